@@ -1,0 +1,291 @@
+package dao
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/dimp/dimp/internal/dto"
+)
+
+// Fill is one Kill And Fill, of one or more files, inside one transaction.
+//
+// Each batch is compared with the live rows while the next is parsed. The rows
+// that differ are staged, and the keys that came are noted. Finish stages the
+// deletion of what never came, and applies it all. Nothing is renamed,
+// truncated or locked, so tills read the old rows until the commit.
+//
+// An entity whose tables are empty has nothing to compare with, and is written
+// straight away.
+type Fill struct {
+	loader *Loader
+	tx     pgx.Tx
+	typ    dto.Type
+	file   int32 // the first file, to which deletions are put down
+
+	entities []*filling // by entity; nil until it is reached
+	staged   []bool     // by table
+	// compared counts, by table, the live rows of families that came. If that is
+	// all of them, none is left to delete.
+	compared []int
+	occupied []bool // by table
+	met      *keyFilter
+}
+
+// filling is the state of one entity in a fill.
+type filling struct {
+	direct     bool
+	indexed    bool // whether its temporary tables can be searched
+	miscounted bool // whether compared includes families that were taken out again
+}
+
+// NewFill starts a fill in tx. After any error the caller must roll tx back.
+func (l *Loader) NewFill(ctx context.Context, tx pgx.Tx, typ dto.Type, firstFile int32) (*Fill, error) {
+	return &Fill{
+		loader: l, tx: tx, typ: typ, file: firstFile, met: newKeyFilter(),
+		entities: make([]*filling, len(entities)),
+		staged:   make([]bool, len(tables)), compared: make([]int, len(tables)), occupied: make([]bool, len(tables)),
+	}, run(ctx, tx, planning)
+}
+
+// enter returns an entity's state, and looks at its tables the first time.
+func (f *Fill) enter(ctx context.Context, e *entity) (*filling, error) {
+	if state := f.entities[e.id]; state != nil {
+		return state, nil
+	}
+	state := &filling{direct: true}
+	f.entities[e.id] = state
+	for _, t := range e.tables {
+		if err := f.tx.QueryRow(ctx, "select exists (select from "+t.live()+")").Scan(&f.occupied[t.id]); err != nil {
+			return nil, err
+		}
+		state.direct = state.direct && !f.occupied[t.id]
+	}
+	if state.direct {
+		return state, nil
+	}
+	return state, run(ctx, f.tx, fmt.Sprintf("create temporary table %s as select %s from %s with no data",
+		e.seen(), names(e.head().columns[:e.width]), e.head().live()))
+}
+
+// Add takes a batch of one of the fill's files.
+func (f *Fill) Add(ctx context.Context, file int32, b *Batch) (Outcome, error) {
+	m := newMerge(b, b.inTurn(), file, &f.loader.space)
+	defer m.done()
+	if err := f.forgetOwned(ctx, m); err != nil {
+		return Outcome{}, err
+	}
+	for _, e := range entities {
+		if len(m.families[e.id]) > 0 {
+			if err := f.read(ctx, m, e); err != nil {
+				return Outcome{}, err
+			}
+		}
+	}
+	if m.play(); f.loader.Strict && len(m.outcome.Warnings) > 0 {
+		return Outcome{Rejected: m.outcome.Warnings}, nil
+	}
+	if err := f.loader.write(ctx, f.tx, m.differences(func(e *entity) bool { return f.entities[e.id].direct })); err != nil {
+		return Outcome{}, err
+	}
+	for id, d := range m.differences(func(e *entity) bool { return !f.entities[e.id].direct }) {
+		if rows := slices.Concat(d.inserts, d.updates, d.deletes); len(rows) > 0 {
+			if err := f.makeStage(ctx, tables[id]); err != nil {
+				return Outcome{}, err
+			}
+			if err := f.loader.stage(ctx, f.tx, tables[id], rows); err != nil {
+				return Outcome{}, err
+			}
+		}
+	}
+	return m.outcome, f.loader.notePrices(ctx, f.tx, m)
+}
+
+func (f *Fill) makeStage(ctx context.Context, t *table) error {
+	if f.staged[t.id] {
+		return nil
+	}
+	f.staged[t.id] = true
+	return run(ctx, f.tx, t.emptyStage())
+}
+
+// read gives each family of e the rows that the fill has given it so far, which
+// for nearly all is none, and the stored rows to compare those with.
+func (f *Fill) read(ctx context.Context, m *merge, e *entity) error {
+	state, err := f.enter(ctx, e)
+	if err != nil {
+		return err
+	}
+	families := m.families[e.id]
+	var suspects []*family // may have come in an earlier batch
+	for _, family := range families {
+		if f.met.add(e.id, family.key) {
+			suspects = append(suspects, family)
+		}
+	}
+	var q queries
+	if state.direct {
+		m.readReached(&q, e, suspects)
+		return q.run(ctx, f.tx)
+	}
+
+	keys := familyLookup(e, families)
+	for _, t := range e.tables {
+		if f.occupied[t.id] {
+			m.readStored(&q, t, keys)
+		}
+	}
+	repeated := map[*family]bool{}
+	if len(suspects) > 0 {
+		if err := f.index(ctx, e); err != nil {
+			return err
+		}
+		m.takeBack(&q, e, familyLookup(e, suspects), repeated)
+	}
+	if err := q.run(ctx, f.tx); err != nil {
+		return err
+	}
+
+	fresh := slices.DeleteFunc(slices.Clone(families), func(family *family) bool { return repeated[family] })
+	for _, family := range fresh {
+		for i := range family.rows {
+			h := &family.rows[i]
+			if f.compared[h.table.id]++; !h.table.foreign {
+				h.want, h.origin = nil, origin{file: m.file}
+			}
+		}
+	}
+	return copyIn(ctx, f.tx, e.seen(), keys.columns, len(fresh), func(b []byte, i int) ([]byte, error) {
+		return append(b, fresh[i].key...), nil
+	})
+}
+
+// takeBack queues the search for families that came before, and moves what was
+// staged for them back into memory.
+func (m *merge) takeBack(q *queries, e *entity, suspects lookup, repeated map[*family]bool) {
+	q.add("select t.* from "+suspects.in(e.seen(), "*"), suspects, func(fields [][]byte) {
+		family, _ := m.receive(e.head(), fields)
+		repeated[family] = true
+	})
+	for _, t := range e.tables {
+		q.add(suspects.deleteFrom(t.stage())+" returning "+compared(t.withOrigin())+", stage_action", suspects, func(fields [][]byte) {
+			family, row := m.receive(t, fields[:len(t.columns)])
+			key, rest := leading(row, t.keys), fields[len(t.columns):]
+			h := family.find(t, key)
+			if h == nil {
+				h = family.hold(t, key)
+			}
+			h.origin = origin{int32(be.Uint32(rest[0])), int32(be.Uint32(rest[1])), int32(be.Uint32(rest[2]))}
+			if h.want = row; string(rest[3]) == deleting {
+				h.want = nil
+			}
+		})
+	}
+}
+
+// index makes an entity's temporary tables searchable. Most fills never need it.
+func (f *Fill) index(ctx context.Context, e *entity) error {
+	if f.entities[e.id].indexed {
+		return nil
+	}
+	f.entities[e.id].indexed = true
+	key := names(e.head().columns[:e.width])
+	statements := []string{fmt.Sprintf("create index on %s (%s)", e.seen(), key)}
+	for _, t := range e.tables {
+		if err := f.makeStage(ctx, t); err != nil {
+			return err
+		}
+		statements = append(statements, fmt.Sprintf("create index on %s (%s)", t.stage(), key))
+	}
+	return run(ctx, f.tx, statements...)
+}
+
+// forgetOwned takes out of the fill what earlier batches gave to the records
+// that this one deletes.
+func (f *Fill) forgetOwned(ctx context.Context, m *merge) error {
+	var q queries
+	for e, owners := range m.owned() {
+		state, err := f.enter(ctx, e)
+		if err != nil {
+			return err
+		}
+		if state.direct {
+			purge(&q, e, owners)
+			continue
+		}
+		if err := f.index(ctx, e); err != nil {
+			return err
+		}
+		state.miscounted = true
+		q.add(owners.deleteFrom(e.seen()), owners, nil)
+		for _, t := range e.tables {
+			q.add(owners.deleteFrom(t.stage()), owners, nil)
+		}
+	}
+	return q.run(ctx, f.tx)
+}
+
+// Finish makes the live tables equal to the fill. The caller then commits.
+func (f *Fill) Finish(ctx context.Context) error {
+	for _, e := range f.replaces() {
+		if err := f.sweep(ctx, e); err != nil {
+			return err
+		}
+	}
+	var deletes, others []string
+	for _, t := range tables {
+		if f.staged[t.id] {
+			deletes = slices.Insert(deletes, 0, t.applyDeletes())
+			others = append(others, t.applyUpdates(), t.applyInserts(), "drop table "+t.stage())
+		}
+	}
+	for id, state := range f.entities {
+		if state != nil && !state.direct {
+			others = append(others, "drop table "+entities[id].seen())
+		}
+	}
+	if err := run(ctx, f.tx, slices.Concat(deletes, others)...); err != nil || f.typ != dto.PricingType {
+		return err
+	}
+	return withdrawOpeningPrices(ctx, f.tx, f.file)
+}
+
+// replaces returns the entities in which the fill deletes what it did not list.
+func (f *Fill) replaces() []*entity {
+	groups := tableNamed("pricing_group").entity
+	others := slices.ContainsFunc(entities, func(e *entity) bool { return e != groups && f.entities[e.id] != nil })
+	if f.typ == groups.typ && f.entities[groups.id] != nil && !others {
+		return []*entity{groups} // head office sends these in a file of their own
+	}
+	return slices.DeleteFunc(slices.Clone(entities), func(e *entity) bool { return e.typ != f.typ })
+}
+
+// sweep stages the deletion of the rows whose family never came.
+func (f *Fill) sweep(ctx context.Context, e *entity) error {
+	state, err := f.enter(ctx, e)
+	if err != nil || state.direct {
+		return err
+	}
+	for _, t := range e.tables {
+		var live int
+		if err := f.tx.QueryRow(ctx, "select count(*) from "+t.live()).Scan(&live); err != nil {
+			return err
+		}
+		if live == 0 || live == f.compared[t.id] && !state.miscounted {
+			continue
+		}
+		if err := f.makeStage(ctx, t); err != nil {
+			return err
+		}
+		key := t.columns[:t.keys]
+		if err := run(ctx, f.tx, "analyze "+e.seen(), fmt.Sprintf(
+			"insert into %s (%s, %s, stage_action) select %[2]s, %[4]d, 0, 0, '%s' from %s t where not exists (select from %s s where %s)",
+			t.stage(), names(key), names(originColumns), f.file, deleting, t.live(), e.seen(), each(key[:e.width], "s.%[1]s = t.%[1]s", " and "),
+		)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

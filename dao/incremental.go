@@ -1,0 +1,153 @@
+package dao
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Beginner is a connection, or a transaction inside which all is to happen.
+type Beginner interface {
+	Begin(ctx context.Context) (pgx.Tx, error)
+}
+
+// Loader applies the batches of one import.
+type Loader struct {
+	DB Beginner
+	// Image returns the picture in the bundle that has a SHA-256.
+	Image func(digest [32]byte) ([]byte, error)
+	// Strict rejects each record that would get a warning.
+	Strict bool
+	// KeepGood applies the rest of a batch in which a record is rejected.
+	KeepGood bool
+	// NotePrices records which opening prices were sent, for a Pricing Kill And
+	// Fill later in the same import.
+	NotePrices bool
+
+	space space
+}
+
+// strictError is the warnings of a merge that must have none.
+type strictError struct{ warnings []Problem }
+
+func (e *strictError) Error() string { return e.warnings[0].Message }
+
+// Apply applies a Full or Delta Incremental batch of a file in one transaction.
+// It calls checkpoint last in that transaction, so that a restart neither
+// repeats nor skips the batch. If a commit is refused it calls it once more.
+func (l *Loader) Apply(ctx context.Context, file int32, b *Batch, checkpoint func(pgx.Tx, Outcome) error) error {
+	attempt := func(apply func(context.Context, pgx.Tx, int32, *Batch, []record) (Outcome, error)) error {
+		return pgx.BeginFunc(ctx, l.DB, func(tx pgx.Tx) error {
+			if err := run(ctx, tx, planning); err != nil {
+				return err
+			}
+			outcome, err := apply(ctx, tx, file, b, b.inTurn())
+			if err != nil {
+				return err
+			}
+			return checkpoint(tx, outcome)
+		})
+	}
+	err := attempt(l.apply)
+	if _, strict := errors.AsType[*strictError](err); strict || Refusal(err) != "" {
+		return attempt(l.applyWithRejects)
+	}
+	return err
+}
+
+func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, records []record) (Outcome, error) {
+	m := newMerge(b, records, file, &l.space)
+	defer m.done()
+	var q queries
+	for e, owners := range m.owned() {
+		purge(&q, e, owners)
+	}
+	for _, e := range entities {
+		m.readReached(&q, e, m.families[e.id])
+	}
+	if err := q.run(ctx, tx); err != nil {
+		return Outcome{}, err
+	}
+	if m.play(); l.Strict && len(m.outcome.Warnings) > 0 {
+		return Outcome{}, &strictError{m.outcome.Warnings}
+	}
+	if err := l.write(ctx, tx, m.differences(func(*entity) bool { return true })); err != nil {
+		return Outcome{}, err
+	}
+	return m.outcome, l.notePrices(ctx, tx, m)
+}
+
+// readReached queues the reading of the families' rows in each table that the
+// batch can change.
+func (m *merge) readReached(q *queries, e *entity, families []*family) {
+	if len(families) == 0 {
+		return
+	}
+	keys := familyLookup(e, families)
+	for _, t := range e.tables {
+		if m.batch.reached[t.id] {
+			m.readStored(q, t, keys)
+		}
+	}
+}
+
+// applyWithRejects finds the records that cannot be applied, and applies the
+// others if KeepGood is set.
+func (l *Loader) applyWithRejects(ctx context.Context, tx pgx.Tx, file int32, b *Batch, records []record) (Outcome, error) {
+	trial, err := tx.Begin(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	var outcome Outcome
+	if err := l.sift(ctx, trial, file, b, records, &outcome); err != nil {
+		return Outcome{}, err
+	}
+	if l.KeepGood || len(outcome.Rejected) == 0 {
+		return outcome, trial.Commit(ctx)
+	}
+	return Outcome{Rejected: outcome.Rejected}, trial.Rollback(ctx)
+}
+
+// enoughRejects ends the search in a batch that is to be rolled back anyway.
+const enoughRejects = 20
+
+// sift applies records, halving any run that the database refuses until the
+// records at fault stand alone.
+func (l *Loader) sift(ctx context.Context, tx pgx.Tx, file int32, b *Batch, records []record, outcome *Outcome) error {
+	if len(records) == 0 || !l.KeepGood && len(outcome.Rejected) >= enoughRejects {
+		return nil
+	}
+	var more Outcome
+	err := pgx.BeginFunc(ctx, tx, func(tx pgx.Tx) (err error) {
+		if more, err = l.apply(ctx, tx, file, b, records); err != nil {
+			return err
+		}
+		// A deferred constraint would otherwise wait for the commit.
+		return run(ctx, tx, "set constraints all immediate", "set constraints all deferred")
+	})
+	if strict, ok := errors.AsType[*strictError](err); ok {
+		outcome.Rejected = append(outcome.Rejected, strict.warnings...)
+		faulty := map[int]bool{}
+		for _, w := range strict.warnings {
+			faulty[w.Position] = true
+		}
+		return l.sift(ctx, tx, file, b, slices.DeleteFunc(slices.Clone(records), func(r record) bool { return faulty[r.Position] }), outcome)
+	}
+	switch refusal := Refusal(err); {
+	case err == nil:
+		outcome.add(more)
+	case refusal == "":
+		return err
+	case len(records) == 1:
+		outcome.Rejected = append(outcome.Rejected, Problem{records[0].Place, refusal})
+	default:
+		half := len(records) / 2
+		if err := l.sift(ctx, tx, file, b, records[:half], outcome); err != nil {
+			return err
+		}
+		return l.sift(ctx, tx, file, b, records[half:], outcome)
+	}
+	return nil
+}

@@ -1,0 +1,193 @@
+package dao
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/dimp/dimp/internal/dto"
+)
+
+// row is what a table's description works on. With no batch it learns the
+// table's columns. With one, it encodes a record's fields as a step of it.
+type row struct {
+	table *table
+	batch *Batch
+
+	depth   int
+	step    int // in batch.steps
+	column  int // the next one
+	method  dto.Method
+	keeping bool
+	ended   bool
+}
+
+func (r *row) learning() bool { return r.batch == nil }
+
+// keyed says that the columns so far are the table's key. Those of a head
+// table are also its entity's family, unless family has said otherwise.
+func (r *row) keyed() {
+	if r.learning() {
+		r.table.keys = len(r.table.columns)
+		if r.table.entity.width == 0 {
+			r.family()
+		}
+	}
+}
+
+// family says that the columns so far make a family, though the key goes on.
+func (r *row) family() {
+	if r.learning() {
+		r.table.entity.width = len(r.table.columns)
+	}
+}
+
+// keepOmitted has Full Incremental keep the following columns too, if omitted.
+func (r *row) keepOmitted(keep bool) { r.keeping = keep }
+
+// next starts a column, and reports whether to encode a value: the field's own,
+// or the default if it was omitted and there is one.
+func (r *row) next(name string, typ *sqlType, presence dto.Presence, hasDefault bool) bool {
+	if r.learning() {
+		r.table.columns = append(r.table.columns, column{name, typ})
+		return false
+	}
+	if presence == dto.Omitted {
+		s := &r.batch.steps[r.step]
+		if r.column < r.table.keys {
+			s.anyKey |= 1 << r.column
+		} else if r.method != dto.FullIncremental || r.keeping {
+			s.keep |= 1 << r.column
+		}
+	}
+	r.column++
+	if presence == dto.Given || presence == dto.Omitted && hasDefault {
+		return true
+	}
+	r.batch.data = appendNull(r.batch.data)
+	return false
+}
+
+func valueOr[T any](f *dto.Field[T], otherwise T) T {
+	if f.Presence == dto.Given {
+		return f.Value
+	}
+	return otherwise
+}
+
+// refuse covers what only a retailer's own schema lets through.
+func (r *row) refuse(name, format string, args ...any) {
+	if r.batch.refusal == nil {
+		r.batch.refusal = fmt.Errorf("the %s of a %s %s", (&table{name: name}).noun(), r.table.noun(), fmt.Sprintf(format, args...))
+	}
+}
+
+// longestKey keeps a key well inside what an index entry can hold.
+const longestKey = 480
+
+func (r *row) text(name string, f *dto.Text) { r.textOr(name, f, "") }
+
+func (r *row) textOr(name string, f *dto.Text, otherwise string) {
+	if r.next(name, textType, f.Presence, otherwise != "") {
+		if r.column <= r.table.keys && len(f.Value) > longestKey {
+			r.refuse(name, "is longer than %d bytes", longestKey)
+		}
+		r.batch.data = appendBytes(r.batch.data, valueOr(f, otherwise))
+	}
+}
+
+func (r *row) flag(name string, f *dto.Flag) { r.flagOr(name, f, false) }
+
+func (r *row) flagOr(name string, f *dto.Flag, otherwise bool) {
+	if r.next(name, flagType, f.Presence, true) {
+		r.batch.data = appendFlag(r.batch.data, valueOr(f, otherwise))
+	}
+}
+
+func (r *row) int(name string, f *dto.Int) { r.integer(name, f, 0, false) }
+
+func (r *row) intOr(name string, f *dto.Int, otherwise int64) { r.integer(name, f, otherwise, true) }
+
+func (r *row) integer(name string, f *dto.Int, otherwise int64, hasDefault bool) {
+	if r.next(name, intType, f.Presence, hasDefault) {
+		value := valueOr(f, otherwise)
+		if value < math.MinInt32 || value > math.MaxInt32 {
+			r.refuse(name, "must be from %d to %d", math.MinInt32, math.MaxInt32)
+		}
+		r.batch.data = appendInt(r.batch.data, int32(value))
+	}
+}
+
+func (r *row) long(name string, f *dto.Int) {
+	if r.next(name, longType, f.Presence, false) {
+		r.batch.data = appendLong(r.batch.data, f.Value)
+	}
+}
+
+func (r *row) longOr(name string, f *dto.Int, otherwise int64) {
+	if r.next(name, longType, f.Presence, true) {
+		r.batch.data = appendLong(r.batch.data, valueOr(f, otherwise))
+	}
+}
+
+// amount is money. The server would round a third decimal without a word.
+func (r *row) amount(name string, f *dto.Decimal) {
+	if r.next(name, amountType, f.Presence, false) {
+		var whole, decimals int
+		if r.batch.data, whole, decimals = appendNumeric(r.batch.data, f.Value); whole > amountDigits || decimals > amountDecimals {
+			r.refuse(name, "must have at most %d digits before the point and %d after it", amountDigits, amountDecimals)
+		}
+	}
+}
+
+func (r *row) money(name, currency string, m *dto.Money) {
+	r.amount(name, &m.Amount)
+	r.text(currency, &m.Currency)
+}
+
+func (r *row) decimal(name string, f *dto.Decimal) {
+	if r.next(name, decimalType, f.Presence, false) {
+		r.batch.data, _, _ = appendNumeric(r.batch.data, f.Value)
+	}
+}
+
+func (r *row) decimalOr(name string, f *dto.Decimal, otherwise decimal.Decimal) {
+	if r.next(name, decimalType, f.Presence, true) {
+		r.batch.data, _, _ = appendNumeric(r.batch.data, valueOr(f, otherwise))
+	}
+}
+
+func (r *row) date(name string, f *dto.Time) {
+	if r.next(name, dateType, f.Presence, false) {
+		r.batch.data = appendDate(r.batch.data, f.Value)
+	}
+}
+
+func (r *row) time(name string, f *dto.Time) {
+	if r.next(name, timeType, f.Presence, false) {
+		r.batch.data = appendTime(r.batch.data, f.Value)
+	}
+}
+
+// optionalKeyTime is a time in a key, which cannot be null: none is -infinity.
+func (r *row) optionalKeyTime(name string, f *dto.Time) {
+	presence := f.Presence
+	if presence == dto.Empty {
+		presence = dto.Given
+	}
+	switch {
+	case !r.next(name, timeType, presence, true):
+	case f.Presence == dto.Given:
+		r.batch.data = appendTime(r.batch.data, f.Value)
+	default:
+		r.batch.data = appendLong(r.batch.data, minusInfinity)
+	}
+}
+
+func image(r *row, v *dto.Image) {
+	r.text("file_name", &v.FileName)
+	if r.next("content", imageType, v.SHA256.Presence, false) {
+		r.batch.data = appendBytes(r.batch.data, v.SHA256.Value[:])
+	}
+}

@@ -1,0 +1,52 @@
+package dto
+
+// Type is an import type.
+type Type string
+
+// The import types.
+const (
+	CurrencyType    Type = "Currency"
+	CustomerType    Type = "Customer"
+	EmployeeType    Type = "Employee"
+	ItemType        Type = "Item"
+	MerchandiseType Type = "Merchandise"
+	PricingType     Type = "Pricing"
+	ScanSheetType   Type = "ScanSheet"
+	StoreType       Type = "Store"
+	TaxType         Type = "Tax"
+)
+
+// Method is a feed method, spelled as in a file's FillType.
+type Method string
+
+// The feed methods.
+const (
+	KillAndFill      Method = "KillAndFill"
+	FullIncremental  Method = "FullIncremental"
+	DeltaIncremental Method = "DeltaIncremental"
+)
+
+// Header is what a file's root element says.
+type Header struct {
+	Method               Method
+	CreatedAt, ExpiresAt Time
+	Version              Text
+	Priority, Batch      Int
+}
+
+// Change is what a record, or a child with its own change type, asks for.
+type Change uint8
+
+// The changes.
+const (
+	Upsert Change = iota
+	Add
+	Update
+	Delete
+)
+
+// Record is one record of a feed.
+type Record interface{ Asks() Change }
+
+// Asks makes a Record of each struct that embeds a Change.
+func (c Change) Asks() Change { return c }

@@ -1,0 +1,41 @@
+package translators
+
+import "github.com/dimp/dimp/internal/dto"
+
+var currencyFeed = &Feed{
+	Type: dto.CurrencyType, Root: "CurrencyImport",
+	kinds: []kind{
+		record("Currency", "@ISOCode", currency),
+		record("ExchangeRate", "@CurrencyCode", exchangeRate),
+	},
+}
+
+func currency(x node, v *dto.Currency) {
+	x.change("@ChangeType", &v.Change, dto.Add)
+	x.text("@ISOCode", &v.ISOCode)
+	x.text("@IssuingCountryCode", &v.CountryCode)
+	x.text("@Name", &v.Name)
+	x.text("@IssuingCountryNationality", &v.Nationality)
+	x.flag("@IsBaseCurrency", &v.IsBase)
+	x.int("@Scale", &v.Scale)
+	x.int("@Priority", &v.Priority)
+	x.require("IssuingCountryCode", v.Change != dto.Add || v.CountryCode.Presence != dto.Omitted, "in an ADD")
+	x.require("Priority", v.Change != dto.Add || v.Priority.Presence != dto.Omitted, "in an ADD")
+}
+
+func exchangeRate(x node, v *dto.ExchangeRate) {
+	x.change("@ChangeType", &v.Change, dto.Add)
+	x.text("@CurrencyCode", &v.ISOCode)
+	period := func(name string, f *dto.Time) {
+		if x.date("@"+name, f); f.Presence == dto.Empty {
+			f.Presence = dto.Omitted // a key cannot be cleared
+		}
+		x.require(name, v.Change != dto.Add || f.Presence == dto.Given, "in an ADD")
+	}
+	period("EffectiveDate", &v.EffectiveOn)
+	period("ExpirationDate", &v.ExpiresOn)
+	x.decimal("@MinimumAmount", &v.MinimumAmount)
+	x.decimal("@ToBuyAmount", &v.BuyRate)
+	x.decimal("@ToSellAmount", &v.SellRate)
+	x.decimal("@ServiceFeeAmount", &v.ServiceFee)
+}

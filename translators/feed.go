@@ -1,0 +1,122 @@
+// Package translators turns the XML of each import type into typed records,
+// and back. One function describes each element for both directions.
+package translators
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/xsd"
+)
+
+// Feed is the XML format of one import type.
+type Feed struct {
+	Type dto.Type // also the prefix of its files' names
+	Root string
+	// After lists the types that must be imported first.
+	After []dto.Type
+
+	private bool // it holds personal data, which must stay out of messages
+	kinds   []kind
+}
+
+// feeds is in an order that satisfies every After.
+var feeds = []*Feed{taxFeed, currencyFeed, merchandiseFeed, storeFeed, employeeFeed, customerFeed, itemFeed, pricingFeed, scanSheetFeed}
+
+// Feeds returns the nine formats, each after those that it depends on.
+func Feeds() []*Feed { return slices.Clone(feeds) }
+
+// ByName returns the feed that a file's name selects, or nil.
+func ByName(name string) *Feed {
+	name = strings.ToLower(path.Base(name))
+	if strings.HasPrefix(name, "itemclassificationmod") {
+		return reclassificationFeed
+	}
+	return find(func(f *Feed) bool { return strings.HasPrefix(name, strings.ToLower(string(f.Type))) })
+}
+
+// ByRoot returns the feed that has the root element, or nil.
+func ByRoot(root string) *Feed { return find(func(f *Feed) bool { return f.Root == root }) }
+
+func find(is func(*Feed) bool) *Feed {
+	if i := slices.IndexFunc(feeds, is); i >= 0 {
+		return feeds[i]
+	}
+	return nil
+}
+
+// Amends reports whether the feed's files only amend stored records, whatever
+// fill type they state.
+func (f *Feed) Amends() bool { return f == reclassificationFeed }
+
+// Setting is what a file leaves to its surroundings.
+type Setting struct {
+	StoreID  string         // of a record that names no store
+	Locale   string         // of a text that names no language
+	TimeZone *time.Location // of a time that names no zone
+	// Image returns the SHA-256 of a picture in the bundle, if it is there.
+	Image func(name string) (digest [32]byte, found bool, err error)
+}
+
+// kind is one kind of record in a feed.
+type kind struct {
+	path string
+	// key names the field that tells a person which record is meant.
+	key string
+	// uncounted marks the head of a tree, which is stored but is no record.
+	uncounted bool
+	read      func(x node) dto.Record
+	// fits reports whether a record is written as this kind.
+	fits  func(r dto.Record) bool
+	write func(x node, r dto.Record)
+}
+
+// record describes the elements at a path.
+func record[T any, R interface {
+	*T
+	dto.Record
+}](path, key string, describe func(node, R)) kind {
+	return kind{
+		path: path, key: key,
+		read: func(x node) dto.Record {
+			r := R(new(T))
+			describe(x, r)
+			return r
+		},
+		fits:  func(r dto.Record) bool { _, ok := r.(R); return ok },
+		write: func(x node, r dto.Record) { describe(x, r.(R)) },
+	}
+}
+
+// where narrows a kind whose record type is shared with another.
+func where[R dto.Record](k kind, is func(R) bool) kind {
+	k.fits = func(r dto.Record) bool { typed, ok := r.(R); return ok && is(typed) }
+	return k
+}
+
+func uncounted(k kind) kind {
+	k.uncounted = true
+	return k
+}
+
+func (f *Feed) readerOptions(maxRecordSize int) xsd.Options {
+	options := xsd.Options{MaxRecordSize: maxRecordSize, Private: f.private}
+	for _, k := range f.kinds {
+		options.Records = append(options.Records, k.path)
+	}
+	return options
+}
+
+func header(x node, h *dto.Header) {
+	method := dto.Of(string(h.Method))
+	x.text("@FillType", &method)
+	h.Method = dto.Method(method.Value)
+	x.instant("@CreationDate", &h.CreatedAt)
+	x.instant("@ExpirationDate", &h.ExpiresAt)
+	x.text("@Version", &h.Version)
+	x.int("@Priority", &h.Priority)
+	x.int("@Batch", &h.Batch)
+}

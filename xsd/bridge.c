@@ -1,0 +1,286 @@
+#include "bridge.h"
+
+#include <libxml/SAX2.h>
+#include <libxml/parser.h>
+#include <libxml/parserInternals.h>
+#include <libxml/xmlschemas.h>
+#include <string.h>
+
+// SAX2 passes each attribute as five pointers.
+enum { LOCAL_NAME, PREFIX, URI, VALUE, VALUE_END, ATTRIBUTE_FIELDS };
+
+struct bridge {
+  xmlParserCtxtPtr parser;
+  xmlSchemaValidCtxtPtr validation;
+  xmlSchemaSAXPlugPtr plug;
+  xmlSAXHandlerPtr validator; // the plug's handlers, which ours forward to
+  void *validator_data;
+
+  name *names;
+  int name_count;
+  size_t max_value;
+
+  int open[MAX_DEPTH], depth; // the known elements that are open
+  int unknown_depth;          // how deep inside an unknown element
+  int root_closed, ending, stopped, stray_reported;
+  size_t offset;
+  buffer value, events, text;
+};
+
+static void stop(bridge *b) {
+  b->stopped = 1;
+  xmlStopParser(b->parser);
+}
+
+static int reserve(buffer *to, size_t more) {
+  if (to->length + more <= to->capacity) return 1;
+  size_t capacity = 2 * (to->length + more);
+  char *data = realloc(to->data, capacity);
+  if (!data) return 0;
+  to->data = data;
+  to->capacity = capacity;
+  return 1;
+}
+
+static void append(buffer *to, const void *data, size_t length) {
+  if (length) memcpy(to->data + to->length, data, length);
+  to->length += length;
+}
+
+// Room for one more event is always kept, so running out of memory is reported.
+static void emit(bridge *b, int kind, int id, int line, const void *text, size_t length) {
+  if (b->stopped) return;
+  if (!reserve(&b->events, 2 * sizeof(event)) || !reserve(&b->text, length)) {
+    kind = EVENT_REFUSED, id = REFUSED_MEMORY, length = 0;
+  }
+  event e = {kind, id, line, length, 0};
+  if (kind == EVENT_START || kind == EVENT_END || kind == EVENT_UNKNOWN_ELEMENT) {
+    xmlParserInputPtr in = b->parser->input;
+    size_t offset = in->consumed + (in->cur - in->base);
+    e.advance = offset - b->offset;
+    b->offset = offset;
+  }
+  append(&b->events, &e, sizeof e);
+  append(&b->text, text, length);
+  b->stopped = kind == EVENT_BROKEN || kind == EVENT_REFUSED;
+}
+
+static int line_now(bridge *b) { return xmlSAX2GetLineNumber(b->parser); }
+
+static void refuse(bridge *b, int reason) {
+  emit(b, EVENT_REFUSED, reason, line_now(b), NULL, 0);
+  stop(b);
+}
+
+// The parser's line is that of the tag's end. People look for its start.
+static int line_of_tag(bridge *b) {
+  xmlParserInputPtr in = b->parser->input;
+  const xmlChar *at = in->cur;
+  int line = in->line;
+  while (at > in->base && *--at != '<') line -= *at == '\n';
+  return line;
+}
+
+static int is_space(xmlChar c) { return c == ' ' || c == '\n' || c == '\t' || c == '\r'; }
+
+static void trim(const xmlChar **from, const xmlChar **to) {
+  while (*from < *to && is_space(**from)) ++*from;
+  while (*from < *to && is_space((*to)[-1])) --*to;
+}
+
+// Names are interned in the parser's dictionary, so pointers can be compared.
+static int find(bridge *b, int first, int count, const xmlChar *text) {
+  for (int id = first; id < first + count; id++)
+    if (b->names[id].text == text) return id;
+  return -1;
+}
+
+// A name in a namespace is reported as {namespace}name.
+static void unknown(bridge *b, int kind, int line, const xmlChar *text, const xmlChar *uri) {
+  xmlChar full[512];
+  if (uri) {
+    xmlStrPrintf(full, sizeof full, "{%s}%s", uri, text);
+    text = full;
+  }
+  emit(b, kind, 0, line, text, xmlStrlen(text));
+}
+
+static int is_schema_hint(const xmlChar **attribute) {
+  return xmlStrEqual(attribute[URI], BAD_CAST "http://www.w3.org/2001/XMLSchema-instance") &&
+         (xmlStrEqual(attribute[LOCAL_NAME], BAD_CAST "noNamespaceSchemaLocation") ||
+          xmlStrEqual(attribute[LOCAL_NAME], BAD_CAST "schemaLocation"));
+}
+
+// After one unexpected element libxml2 stops validating the rest of its
+// parent, so unknown names never reach the validator.
+static void on_start(void *data, const xmlChar *text, const xmlChar *prefix, const xmlChar *uri, int namespace_count,
+                     const xmlChar **namespaces, int count, int defaulted, const xmlChar **attributes) {
+  bridge *b = data;
+  if (b->stopped) return;
+  if (b->depth + b->unknown_depth >= MAX_DEPTH) return refuse(b, REFUSED_DEPTH);
+  if (count > MAX_ATTRIBUTES || namespace_count > MAX_ATTRIBUTES) return refuse(b, REFUSED_TAG);
+  if (b->unknown_depth) {
+    b->unknown_depth++;
+    return;
+  }
+  int line = line_of_tag(b), id = -1;
+  if (!uri && b->depth) {
+    name *parent = &b->names[b->open[b->depth - 1]];
+    id = find(b, parent->first_child, parent->children, text);
+  } else if (!uri && b->name_count) {
+    id = find(b, 0, 1, text);
+  }
+  if (id < 0) {
+    b->unknown_depth = 1;
+    return unknown(b, EVENT_UNKNOWN_ELEMENT, line, text, uri);
+  }
+  b->open[b->depth++] = id;
+  b->value.length = 0;
+  b->stray_reported = 0;
+  emit(b, EVENT_START, id, line, NULL, 0);
+
+  name *element = &b->names[id];
+  const xmlChar *forwarded[MAX_ATTRIBUTES * ATTRIBUTE_FIELDS], **next = forwarded;
+  for (; count--; attributes += ATTRIBUTE_FIELDS) {
+    id = attributes[URI] ? -1 : find(b, element->first_attribute, element->attributes, attributes[LOCAL_NAME]);
+    if (id < 0) {
+      if (!is_schema_hint(attributes)) unknown(b, EVENT_UNKNOWN_ATTRIBUTE, line, attributes[LOCAL_NAME], attributes[URI]);
+      continue;
+    }
+    name *attribute = &b->names[id];
+    memcpy(next, attributes, ATTRIBUTE_FIELDS * sizeof *next);
+    if (attribute->flags & NAME_TRIMMED) trim(&next[VALUE], &next[VALUE_END]);
+    size_t length = next[VALUE_END] - next[VALUE];
+    emit(b, EVENT_ATTRIBUTE, id, line, next[VALUE], length);
+    if (length || attribute->flags & NAME_REQUIRED) next += ATTRIBUTE_FIELDS;
+  }
+  b->validator->startElementNs(b->validator_data, text, NULL, NULL, 0, NULL, (next - forwarded) / ATTRIBUTE_FIELDS, 0, forwarded);
+}
+
+static void on_text(void *data, const xmlChar *text, int length) {
+  bridge *b = data;
+  if (b->stopped || b->unknown_depth || !b->depth) return;
+  if (b->names[b->open[b->depth - 1]].flags & NAME_HAS_VALUE) {
+    if (b->value.length + length > b->max_value) return refuse(b, REFUSED_VALUE);
+    if (!reserve(&b->value, length + 1)) return refuse(b, REFUSED_MEMORY);
+    return append(&b->value, text, length);
+  }
+  const xmlChar *end = text + length, *last = end;
+  trim(&text, &last);
+  if (text < last && !b->stray_reported) {
+    int line = line_now(b);
+    for (; text < end; text++) line -= *text == '\n';
+    b->stray_reported = 1;
+    emit(b, EVENT_STRAY_TEXT, 0, line, NULL, 0);
+  }
+}
+
+static void on_end(void *data, const xmlChar *text, const xmlChar *prefix, const xmlChar *uri) {
+  bridge *b = data;
+  if (b->stopped) return;
+  if (b->unknown_depth) {
+    b->root_closed = !--b->unknown_depth && !b->depth;
+    return;
+  }
+  const xmlChar *from = BAD_CAST b->value.data, *to = from + b->value.length;
+  if (b->names[b->open[--b->depth]].flags & NAME_TRIMMED) trim(&from, &to);
+  emit(b, EVENT_END, 0, line_now(b), from, to - from);
+  if (from < to) {
+    *(xmlChar *)to = 0;
+    b->validator->characters(b->validator_data, from, to - from);
+  }
+  b->validator->endElementNs(b->validator_data, text, NULL, NULL);
+  b->value.length = 0;
+  b->stray_reported = 0;
+  b->root_closed = !b->depth;
+}
+
+static void on_doctype(void *data, const xmlChar *name, const xmlChar *public_id, const xmlChar *system_id) {
+  refuse(data, REFUSED_DOCTYPE);
+}
+
+static void report(bridge *b, int kind, const xmlError *error) {
+  const char *message = error->message ? error->message : "";
+  emit(b, kind, error->code, line_now(b), message, strlen(message));
+}
+
+static void on_fault(void *data, const xmlError *error) {
+  if (error->level != XML_ERR_WARNING) report(data, EVENT_FAULT, error);
+}
+
+static void on_syntax_error(void *data, const xmlError *error) {
+  bridge *b = data;
+  if (error->level == XML_ERR_WARNING) return;
+  if (b->ending && b->depth) return emit(b, EVENT_REFUSED, REFUSED_CUT_SHORT, line_now(b), NULL, 0);
+  if (error->code == XML_ERR_DOCUMENT_END && !b->root_closed) return emit(b, EVENT_BROKEN, XML_ERR_DOCUMENT_EMPTY, line_now(b), NULL, 0);
+  report(b, EVENT_BROKEN, error);
+}
+
+static void stay_quiet(void *data, const xmlError *error) {}
+
+bridge *bridge_new(uintptr_t schema, int names, size_t max_value) {
+  bridge *b = calloc(1, sizeof *b);
+  if (!b) return NULL;
+  xmlSAXHandler ours = {
+      .initialized = XML_SAX2_MAGIC,
+      .startElementNs = on_start,
+      .endElementNs = on_end,
+      .characters = on_text,
+      .ignorableWhitespace = on_text,
+      .cdataBlock = on_text,
+      .internalSubset = on_doctype,
+      .serror = (xmlStructuredErrorFunc)on_syntax_error, // the error is const from 2.12 on
+  };
+  b->max_value = max_value;
+  b->name_count = names;
+  b->names = calloc(names + 1, sizeof *b->names);
+  b->parser = xmlCreatePushParserCtxt(&ours, b, NULL, 0, NULL);
+  if (schema && (b->validation = xmlSchemaNewValidCtxt((xmlSchemaPtr)schema))) {
+    xmlSchemaSetValidStructuredErrors(b->validation, (xmlStructuredErrorFunc)on_fault, b);
+    b->plug = xmlSchemaSAXPlug(b->validation, &b->validator, &b->validator_data);
+  }
+  if (!b->names || !b->parser || (schema && !b->plug) || !reserve(&b->events, 2 * sizeof(event))) {
+    bridge_free(b);
+    return NULL;
+  }
+  xmlCtxtUseOptions(b->parser, XML_PARSE_NONET);
+  return b;
+}
+
+void bridge_declare(bridge *b, int id, const char *text, int length, name outline) {
+  b->names[id] = outline;
+  b->names[id].text = xmlDictLookup(b->parser->dict, BAD_CAST text, length);
+}
+
+void bridge_feed(bridge *b, const char *chunk, int length, int last, buffer *events, buffer *text) {
+  b->events.length = b->text.length = 0;
+  b->ending = last;
+  // A failed decoding goes to the thread's handler, which would print it.
+  xmlSetStructuredErrorFunc(NULL, (xmlStructuredErrorFunc)stay_quiet);
+  int code = xmlParseChunk(b->parser, chunk, length, last);
+  xmlSetStructuredErrorFunc(NULL, NULL);
+
+  // A bad byte, or a file cut short, may show only here.
+  xmlParserInputPtr in = b->parser->input;
+  if (code) emit(b, EVENT_BROKEN, code, line_now(b), NULL, 0);
+  else if (last && !b->root_closed) refuse(b, REFUSED_CUT_SHORT);
+  // libxml2's work on one tag, and on its dictionary, is quadratic.
+  else if (in && in->end - in->cur > MAX_TAG_BYTES && in->cur[0] == '<' && in->cur[1] != '!') refuse(b, REFUSED_TAG);
+  else if (xmlDictSize(b->parser->dict) > b->name_count + MAX_NAMES) refuse(b, REFUSED_NAMES);
+  *events = b->events;
+  *text = b->text;
+}
+
+void bridge_free(bridge *b) {
+  if (b->plug) xmlSchemaSAXUnplug(b->plug);
+  if (b->validation) xmlSchemaFreeValidCtxt(b->validation);
+  if (b->parser) {
+    xmlFreeDoc(b->parser->myDoc);
+    xmlFreeParserCtxt(b->parser);
+  }
+  free(b->names);
+  free(b->value.data);
+  free(b->events.data);
+  free(b->text.data);
+  free(b);
+}

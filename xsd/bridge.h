@@ -1,0 +1,59 @@
+// The bridge joins libxml2's push parser to its schema validator, and turns a
+// chunk of XML into a list of events, so that Go is entered once per chunk.
+#ifndef DIMP_BRIDGE_H
+#define DIMP_BRIDGE_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+enum {
+  EVENT_START,             // id: the declaration
+  EVENT_ATTRIBUTE,         // id: the declaration; text: the value
+  EVENT_END,               // text: the element's value
+  EVENT_UNKNOWN_ELEMENT,   // text: the name. Its content gives no events
+  EVENT_UNKNOWN_ATTRIBUTE, // text: the name
+  EVENT_STRAY_TEXT,
+  EVENT_FAULT,  // against the start tag or the end just before; id, text: libxml2's code and message
+  EVENT_BROKEN, // the last event; id, text: libxml2's code and message
+  EVENT_REFUSED // the last event; id: one of the reasons below
+};
+
+enum { REFUSED_DOCTYPE, REFUSED_DEPTH, REFUSED_TAG, REFUSED_VALUE, REFUSED_NAMES, REFUSED_CUT_SHORT, REFUSED_MEMORY };
+
+enum { MAX_DEPTH = 64, MAX_ATTRIBUTES = 256, MAX_TAG_BYTES = 256 << 10, MAX_NAMES = 10000 };
+
+typedef struct {
+  uint16_t kind, id;
+  int32_t line;
+  uint32_t length;  // of its text, which follows that of the event before
+  uint32_t advance; // bytes of XML since the last event
+} event;
+
+enum { NAME_HAS_VALUE = 1, NAME_TRIMMED = 2, NAME_REQUIRED = 4 };
+
+typedef struct {
+  const unsigned char *text;
+  int flags, first_attribute, attributes, first_child, children;
+} name;
+
+typedef struct {
+  char *data;
+  size_t length, capacity;
+} buffer;
+
+typedef struct bridge bridge;
+
+// With no schema and no names, the root is reported as an unknown element.
+bridge *bridge_new(uintptr_t schema, int names, size_t max_value);
+void bridge_declare(bridge *b, int id, const char *text, int length, name outline);
+void bridge_feed(bridge *b, const char *chunk, int length, int last, buffer *events, buffer *text);
+void bridge_free(bridge *b);
+
+// Between these two calls libxml2 can load the offered files and nothing else,
+// and this thread's first error is kept. The caller frees what end returns.
+void sources_begin(void);
+void sources_offer(char *uri, void *content, int length);
+char *sources_end(void);
+
+#endif

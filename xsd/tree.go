@@ -1,0 +1,165 @@
+package xsd
+
+import (
+	"fmt"
+	"strings"
+)
+
+// start opens an element, with its attributes and their faults.
+func (r *Reader) start(e event) error {
+	d := r.schema.names[e.id]
+	f, parent := frame{route: r.routes}, frame{}
+	if depth := len(r.open); depth > 0 {
+		parent = r.open[depth-1]
+		f = frame{record: parent.record}
+		if parent.route != nil {
+			f.route = parent.route.below[d.name]
+		}
+		if f.isRecord = f.route != nil && f.route.kind >= 0; f.isRecord {
+			f.record = r.newRecord(depth, f.route.kind)
+		}
+	}
+	f.element = f.record.newElement(d, int(e.line))
+	switch {
+	case r.root == nil:
+		r.root = f.element
+	case f.isRecord:
+		f.record.Element = f.element
+	case f.record != nil:
+		parent.element.Children = append(parent.element.Children, f.element)
+	case f.route == nil && parent.route != nil:
+		r.note(f, Problem{Line: f.element.Line, Warning: true, Message: d.name + " in " + parent.element.Name + " is not something that dimp stores, and was skipped"})
+	}
+	r.open = append(r.open, f)
+
+	for r.follows(eventAttribute) || r.follows(eventUnknownAttribute) {
+		a, text := r.take()
+		if a.kind == eventUnknownAttribute {
+			p := explainUnknown("attribute", strings.ToValidUTF8(text, ""), f.element, d.content.attributes)
+			p.Line = f.element.Line
+			r.note(f, p)
+			continue
+		}
+		if strings.IndexByte(text, '&') >= 0 {
+			text = strings.ReplaceAll(text, "&#38;", "&") // how SAX2 spells & in an attribute
+		}
+		f.element.Attributes = append(f.element.Attributes, Attribute{Name: r.schema.names[a.id].name, Value: text})
+	}
+	for r.follows(eventFault) {
+		fault, message := r.take()
+		p := r.explainStart(f.element, parent.element, int(fault.id), message)
+		// libxml2 now skips the rest of the parent. Where that holds records,
+		// they would pass unvalidated.
+		if fault.id == codeInternal || fault.id == codeChildren && parent.route != nil && parent.route.below != nil {
+			return &Error{p.Line, p.Message}
+		}
+		r.note(f, p)
+	}
+	return r.grow(f, e)
+}
+
+// end closes an element, and returns its record if it is one.
+func (r *Reader) end(e event, text string) (*Record, error) {
+	f := r.open[len(r.open)-1]
+	r.open = r.open[:len(r.open)-1]
+	f.element.Text = text
+	for r.follows(eventFault) {
+		fault, message := r.take()
+		p := r.explainEnd(f.element, int(fault.id), message)
+		if fault.id == codeInternal {
+			return nil, &Error{p.Line, p.Message}
+		}
+		r.note(f, p)
+	}
+	if err := r.grow(f, e); err != nil || !f.isRecord {
+		return nil, err
+	}
+	r.ancestors = r.ancestors[:0]
+	for _, above := range r.open {
+		r.ancestors = append(r.ancestors, above.element)
+	}
+	f.record.Ancestors = r.ancestors
+	return f.record, nil
+}
+
+func (r *Reader) unknownElement(e event, name string) (*Record, error) {
+	line := int(e.line)
+	if len(r.open) == 0 {
+		wrong := &wrongRoot{name: name, cause: &Error{Line: line}}
+		if len(r.schema.names) > 0 {
+			wrong.cause.Message = fmt.Sprintf("the root element is %s, but a file with this name must have %s, in no namespace",
+				Quote(name), r.schema.names[0].name)
+		}
+		return nil, wrong
+	}
+	top := r.open[len(r.open)-1]
+	p := explainUnknown("element", name, top.element, top.element.declaration.content.children)
+	p.Line = line
+	if top.route != nil {
+		for known, below := range top.route.below {
+			if !strings.EqualFold(known, name) || p.Warning {
+				continue
+			}
+			if below.below != nil {
+				return nil, &Error{line, p.Message} // an unknown number of records would be lost
+			}
+			return &Record{Element: &Element{Name: name, Line: line}, Kind: -1, Problems: []Problem{p}}, nil
+		}
+	}
+	r.note(top, p)
+	return nil, r.grow(top, e)
+}
+
+// note files a problem with the record that f is part of. libxml2 may raise
+// several faults for one value; they read the same, and count once.
+func (r *Reader) note(f frame, p Problem) {
+	record := f.record
+	if record == nil {
+		record = &r.outside
+	}
+	if n := len(record.Problems); p.Warning || n == 0 || record.Problems[n-1] != p {
+		record.Problems = append(record.Problems, p)
+	}
+}
+
+// grow counts the XML up to e toward the record that f is part of.
+func (r *Reader) grow(f frame, e event) error {
+	if f.record == nil {
+		return nil
+	}
+	if f.isRecord && e.kind == eventStart {
+		// What came before the record's own tag is not the record's.
+		f.record.Size = min(int(e.advance), chunkSize)
+	} else {
+		f.record.Size += int(e.advance)
+	}
+	if f.record.Size <= r.options.MaxRecordSize {
+		return nil
+	}
+	return &Error{f.record.Element.Line, fmt.Sprintf("this %s is larger than the limit of %d bytes for one record; split it, or raise max_record_size",
+		f.record.Element.Name, r.options.MaxRecordSize)}
+}
+
+func (r *Reader) newRecord(depth, kind int) *Record {
+	for len(r.records) <= depth {
+		r.records = append(r.records, &Record{})
+	}
+	record := r.records[depth]
+	*record = Record{Kind: kind, elements: record.elements}
+	return record
+}
+
+// newElement reuses the elements of the record before. Outside any record,
+// where record is nil, it makes a new one.
+func (record *Record) newElement(d *declaration, line int) *Element {
+	if record == nil {
+		return &Element{Name: d.name, Line: line, declaration: d}
+	}
+	if record.inUse == len(record.elements) {
+		record.elements = append(record.elements, &Element{})
+	}
+	e := record.elements[record.inUse]
+	record.inUse++
+	*e = Element{Name: d.name, Line: line, declaration: d, Attributes: e.Attributes[:0], Children: e.Children[:0]}
+	return e
+}

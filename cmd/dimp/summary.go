@@ -1,0 +1,97 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/dimp"
+)
+
+// How many of a file's errors to print.
+const fewErrors, allErrors = 10, math.MaxInt
+
+func (a *app) printImport(result *dimp.Result, mostErrors int) {
+	title := fmt.Sprintf("Import of %s: %s", plain(result.Bundle), result.Status)
+	if result.ID != 0 {
+		title = fmt.Sprintf("Import %d of %s: %s", result.ID, plain(result.Bundle), result.Status)
+	}
+	if took := result.FinishedAt.Sub(result.StartedAt); result.ID != 0 && took > 0 {
+		title += fmt.Sprintf(" (started %s, took %s)", a.clock(result.StartedAt), took.Round(10*time.Millisecond))
+	}
+	fmt.Fprintln(a.out, title)
+	t := newTable("FILE", "METHOD", "STATUS", ">READ", ">APPLIED", ">SKIPPED", ">REJECTED", ">ROLLED BACK")
+	for _, f := range result.Files {
+		t.add(f.Name, f.FillType, string(f.Status), number(f.Read), number(f.Applied), number(f.Skipped), number(f.Rejected), number(f.RolledBack))
+	}
+	t.print(a.out)
+	a.printMessages(result, mostErrors)
+}
+
+func (a *app) printMessages(result *dimp.Result, mostErrors int) {
+	var lines []string
+	add := func(file string, messages dao.Messages) {
+		for _, m := range messages.Warnings {
+			lines = append(lines, "warning: "+describe(file, m))
+		}
+		for i, m := range messages.Errors {
+			if i < mostErrors || i == len(messages.Errors)-1 { // the last may be what ended the file
+				lines = append(lines, "error: "+describe(file, m))
+			}
+		}
+	}
+	add("", result.Messages)
+	for _, f := range result.Files {
+		add(f.Name, f.Messages)
+		if shown := min(len(f.Errors)-1, mostErrors) + 1; shown < len(f.Errors) {
+			lines = append(lines, fmt.Sprintf("%s has %s errors in all; dimp status %d lists more.", f.Name, number(f.ErrorCount), result.ID))
+		} else if shown < f.ErrorCount {
+			lines = append(lines, fmt.Sprintf("%s has %s errors in all; raise --max-errors to list more.", f.Name, number(f.ErrorCount)))
+		}
+		if advice := consequence(f); advice != "" && result.ID != 0 {
+			lines = append(lines, f.Name+": "+advice)
+		}
+	}
+	if len(lines) > 0 {
+		fmt.Fprintln(a.out)
+	}
+	for _, line := range lines {
+		fmt.Fprintln(a.out, plain(line))
+	}
+}
+
+// consequence says what the tables hold after a file that went wrong.
+func consequence(f *dimp.File) string {
+	switch {
+	case f.Status == dimp.Failed && f.Applied > 0:
+		return fmt.Sprintf("the %s records of its earlier batches were applied, and stay.", number(f.Applied))
+	case f.Status == dimp.Failed:
+		return "nothing of it was applied."
+	case f.Status == dimp.Partial && f.RolledBack > 0:
+		return fmt.Sprintf("%s good records were rolled back with the bad ones' batches; --on-error record keeps such records.", number(f.RolledBack))
+	}
+	return ""
+}
+
+func describe(file string, m dimp.Message) string {
+	var place []string
+	if file != "" && !strings.HasPrefix(m.Message, file) {
+		place = append(place, file)
+	}
+	if m.Line > 0 {
+		place = append(place, fmt.Sprintf("line %d", m.Line))
+	}
+	if m.Key != "" {
+		place = append(place, "record "+m.Key)
+	}
+	text := m.Message
+	if len(place) > 0 {
+		text = strings.Join(place, ", ") + ": " + text
+	}
+	if m.Count > 1 {
+		text += fmt.Sprintf(" (%s times)", number(m.Count))
+	}
+	return text
+}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dimp/dimp/dimp"
+)
+
+func (a *app) validateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "validate BUNDLE",
+		Short: "List what is wrong in a bundle or an XML file, with no database",
+		Long: `List what is wrong in a bundle or an XML file, with no database.
+
+It exits 0 if there is no error, and else 1.`,
+		Args:              takes(1, 1),
+		ValidArgsFunction: completeBundles,
+		RunE: func(command *cobra.Command, args []string) error {
+			options, done := a.withProgress(a.Import)
+			result, _ := dimp.Validate(command.Context(), args[0], options) // the result holds the error
+			done()
+			if err := a.print(result, func() { a.printValidation(result) }); err != nil {
+				return err
+			}
+			return exitFor(result.Status)
+		},
+	}
+}
+
+func (a *app) printValidation(result *dimp.Result) {
+	verdict := "is valid"
+	if result.Status != dimp.Processed {
+		verdict = "is not valid"
+	}
+	fmt.Fprintf(a.out, "%s %s\n", plain(result.Bundle), verdict)
+	t := newTable("FILE", "TYPE", "METHOD", ">RECORDS", ">BAD", ">ERRORS")
+	for _, f := range result.Files {
+		t.add(f.Name, f.Type, f.FillType, number(f.Read), number(f.Rejected), number(f.ErrorCount))
+	}
+	t.print(a.out)
+	a.printMessages(result, allErrors)
+}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dimp/dimp/xsd"
+)
+
+// version is stamped by make.
+var version string
+
+func versionText() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print dimp's version",
+		Args:  takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			v := struct {
+				Version string `json:"version"`
+				Go      string `json:"go"`
+				Libxml2 string `json:"libxml2"`
+			}{versionText(), runtime.Version(), xsd.LibraryVersion}
+			return a.print(v, func() { fmt.Fprintf(a.out, "dimp %s (%s, libxml2 %s)\n", v.Version, v.Go, v.Libxml2) })
+		},
+	}
+}

@@ -1,0 +1,111 @@
+package dao
+
+import (
+	"slices"
+	"time"
+
+	"github.com/dimp/dimp/internal/dto"
+)
+
+// Status is the state of an import, or of one of its files.
+type Status string
+
+// The statuses.
+const (
+	Running   Status = "running"
+	Processed Status = "processed"
+	Partial   Status = "partial" // done, but records were rejected
+	Failed    Status = "failed"
+	Held      Status = "held"
+	Blocked   Status = "blocked" // not run, because of another file
+	Skipped   Status = "skipped"
+	Undone    Status = "undone"
+	Discarded Status = "discarded"
+)
+
+// Done reports whether a file with this status has been applied.
+func (s Status) Done() bool { return s == Processed || s == Partial }
+
+// Import is the log of one bundle's import.
+type Import struct {
+	ID         int32     `json:"id"`
+	Bundle     string    `json:"bundle"`
+	Status     Status    `json:"status"`
+	SHA256     string    `json:"sha256,omitempty"`
+	StoreID    string    `json:"store_id,omitempty"`
+	BatchID    string    `json:"batch_id,omitempty"`
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+	Messages
+	Files []*File `json:"files"` // in the order run
+}
+
+// File is the log of one file of an import.
+type File struct {
+	ID       int32  `json:"-"`
+	Name     string `json:"name"`
+	Type     string `json:"type"`
+	FillType string `json:"fill_type"`
+	Status   Status `json:"status"`
+	// Read is always the sum of the next four.
+	Read       int `json:"read"`
+	Applied    int `json:"applied"`
+	Skipped    int `json:"skipped"`
+	Rejected   int `json:"rejected"`
+	RolledBack int `json:"rolled_back"`
+	// ErrorCount includes the errors that Errors has no room for.
+	ErrorCount int `json:"error_count"`
+	Messages
+
+	Header     dto.Header `json:"-"`
+	Checkpoint Checkpoint `json:"-"`
+}
+
+// Checkpoint is where a file's committed batches end, and its counts there.
+type Checkpoint struct {
+	Position, Rejected, RolledBack, Errors int
+}
+
+// Messages are what there is to say about an import or a file.
+type Messages struct {
+	Errors   []Message `json:"errors"`
+	Warnings []Message `json:"warnings"`
+}
+
+// Message is an error or a warning. A warning stands for Count like it, of
+// which it gives the first's line and key.
+type Message struct {
+	Line    int    `json:"line,omitempty"`
+	Key     string `json:"key,omitempty"`
+	Message string `json:"message"`
+	Count   int    `json:"count,omitempty"`
+}
+
+// NoMessages has lists that are empty, not nil, so that they are [] in JSON.
+func NoMessages() Messages { return Messages{Errors: []Message{}, Warnings: []Message{}} }
+
+// mostWarnings is how many different warnings are kept apart.
+const mostWarnings = 100
+
+// Warn adds a warning, or counts it with its like.
+func (m *Messages) Warn(w Message) {
+	w.Count = max(w.Count, 1)
+	i := slices.IndexFunc(m.Warnings, func(known Message) bool { return known.Message == w.Message })
+	switch {
+	case i >= 0:
+		m.Warnings[i].Count += w.Count
+	case len(m.Warnings) < mostWarnings:
+		m.Warnings = append(m.Warnings, w)
+	case len(m.Warnings) == mostWarnings:
+		m.Warnings = append(m.Warnings, Message{Message: "other warnings, too varied to list", Count: w.Count})
+	default:
+		m.Warnings[mostWarnings].Count += w.Count
+	}
+}
+
+// Clone returns a copy that can be changed while f stays as it is.
+func (f *File) Clone() *File {
+	c := *f
+	c.Errors, c.Warnings = slices.Clip(f.Errors), slices.Clone(f.Warnings)
+	return &c
+}

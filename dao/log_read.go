@@ -1,0 +1,118 @@
+package dao
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// ErrNoImport reports that the log has no such import.
+var ErrNoImport = errors.New("there is no such import")
+
+// ImportByID returns the log of one import.
+func ImportByID(ctx context.Context, db Beginner, id int32) (*Import, error) {
+	return first(readImports(ctx, db, "where id = $1", id))
+}
+
+// LastImportOf returns the latest import of the bundle with a name and SHA-256.
+func LastImportOf(ctx context.Context, db Beginner, bundle, sha256 string) (*Import, error) {
+	return first(readImports(ctx, db, "where bundle = $1 and sha256 = $2 order by id desc limit 1", bundle, sha256))
+}
+
+// RecentImports returns the latest imports, the newest first.
+func RecentImports(ctx context.Context, db Beginner, most int) ([]*Import, error) {
+	return readImports(ctx, db, "order by id desc limit $1", most)
+}
+
+// NewerImport returns the latest import after id that has changed a type's
+// tables, or may have.
+func NewerImport(ctx context.Context, db Beginner, id int32, typ string) (*Import, error) {
+	return first(readImports(ctx, db, `where id = (
+		select max(import_id) from dimp.import_file
+		where type = $2 and import_id > $1 and (status in ('processed', 'partial') or status = 'failed' and applied > 0))`, id, typ))
+}
+
+func first(imports []*Import, err error) (*Import, error) {
+	if err != nil {
+		return nil, err
+	}
+	if len(imports) == 0 {
+		return nil, ErrNoImport
+	}
+	return imports[0], nil
+}
+
+func readImports(ctx context.Context, db Beginner, which string, args ...any) ([]*Import, error) {
+	var imports []*Import
+	err := pgx.BeginFunc(ctx, db, func(tx pgx.Tx) (err error) {
+		byID := map[int32]*Import{}
+		var ids []int32
+		rows, _ := tx.Query(ctx, "select id, bundle, status, sha256, store_id, batch_id, started_at, finished_at from dimp.import "+which, args...)
+		imports, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Import, error) {
+			i := &Import{Messages: NoMessages(), Files: []*File{}}
+			var finished *time.Time
+			err := row.Scan(&i.ID, &i.Bundle, &i.Status, &i.SHA256, &i.StoreID, &i.BatchID, &i.StartedAt, &finished)
+			if finished != nil {
+				i.FinishedAt = *finished
+			}
+			byID[i.ID], ids = i, append(ids, i.ID)
+			return i, err
+		})
+		if err != nil {
+			return err
+		}
+		files, err := readFiles(ctx, tx, ids, byID)
+		if err != nil {
+			return err
+		}
+		return readMessages(ctx, tx, ids, byID, files)
+	})
+	return imports, err
+}
+
+func readFiles(ctx context.Context, tx pgx.Tx, ids []int32, imports map[int32]*Import) (map[int32]*File, error) {
+	files := map[int32]*File{}
+	var importID int32
+	var f File
+	c := &f.Checkpoint
+	rows, _ := tx.Query(ctx, `
+		select import_id, id, name, type, fill_type, status, read, applied, skipped, rejected, rolled_back, error_count,
+			checkpoint, checkpoint_rejected, checkpoint_rolled_back, checkpoint_errors
+		from dimp.import_file where import_id = any($1) order by id`, ids)
+	_, err := pgx.ForEachRow(rows, []any{
+		&importID, &f.ID, &f.Name, &f.Type, &f.FillType, &f.Status, &f.Read, &f.Applied, &f.Skipped, &f.Rejected, &f.RolledBack, &f.ErrorCount,
+		&c.Position, &c.Rejected, &c.RolledBack, &c.Errors,
+	}, func() error {
+		file := f
+		file.Messages = NoMessages()
+		files[f.ID], imports[importID].Files = &file, append(imports[importID].Files, &file)
+		return nil
+	})
+	return files, err
+}
+
+func readMessages(ctx context.Context, tx pgx.Tx, ids []int32, imports map[int32]*Import, files map[int32]*File) error {
+	var importID, fileID int32
+	var warning bool
+	var m Message
+	rows, _ := tx.Query(ctx, `
+		select import_id, coalesce(file_id, 0), is_warning, line, key, message, count
+		from dimp.import_message where import_id = any($1) order by position`, ids)
+	_, err := pgx.ForEachRow(rows, []any{&importID, &fileID, &warning, &m.Line, &m.Key, &m.Message, &m.Count}, func() error {
+		to := &imports[importID].Messages
+		if f := files[fileID]; f != nil {
+			to = &f.Messages
+		} else if fileID != 0 {
+			return nil // of a file that started after the files were read
+		}
+		if warning {
+			to.Warnings = append(to.Warnings, m)
+		} else {
+			to.Errors = append(to.Errors, m)
+		}
+		return nil
+	})
+	return err
+}

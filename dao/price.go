@@ -1,0 +1,48 @@
+package dao
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/shopspring/decimal"
+)
+
+// ErrNoItem reports that there is no item with an ID.
+var ErrNoItem = errors.New("there is no such item")
+
+// Price is what a till charges for an item.
+type Price struct {
+	Amount decimal.Decimal
+	// Basis is promotion, clearance, price_change, clearance_reset,
+	// opening_price or, where Amount is 0 for want of a price, none.
+	Basis   string
+	EventID *int64
+}
+
+// PriceOf returns an item's price at a moment. pricingGroup may be nil.
+func PriceOf(ctx context.Context, db Beginner, store, item string, at time.Time, pricingGroup *int64) (p Price, err error) {
+	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
+		return tx.QueryRow(ctx, "select price, basis, event_id from store.price_basis($1, $2, $3, $4)",
+			store, item, at, pricingGroup).Scan(&p.Amount, &p.Basis, &p.EventID)
+	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrNoItem
+	}
+	return p, err
+}
+
+// StoresOf returns the stores, other than CORP, that have a row or a price
+// event for an item.
+func StoresOf(ctx context.Context, db Beginner, item string) (stores []string, err error) {
+	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
+		rows, _ := tx.Query(ctx, `
+			select store_id from store.store_item where item_id = $1
+			union select store_id from store.price_event_item where item_id = $1
+			except select 'CORP' order by 1`, item)
+		stores, err = pgx.CollectRows(rows, pgx.RowTo[string])
+		return err
+	})
+	return stores, err
+}

@@ -1,0 +1,176 @@
+package dimp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/manifests"
+	"github.com/dimp/dimp/translators"
+	"github.com/dimp/dimp/xsd"
+)
+
+// bundle is an open bundle whose files have been identified and put in order.
+type bundle struct {
+	*manifests.Bundle
+	options Options
+	setting translators.Setting
+	images  images
+	schemas map[string]*xsd.Schema // by root element
+	tasks   []*task
+}
+
+// source is one file of a bundle.
+type source struct {
+	manifests.File
+	feed   *translators.Feed // nil if it is of no import type
+	header dto.Header
+	// skip, if set, says why the file is not imported, and fault why it cannot be.
+	skip  string
+	fault error
+}
+
+func (s *source) method() dto.Method {
+	if s.feed != nil && s.feed.Amends() {
+		return dto.DeltaIncremental
+	}
+	return s.header.Method
+}
+
+// openBundle does all that can be done before the first write. Whatever it
+// returns, it leaves in result what it has learnt of the bundle.
+func openBundle(ctx context.Context, path string, options Options, result *Result) (_ *bundle, err error) {
+	archive, err := manifests.Open(path, options.Limits.ofBundle())
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			archive.Close()
+		}
+	}()
+	if err := archive.Verify(ctx); err != nil {
+		return nil, err
+	}
+	archive.StoreID = dto.StoreID(archive.StoreID)
+	result.SHA256, result.StoreID, result.BatchID = archive.SHA256, archive.StoreID, archive.BatchID
+	if ours := options.StoreID; isOneStore(ours) && isOneStore(archive.StoreID) && ours != archive.StoreID {
+		return nil, fmt.Errorf("the bundle is for store %s, and this is store %s; have this store's bundle sent, or correct store_id", archive.StoreID, ours)
+	}
+
+	b := &bundle{Bundle: archive, options: options, schemas: map[string]*xsd.Schema{}}
+	b.images = images{ctx: ctx, bundle: archive, largest: options.Limits.ImageSize}
+	b.setting = translators.Setting{
+		StoreID: cmp.Or(archive.StoreID, options.StoreID, dto.AllStores),
+		Locale:  options.Locale, TimeZone: options.TimeZone, Image: b.images.digest,
+	}
+	sources := make([]*source, len(archive.Files))
+	for i, file := range archive.Files {
+		if sources[i], err = b.identify(ctx, file); err != nil {
+			return nil, err
+		}
+	}
+	if err := b.schedule(sources); err != nil {
+		return nil, err
+	}
+	for _, warning := range b.Warnings {
+		options.warn(&result.Messages, Message{Message: warning})
+	}
+	return b, nil
+}
+
+func isOneStore(id string) bool { return id != "" && id != dto.AllStores }
+
+// identify finds a file's import type and reads its header.
+func (b *bundle) identify(ctx context.Context, file manifests.File) (*source, error) {
+	s := &source{File: file, feed: translators.ByName(file.Name)}
+	if s.feed == nil {
+		content, _, err := b.Open(ctx, file.Name)
+		if err != nil {
+			return nil, err
+		}
+		root, _ := xsd.RootName(content) // a file that is not XML has no import type either
+		_ = content.Close()
+		if s.feed = translators.ByRoot(root); s.feed == nil {
+			s.skip = fmt.Sprintf("%s was skipped: neither its name nor its root element is that of an import type", file.Name)
+			return s, ctx.Err()
+		}
+	}
+	if b.options.Central && s.feed.Type == dto.PricingType {
+		s.skip = fmt.Sprintf("%s was skipped: a central office does not import Pricing", file.Name)
+		return s, nil
+	}
+	if err := b.loadSchema(s.feed); err != nil {
+		return nil, err
+	}
+	reader, err := b.read(ctx, s)
+	if s.fault = err; err != nil {
+		return s, ctx.Err()
+	}
+	defer reader.close()
+	s.header = reader.Header
+	if b.options.Central && s.method() == dto.KillAndFill && isOneStore(b.StoreID) {
+		s.fault = fmt.Errorf("a Kill And Fill from the bundle of store %s would erase every other store's data in a central office; send it in a CORP bundle", b.StoreID)
+	}
+	return s, nil
+}
+
+func (b *bundle) loadSchema(feed *translators.Feed) (err error) {
+	if b.schemas[feed.Root] != nil {
+		return nil
+	}
+	if dir := b.options.XSDDir; dir != "" {
+		if b.schemas[feed.Root], err = xsd.Load(os.DirFS(dir), feed.Root); err == nil {
+			return nil
+		} else if !errors.Is(err, xsd.ErrNoSchema) {
+			return fmt.Errorf("xsd_dir %s: %w", dir, err)
+		}
+		b.Warnings = append(b.Warnings, fmt.Sprintf("no schema in xsd_dir declares %s, so dimp's own was used", feed.Root))
+	}
+	b.schemas[feed.Root], err = xsd.Load(xsd.Files(), feed.Root)
+	return err
+}
+
+// fileReader is a file being read.
+type fileReader struct {
+	*translators.Reader
+	content io.Closer
+}
+
+func (b *bundle) read(ctx context.Context, s *source) (*fileReader, error) {
+	if s.Size == 0 {
+		return nil, errors.New("the file is empty; have it sent again, or take it out of the bundle")
+	}
+	content, _, err := b.Open(ctx, s.Name)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := s.feed.NewReader(content, b.schemas[s.feed.Root], b.setting, b.options.Limits.RecordSize)
+	if err != nil {
+		_ = content.Close()
+		return nil, err
+	}
+	return &fileReader{reader, content}, nil
+}
+
+func (r *fileReader) close() {
+	r.Reader.Close()
+	_ = r.content.Close() // it was only read
+}
+
+// size is the bytes of XML in the bundle.
+func (b *bundle) size() (total int64) {
+	for _, f := range b.Files {
+		total += f.Size
+	}
+	return total
+}
+
+func (b *bundle) hasFill(typ dto.Type) bool {
+	return slices.ContainsFunc(b.tasks, func(t *task) bool { return t.fill && t.typ == typ })
+}

@@ -1,0 +1,101 @@
+// Package dimp imports a bundle of store data into PostgreSQL. It is what the
+// command dimp import runs.
+package dimp
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/manifests"
+	"github.com/dimp/dimp/migrations"
+)
+
+// What an import did. These are also the shapes of dimp's JSON.
+type (
+	Result  = dao.Import
+	File    = dao.File
+	Message = dao.Message
+	Status  = dao.Status
+)
+
+// The statuses of an import and its files.
+const (
+	Running   = dao.Running
+	Processed = dao.Processed
+	Partial   = dao.Partial
+	Failed    = dao.Failed
+	Held      = dao.Held
+	Blocked   = dao.Blocked
+	Skipped   = dao.Skipped
+	Undone    = dao.Undone
+	Discarded = dao.Discarded
+)
+
+// Connect opens the database at a PostgreSQL URL, and brings its tables up to date.
+func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
+	config, err := pgx.ParseConfig(url)
+	if err != nil {
+		// The parser's own message would show the URL, and may miss its password.
+		return nil, fmt.Errorf("the database URL is not valid; it must look like %s", "postgres://user@host:5432/database")
+	}
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	if config.RuntimeParams["application_name"] == "" {
+		config.RuntimeParams["application_name"] = "dimp"
+	}
+	const patience = 30 * time.Second
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = patience
+	}
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("the database cannot be reached: %w", err)
+	}
+	if err := migrations.Apply(ctx, conn); err != nil {
+		_ = conn.Close(ctx) // the first error is the one to report
+		return nil, err
+	}
+	return conn, nil
+}
+
+// Import imports the bundle at a path, which is a zip or jar archive, a folder
+// or one XML file, into the database at a PostgreSQL URL. If another import is
+// running there, it waits.
+//
+// The Result is never nil, and says what was wrong with the bundle, if anything.
+// An error means that the import was stopped by something else, such as a lost
+// connection or the end of ctx. Importing the bundle again then resumes it.
+func Import(ctx context.Context, url, path string, options Options) (*Result, error) {
+	result := NewResult(path)
+	if err := options.Check(); err != nil {
+		return Fail(result, err), err
+	}
+	conn, err := Connect(ctx, url)
+	if err != nil {
+		return Fail(result, err), err
+	}
+	defer conn.Close(context.WithoutCancel(ctx))
+
+	r := &run{options: options.withDefaults(), result: result, conn: conn, db: conn}
+	err = r.stoppably(ctx, func(ctx, db context.Context) error { return r.importBundle(ctx, db, path) })
+	return r.result, err
+}
+
+// NewResult returns the Result of an import of the bundle at a path, as it is
+// before anything has happened.
+func NewResult(path string) *Result {
+	return &Result{Bundle: manifests.Name(path), Status: Running, StartedAt: now(), Messages: dao.NoMessages(), Files: []*File{}}
+}
+
+// Fail marks a Result as failed for a reason, and returns it.
+func Fail(result *Result, reason error) *Result {
+	result.Status, result.FinishedAt = Failed, now()
+	result.Errors = append(result.Errors, Message{Message: reason.Error()})
+	return result
+}
+
+// now is as precise as the import log.
+func now() time.Time { return time.Now().Truncate(time.Microsecond) }

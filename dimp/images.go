@@ -1,0 +1,63 @@
+package dimp
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/dimp/dimp/manifests"
+)
+
+// images are a bundle's pictures. Records carry only a digest, so a batch
+// holds no picture, and one that has not changed is never sent to the database.
+type images struct {
+	ctx     context.Context
+	bundle  *manifests.Bundle
+	largest int64
+
+	mutex   sync.Mutex
+	digests map[string][32]byte
+	names   map[[32]byte]string
+}
+
+func (m *images) digest(name string) (digest [32]byte, found bool, err error) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if digest, found = m.digests[name]; found {
+		return digest, true, nil
+	}
+	content, err := m.read(name)
+	if errors.Is(err, manifests.ErrNoEntry) {
+		return digest, false, nil
+	} else if err != nil {
+		return digest, false, err
+	}
+	if m.digests == nil {
+		m.digests, m.names = map[string][32]byte{}, map[[32]byte]string{}
+	}
+	digest = sha256.Sum256(content)
+	m.digests[name], m.names[digest] = digest, name
+	return digest, true, nil
+}
+
+func (m *images) content(digest [32]byte) ([]byte, error) {
+	m.mutex.Lock()
+	name := m.names[digest]
+	m.mutex.Unlock()
+	return m.read(name)
+}
+
+func (m *images) read(name string) ([]byte, error) {
+	content, size, err := m.bundle.Open(m.ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	if size > m.largest {
+		return nil, fmt.Errorf("the image %q has %d bytes, and the limit is %d; shrink it, or raise max_image_size", name, size, m.largest)
+	}
+	return io.ReadAll(io.LimitReader(content, size))
+}

@@ -1,0 +1,149 @@
+package dimp
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/manifests"
+	"github.com/dimp/dimp/translators"
+)
+
+// The defaults of Options.
+const (
+	DefaultLocale       = "en"
+	DefaultBatchSize    = 1000
+	DefaultTaxBatchSize = 100
+
+	DefaultMaxEntries        = 100_000
+	DefaultMaxExpandedSize   = 64 << 30
+	DefaultMaxExpansionRatio = 500
+	DefaultMaxRecordSize     = 16 << 20
+	DefaultMaxImageSize      = 8 << 20
+	DefaultMaxErrors         = 1000
+)
+
+// Options adjust an import. A field left at zero takes its default.
+type Options struct {
+	// StoreID is this store. A bundle for another store is refused.
+	StoreID string
+	// Central imports for a central office: Pricing files are skipped, and a
+	// Kill And Fill in a single store's bundle is refused.
+	Central bool
+	// TimeZone is that of times that name none. The default is the host's.
+	TimeZone *time.Location
+	// Locale is that of texts that name no language, such as en or en_US.
+	Locale string
+
+	// BatchSize is the count of records in a batch, and BatchSizes that for
+	// single import types, such as "Item".
+	BatchSize  int
+	BatchSizes map[string]int
+	// KeepGoodRecords loses only the bad records of an incremental file, not
+	// their whole batches.
+	KeepGoodRecords bool
+	// Strict makes every warning an error.
+	Strict bool
+	// Force runs all files of a bundle that was imported before.
+	Force bool
+	// XSDDir is a folder of schemas to validate with instead of dimp's own.
+	XSDDir string
+
+	Limits Limits
+	// Progress, if set, is called after each batch, from the caller's goroutine.
+	Progress func(Progress)
+}
+
+// Limits bound what a bundle may ask of the machine. Sizes are in bytes.
+type Limits struct {
+	Entries        int
+	ExpandedSize   int64
+	ExpansionRatio int
+	RecordSize     int
+	ImageSize      int64
+	// Errors is how many of a file's errors are kept. All are counted.
+	Errors int
+}
+
+// Progress says how far an import has come.
+type Progress struct {
+	// Waiting is set while another import holds the database.
+	Waiting bool
+	File    string
+	Records int // read from File so far
+	// Done and Total are bytes of the bundle's XML.
+	Done, Total int64
+}
+
+var (
+	localeForm = regexp.MustCompile(`^[a-z]{2}(_[A-Z]{2})?$`)
+	storeForm  = regexp.MustCompile(`^\S{0,5}$`)
+)
+
+// Check reports a field whose value makes no sense. Import calls it too.
+func (o Options) Check() error {
+	if o.Locale != "" && !localeForm.MatchString(o.Locale) {
+		return fmt.Errorf("the locale is %q; it must be a language such as en, or one with a country such as en_US", o.Locale)
+	}
+	if !storeForm.MatchString(o.StoreID) {
+		return fmt.Errorf("the store ID is %q; it must have at most 5 characters, and no space", o.StoreID)
+	}
+	l := o.Limits
+	numbers := []int64{int64(o.BatchSize), int64(l.Entries), l.ExpandedSize, int64(l.ExpansionRatio), int64(l.RecordSize), l.ImageSize, int64(l.Errors)}
+	for name, size := range o.BatchSizes {
+		if !slices.ContainsFunc(Types(), func(t string) bool { return strings.EqualFold(t, name) }) {
+			return fmt.Errorf("a batch size is set for %q; the import types are %s", name, strings.Join(Types(), ", "))
+		}
+		numbers = append(numbers, int64(size))
+	}
+	if least := slices.Min(numbers); least < 0 {
+		return fmt.Errorf("a batch size or limit is %d; it must be above 0", least)
+	}
+	return nil
+}
+
+// Types returns the names of the import types, each after those it depends on.
+func Types() (names []string) {
+	for _, feed := range translators.Feeds() {
+		names = append(names, string(feed.Type))
+	}
+	return names
+}
+
+func (o Options) withDefaults() Options {
+	o.StoreID = dto.StoreID(o.StoreID)
+	o.TimeZone = cmp.Or(o.TimeZone, time.Local)
+	o.Locale = cmp.Or(o.Locale, DefaultLocale)
+	o.Limits = Limits{
+		Entries:        cmp.Or(o.Limits.Entries, DefaultMaxEntries),
+		ExpandedSize:   cmp.Or(o.Limits.ExpandedSize, DefaultMaxExpandedSize),
+		ExpansionRatio: cmp.Or(o.Limits.ExpansionRatio, DefaultMaxExpansionRatio),
+		RecordSize:     cmp.Or(o.Limits.RecordSize, DefaultMaxRecordSize),
+		ImageSize:      cmp.Or(o.Limits.ImageSize, DefaultMaxImageSize),
+		Errors:         cmp.Or(o.Limits.Errors, DefaultMaxErrors),
+	}
+	if o.Progress == nil {
+		o.Progress = func(Progress) {}
+	}
+	return o
+}
+
+func (o Options) batchSize(typ dto.Type) int {
+	for name, size := range o.BatchSizes {
+		if strings.EqualFold(name, string(typ)) && size > 0 {
+			return size
+		}
+	}
+	if typ == dto.TaxType {
+		return cmp.Or(o.BatchSize, DefaultTaxBatchSize)
+	}
+	return cmp.Or(o.BatchSize, DefaultBatchSize)
+}
+
+func (l Limits) ofBundle() manifests.Limits {
+	return manifests.Limits{Entries: l.Entries, ExpandedSize: l.ExpandedSize, Ratio: l.ExpansionRatio}
+}

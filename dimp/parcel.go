@@ -1,0 +1,130 @@
+package dimp
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+
+	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/translators"
+	"github.com/dimp/dimp/xsd"
+)
+
+// parcel is one batch of a file, with what was found while reading it.
+type parcel struct {
+	batch *dao.Batch
+	// found counts the records read and rejected, and has the messages.
+	found    File
+	position int   // of its last record in the file
+	offset   int64 // about how much of the file has been read
+
+	last bool
+	// flawed is set by a fault outside any record, which fails the file.
+	flawed bool
+	// fault is what ended the file early. It is on the last parcel.
+	fault error
+}
+
+// parcels reads a file from after a position. It reads ahead in a goroutine of
+// its own, and a parcel is good until the next is taken. The last parcel is
+// always delivered, even if it is empty.
+func (b *bundle) parcels(ctx context.Context, s *source, after int) iter.Seq[*parcel] {
+	return func(yield func(*parcel) bool) {
+		const ahead = 3
+		ctx, stop := context.WithCancel(ctx)
+		ready, free := make(chan *parcel, ahead+1), make(chan *dao.Batch, ahead+1)
+		for range ahead + 1 {
+			free <- dao.NewBatch(s.method())
+		}
+		go func() {
+			defer close(ready)
+			b.readAhead(ctx, s, after, free, ready)
+		}()
+		defer func() {
+			stop()
+			close(free)
+			for range ready { // until the reader has let go of the bundle
+			}
+		}()
+		for p := range ready {
+			if !yield(p) {
+				return
+			}
+			free <- p.batch
+		}
+	}
+}
+
+func (b *bundle) readAhead(ctx context.Context, s *source, after int, free <-chan *dao.Batch, ready chan<- *parcel) {
+	var reader *fileReader
+	err := s.fault
+	if err == nil {
+		if reader, err = b.read(ctx, s); err == nil {
+			defer reader.close()
+		}
+	}
+	size := b.options.batchSize(s.feed.Type)
+	var position int
+	var offset int64
+	for batch := range free {
+		batch.Reset()
+		p := &parcel{batch: batch}
+		for err == nil && p.found.Read < size && !batch.Full() {
+			var record *translators.Record
+			if record, err = reader.Next(); err != nil {
+				break
+			}
+			wanted := position >= after
+			if record.Source != nil {
+				position, offset = position+1, offset+int64(record.Source.Size)
+			}
+			if wanted {
+				b.take(p, record, position)
+			}
+		}
+		p.position, p.offset, p.last = position, offset, err != nil
+		if !errors.Is(err, io.EOF) {
+			p.fault = err
+		}
+		if ready <- p; p.last {
+			return
+		}
+	}
+}
+
+// take puts a record into its parcel's batch, or rejects it.
+func (b *bundle) take(p *parcel, record *translators.Record, position int) {
+	before := p.found.ErrorCount
+	for _, problem := range record.Problems {
+		message := Message{Line: problem.Line, Key: shortKey(record.Key), Message: problem.Message}
+		if problem.Warning && !b.options.Strict {
+			p.found.Warn(message)
+		} else {
+			b.options.addError(&p.found, message)
+		}
+	}
+	if record.Source == nil {
+		p.flawed = p.flawed || p.found.ErrorCount > before
+		return
+	}
+	place := dao.Place{Position: position, Line: record.Source.Element.Line, Key: record.Key, Counted: record.Counted}
+	if p.found.ErrorCount == before {
+		if err := p.batch.Add(place, record.Values); err != nil {
+			b.options.addError(&p.found, messageAt(place, err.Error()))
+		}
+	}
+	if p.found.ErrorCount > before {
+		p.found.Read++
+		p.found.Rejected++
+	} else if record.Counted {
+		p.found.Read++
+	}
+}
+
+func messageOf(err error) Message {
+	if fault, ok := errors.AsType[*xsd.Error](err); ok {
+		return Message{Line: fault.Line, Message: fault.Message}
+	}
+	return Message{Message: err.Error()}
+}

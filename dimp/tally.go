@@ -1,0 +1,113 @@
+package dimp
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dimp/dimp/dao"
+)
+
+func newFile(s *source) *File {
+	f := &File{Name: s.Name, FillType: string(s.header.Method), Status: Running, Messages: dao.NoMessages(), Header: s.header}
+	if s.feed != nil {
+		f.Type = string(s.feed.Type)
+	}
+	return f
+}
+
+func (o Options) addError(f *File, m Message) {
+	if f.ErrorCount++; len(f.Errors) < o.Limits.Errors {
+		f.Errors = append(f.Errors, m)
+	}
+}
+
+// failFile ends a file with an error that is kept even past the limit.
+func failFile(f *File, m Message) {
+	f.Status, f.ErrorCount, f.Errors = Failed, f.ErrorCount+1, append(f.Errors, m)
+}
+
+// warn adds a warning about a bundle, or under Strict an error.
+func (o Options) warn(to *dao.Messages, m Message) {
+	if o.Strict {
+		to.Errors = append(to.Errors, m)
+	} else {
+		to.Warn(m)
+	}
+}
+
+// skip logs a file that is not imported.
+func (o Options) skip(f *File, s *source) {
+	switch f.Status = Skipped; {
+	case !o.Strict:
+		f.Warn(Message{Message: s.skip})
+	case s.feed == nil: // else the role skips it, on purpose
+		failFile(f, Message{Message: s.skip})
+	}
+}
+
+// tally adds a parcel, and what the database made of its batch, to a file. The
+// records that are accounted for in no other way were rolled back.
+func (o Options) tally(f *File, p *parcel, outcome dao.Outcome) {
+	f.Read += p.found.Read
+	f.Rejected += p.found.Rejected
+	f.Applied += outcome.Applied
+	f.Skipped += outcome.Skipped
+	for _, m := range p.found.Errors {
+		o.addError(f, m)
+	}
+	f.ErrorCount += p.found.ErrorCount - len(p.found.Errors)
+	for i, problem := range outcome.Rejected {
+		o.addError(f, messageAt(problem.Place, problem.Message))
+		if i == 0 || outcome.Rejected[i-1].Position != problem.Position {
+			if f.Rejected++; !problem.Counted {
+				f.Read++
+			}
+		}
+	}
+	for _, m := range p.found.Warnings {
+		f.Warn(m)
+	}
+	for _, problem := range outcome.Warnings {
+		f.Warn(messageAt(problem.Place, problem.Message))
+	}
+	f.RolledBack = f.Read - f.Applied - f.Skipped - f.Rejected
+}
+
+// rewind puts a file that did not finish back to its checkpoint.
+func (o Options) rewind(f *File) {
+	c := f.Checkpoint
+	f.Status, f.Rejected, f.RolledBack, f.ErrorCount = Running, c.Rejected, c.RolledBack, c.Errors
+	f.Errors = f.Errors[:min(len(f.Errors), c.Errors, o.Limits.Errors)]
+	if c.Position == 0 {
+		f.Applied, f.Skipped, f.Warnings = 0, 0, []Message{}
+	}
+	f.Read = f.Applied + f.Skipped + f.Rejected + f.RolledBack
+}
+
+func messageAt(place dao.Place, text string) Message {
+	return Message{Line: place.Line, Key: shortKey(place.Key), Message: text}
+}
+
+// shortKey bounds a key that is itself at fault. It is also a copy, so that a
+// message does not keep the whole piece of the file alive.
+func shortKey(key string) string {
+	const most = 120
+	if len(key) > most {
+		return fmt.Sprintf("%.*s", most, key)
+	}
+	return strings.Clone(key)
+}
+
+// statusOf gives the status of an import whose files have all had their turn.
+func statusOf(result *Result) Status {
+	seen := map[Status]bool{Failed: len(result.Errors) > 0}
+	for _, f := range result.Files {
+		seen[f.Status] = true
+	}
+	for _, status := range []Status{Failed, Held, Partial} {
+		if seen[status] {
+			return status
+		}
+	}
+	return Processed
+}

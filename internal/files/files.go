@@ -1,0 +1,43 @@
+// Package files writes files whole or not at all.
+package files
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// Write creates or replaces a file, owner-only. Until write has succeeded and
+// the disk has it, the content is under a hidden name.
+func Write(path string, write func(io.Writer) error) error {
+	dir := filepath.Dir(path)
+	draft, err := os.CreateTemp(dir, ".dimp-*")
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
+	}
+	defer os.Remove(draft.Name())
+	defer draft.Close()
+	buffered := bufio.NewWriterSize(draft, 64<<10)
+	if err := write(buffered); err != nil {
+		return err
+	}
+	if err := errors.Join(buffered.Flush(), draft.Sync()); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return Rename(draft.Name(), path)
+}
+
+// Rename is os.Rename that survives a power cut.
+func Rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}

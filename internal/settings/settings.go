@@ -1,0 +1,110 @@
+// Package settings reads dimp's settings from flags, DIMP_* variables and
+// dimp.yaml, in that order of weight. Each setting is declared once, as a flag;
+// the other two sources set the flags that the command line has left alone.
+package settings
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/dimp/dimp/dimp"
+)
+
+// Settings are the settings in force.
+type Settings struct {
+	DB, DataDir string
+	JSON        bool
+	Import      dimp.Options
+
+	flags  *pflag.FlagSet
+	config string
+}
+
+// New declares the settings. Add Flags to a command, and call Load once it has
+// parsed them.
+func New() *Settings {
+	s := &Settings{flags: pflag.NewFlagSet("settings", pflag.ContinueOnError)}
+	f, o := s.flags, &s.Import
+	f.SortFlags = false
+	f.StringVar(&s.config, "config", "", "settings `file` (default: dimp.yaml here, in the user's config folder dimp/, or in /etc/dimp)")
+	f.StringVar(&s.DB, "db", "", "PostgreSQL `URL` (default: a private cluster in the data directory)")
+	f.StringVar(&s.DataDir, "data-dir", "", "`folder` for dimp's own files (default: ~/.local/state/dimp)")
+	f.BoolVar(&s.JSON, "json", false, "print JSON")
+	f.StringVar(&o.StoreID, "store-id", "", "this store's `ID`; bundles for other stores are refused")
+	f.Var(&either{&o.Central, "store", "central"}, "role", "store, or central for a central office")
+	f.Var(zone{&o.TimeZone}, "time-zone", "`zone` of times that name none, such as America/Chicago (default: the host's)")
+	f.StringVar(&o.Locale, "locale", dimp.DefaultLocale, "`locale` of texts that name no language")
+	f.Var(&either{&o.KeepGoodRecords, "batch", "record"}, "on-error", "what a bad record of an incremental file loses")
+	f.BoolVar(&o.Strict, "strict", false, "make every warning an error")
+	f.StringVar(&o.XSDDir, "xsd-dir", "", "`folder` of schemas to validate with instead of dimp's own")
+	f.Var(newCount(&o.BatchSize, 0), "batch-size", fmt.Sprintf("`records` in a batch (default %d, for Tax %d); --TYPE-batch-size sets one type's", dimp.DefaultBatchSize, dimp.DefaultTaxBatchSize))
+	o.BatchSizes = map[string]int{}
+	for _, typ := range dimp.Types() {
+		size := count{func() int { return o.BatchSizes[typ] }, func(n int) { o.BatchSizes[typ] = n }}
+		f.VarPF(size, strings.ToLower(typ)+"-batch-size", "", "records in a batch of "+typ).Hidden = true
+	}
+	l := &o.Limits
+	f.Var(newCount(&l.Entries, dimp.DefaultMaxEntries), "max-entries", "most entries in a bundle")
+	f.Var(newSize(&l.ExpandedSize, dimp.DefaultMaxExpandedSize), "max-expanded-size", "most that a bundle may expand to")
+	f.Var(newCount(&l.ExpansionRatio, dimp.DefaultMaxExpansionRatio), "max-expansion-ratio", "most times its own size that a bundle may expand to")
+	f.Var(newSize(&l.RecordSize, dimp.DefaultMaxRecordSize), "max-record-size", "most XML in one record")
+	f.Var(newSize(&l.ImageSize, dimp.DefaultMaxImageSize), "max-image-size", "largest image")
+	f.Var(newCount(&l.Errors, dimp.DefaultMaxErrors), "max-errors", "most errors kept for a file; all are counted")
+	return s
+}
+
+// Flags returns the settings as flags.
+func (s *Settings) Flags() *pflag.FlagSet { return s.flags }
+
+// Load fills in what no flag has set, and checks the result.
+func (s *Settings) Load() error {
+	if err := errors.Join(s.fromEnvironment(), s.fromFile(), s.Import.Check()); err != nil {
+		return err
+	}
+	if dir := s.Import.XSDDir; dir != "" {
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			return fmt.Errorf("xsd_dir is %q, which is not a folder", dir)
+		}
+	}
+	if s.DataDir == "" {
+		home, _ := os.UserHomeDir()
+		if home != "" {
+			home = filepath.Join(home, ".local", "state")
+		}
+		if state := cmp.Or(os.Getenv("XDG_STATE_HOME"), home); state != "" {
+			s.DataDir = filepath.Join(state, "dimp")
+		}
+	}
+	return nil
+}
+
+func (s *Settings) fromEnvironment() (err error) {
+	s.flags.VisitAll(func(f *pflag.Flag) {
+		name := "DIMP_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		if value := os.Getenv(name); value != "" {
+			err = errors.Join(err, fill(f, name, value))
+		}
+	})
+	return err
+}
+
+// fill sets a flag that nothing weightier has set.
+func fill(f *pflag.Flag, source, value string) error {
+	if f.Changed {
+		return nil
+	}
+	f.Changed = true
+	if err := f.Value.Set(value); err != nil {
+		if f.Value.Type() == "bool" {
+			err = errors.New("it must be true or false")
+		}
+		return fmt.Errorf("%s is %q; %w", source, value, err)
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+// Package migrations holds dimp's tables as numbered SQL files, and applies them.
+// A released file is never edited.
+package migrations
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+)
+
+//go:embed *.sql
+var files embed.FS
+
+// ErrNewer reports a database that a later release of dimp has migrated.
+var ErrNewer = errors.New("the database was written by a newer dimp; upgrade dimp")
+
+const (
+	versionTable   = "dimp.schema_version"
+	oldestPostgres = 15
+	lockKey        = 0x64696d70_02 // "dimp", and the second of its locks
+)
+
+// Apply brings the database up to date. Processes may call it at the same time.
+func Apply(ctx context.Context, conn *pgx.Conn) error {
+	if current, err := isCurrent(ctx, conn); current || err != nil {
+		return err
+	}
+	// goose works on connections of its own while this one holds the lock.
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, "select pg_advisory_xact_lock($1)", lockKey); err != nil {
+			return err
+		}
+		db := stdlib.OpenDB(*conn.Config())
+		defer db.Close()
+		if _, err := db.ExecContext(ctx, "create schema if not exists dimp"); err != nil {
+			return fmt.Errorf("create dimp's schemas: %w", err)
+		}
+		provider, err := goose.NewProvider(goose.DialectPostgres, db, files,
+			goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
+		if err == nil {
+			_, err = provider.Up(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("migrate the database: %w", err)
+		}
+		return nil
+	})
+}
+
+func isCurrent(ctx context.Context, conn *pgx.Conn) (bool, error) {
+	var server, version int
+	var migrated bool
+	err := conn.QueryRow(ctx, "select current_setting('server_version_num')::int / 10000, to_regclass($1) is not null", versionTable).Scan(&server, &migrated)
+	if err == nil && migrated {
+		err = conn.QueryRow(ctx, "select coalesce(max(version_id), 0) from "+versionTable).Scan(&version)
+	}
+	if err != nil {
+		return false, fmt.Errorf("read the database's version: %w", err)
+	}
+	known, err := fs.Glob(files, "*.sql") // numbered from 1, with no gaps
+	switch {
+	case server < oldestPostgres:
+		return false, fmt.Errorf("the server is PostgreSQL %d; dimp needs %d or later", server, oldestPostgres)
+	case version > len(known):
+		return false, fmt.Errorf("%w (its tables are at version %d, and this dimp knows %d)", ErrNewer, version, len(known))
+	}
+	return version == len(known), err
+}

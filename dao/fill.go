@@ -20,10 +20,10 @@ import (
 // An entity whose tables are empty has nothing to compare with, and is written
 // straight away.
 type Fill struct {
-	loader *Loader
-	tx     pgx.Tx
-	typ    dto.Type
-	file   int32 // the first file, to which deletions are put down
+	loader  *Loader
+	session *session
+	typ     dto.Type
+	file    int32 // the first file, to which deletions are put down
 
 	entities []*filling // by entity; nil until it is reached
 	staged   []bool     // by table
@@ -41,24 +41,31 @@ type filling struct {
 	miscounted bool // whether compared includes families that were taken out again
 }
 
-// NewFill starts a fill in tx. After any error the caller must roll tx back.
+// NewFill starts a fill in tx. Close the Fill before using tx for anything else,
+// and after any error roll tx back.
 func (l *Loader) NewFill(ctx context.Context, tx pgx.Tx, typ dto.Type, firstFile int32) (*Fill, error) {
 	return &Fill{
-		loader: l, tx: tx, typ: typ, file: firstFile, met: newKeyFilter(),
+		loader: l, session: l.session.begin(tx), typ: typ, file: firstFile, met: newKeyFilter(),
 		entities: make([]*filling, len(entities)),
 		staged:   make([]bool, len(tables)), compared: make([]int, len(tables)), occupied: make([]bool, len(tables)),
 	}, run(ctx, tx, planning)
 }
+
+// Close frees the transaction for its commit or rollback.
+func (f *Fill) Close() { f.session.abandon() }
 
 // enter returns an entity's state, and looks at its tables the first time.
 func (f *Fill) enter(ctx context.Context, e *entity) (*filling, error) {
 	if state := f.entities[e.id]; state != nil {
 		return state, nil
 	}
+	if err := f.session.wait(); err != nil {
+		return nil, err
+	}
 	state := &filling{direct: true}
 	f.entities[e.id] = state
 	for _, t := range e.tables {
-		if err := f.tx.QueryRow(ctx, "select exists (select from "+t.live()+")").Scan(&f.occupied[t.id]); err != nil {
+		if err := f.session.tx.QueryRow(ctx, "select exists (select from "+t.live()+")").Scan(&f.occupied[t.id]); err != nil {
 			return nil, err
 		}
 		state.direct = state.direct && !f.occupied[t.id]
@@ -66,7 +73,7 @@ func (f *Fill) enter(ctx context.Context, e *entity) (*filling, error) {
 	if state.direct {
 		return state, nil
 	}
-	return state, run(ctx, f.tx, fmt.Sprintf("create temporary table %s as select %s from %s with no data",
+	return state, f.session.run(ctx, fmt.Sprintf("create temporary table %s as select %s from %s with no data",
 		e.seen(), names(e.head().columns[:e.width]), e.head().live()))
 }
 
@@ -87,7 +94,7 @@ func (f *Fill) Add(ctx context.Context, file int32, b *Batch) (Outcome, error) {
 	if m.play(); f.loader.Strict && len(m.outcome.Warnings) > 0 {
 		return Outcome{Rejected: m.outcome.Warnings}, nil
 	}
-	if err := f.loader.write(ctx, f.tx, m.differences(func(e *entity) bool { return f.entities[e.id].direct })); err != nil {
+	if err := f.loader.write(ctx, m.differences(func(e *entity) bool { return f.entities[e.id].direct })); err != nil {
 		return Outcome{}, err
 	}
 	for id, d := range m.differences(func(e *entity) bool { return !f.entities[e.id].direct }) {
@@ -95,12 +102,12 @@ func (f *Fill) Add(ctx context.Context, file int32, b *Batch) (Outcome, error) {
 			if err := f.makeStage(ctx, tables[id]); err != nil {
 				return Outcome{}, err
 			}
-			if err := f.loader.stage(ctx, f.tx, tables[id], rows); err != nil {
+			if err := f.loader.copyRows(ctx, tables[id].toStage, tables[id], rows); err != nil {
 				return Outcome{}, err
 			}
 		}
 	}
-	return m.outcome, f.loader.notePrices(ctx, f.tx, m)
+	return m.outcome, f.loader.notePrices(ctx, m)
 }
 
 func (f *Fill) makeStage(ctx context.Context, t *table) error {
@@ -108,7 +115,7 @@ func (f *Fill) makeStage(ctx context.Context, t *table) error {
 		return nil
 	}
 	f.staged[t.id] = true
-	return run(ctx, f.tx, t.emptyStage())
+	return f.session.run(ctx, t.emptyStage())
 }
 
 // read gives each family of e the rows that the fill has given it so far, which
@@ -128,7 +135,7 @@ func (f *Fill) read(ctx context.Context, m *merge, e *entity) error {
 	var q queries
 	if state.direct {
 		m.readReached(&q, e, suspects)
-		return q.run(ctx, f.tx)
+		return f.session.ask(ctx, &q, true)
 	}
 
 	keys := familyLookup(e, families)
@@ -144,7 +151,7 @@ func (f *Fill) read(ctx context.Context, m *merge, e *entity) error {
 		}
 		m.takeBack(&q, e, familyLookup(e, suspects), repeated)
 	}
-	if err := q.run(ctx, f.tx); err != nil {
+	if err := f.session.ask(ctx, &q, len(suspects) > 0); err != nil {
 		return err
 	}
 
@@ -157,7 +164,7 @@ func (f *Fill) read(ctx context.Context, m *merge, e *entity) error {
 			}
 		}
 	}
-	return copyIn(ctx, f.tx, e.seen(), keys.columns, len(fresh), func(b []byte, i int) ([]byte, error) {
+	return f.session.copy(ctx, e.toSeen, len(fresh), func(b []byte, i int) ([]byte, error) {
 		return append(b, fresh[i].key...), nil
 	})
 }
@@ -199,7 +206,7 @@ func (f *Fill) index(ctx context.Context, e *entity) error {
 		}
 		statements = append(statements, fmt.Sprintf("create index on %s (%s)", t.stage(), key))
 	}
-	return run(ctx, f.tx, statements...)
+	return f.session.run(ctx, statements...)
 }
 
 // forgetOwned takes out of the fill what earlier batches gave to the records
@@ -224,11 +231,14 @@ func (f *Fill) forgetOwned(ctx context.Context, m *merge) error {
 			q.add(owners.deleteFrom(t.stage()), owners, nil)
 		}
 	}
-	return q.run(ctx, f.tx)
+	return f.session.ask(ctx, &q, true)
 }
 
 // Finish makes the live tables equal to the fill. The caller then commits.
 func (f *Fill) Finish(ctx context.Context) error {
+	if err := f.session.flush(ctx); err != nil {
+		return err
+	}
 	for _, e := range f.replaces() {
 		if err := f.sweep(ctx, e); err != nil {
 			return err
@@ -246,10 +256,13 @@ func (f *Fill) Finish(ctx context.Context) error {
 			others = append(others, "drop table "+entities[id].seen())
 		}
 	}
-	if err := run(ctx, f.tx, slices.Concat(deletes, others)...); err != nil || f.typ != dto.PricingType {
+	if err := f.session.run(ctx, slices.Concat(deletes, others)...); err != nil {
 		return err
 	}
-	return withdrawOpeningPrices(ctx, f.tx, f.file)
+	if err := createSearchIndexes(ctx, f.session.tx, func(t *table) bool { return t.entity.typ == f.typ }); err != nil || f.typ != dto.PricingType {
+		return err
+	}
+	return withdrawOpeningPrices(ctx, f.session.tx, f.file)
 }
 
 // replaces returns the entities in which the fill deletes what it did not list.
@@ -270,7 +283,7 @@ func (f *Fill) sweep(ctx context.Context, e *entity) error {
 	}
 	for _, t := range e.tables {
 		var live int
-		if err := f.tx.QueryRow(ctx, "select count(*) from "+t.live()).Scan(&live); err != nil {
+		if err := f.session.tx.QueryRow(ctx, "select count(*) from "+t.live()).Scan(&live); err != nil {
 			return err
 		}
 		if live == 0 || live == f.compared[t.id] && !state.miscounted {
@@ -280,7 +293,7 @@ func (f *Fill) sweep(ctx context.Context, e *entity) error {
 			return err
 		}
 		key := t.columns[:t.keys]
-		if err := run(ctx, f.tx, "analyze "+e.seen(), fmt.Sprintf(
+		if err := f.session.run(ctx, "analyze "+e.seen(), fmt.Sprintf(
 			"insert into %s (%s, %s, stage_action) select %[2]s, %[4]d, 0, 0, '%s' from %s t where not exists (select from %s s where %s)",
 			t.stage(), names(key), names(originColumns), f.file, deleting, t.live(), e.seen(), each(key[:e.width], "s.%[1]s = t.%[1]s", " and "),
 		)); err != nil {

@@ -26,7 +26,8 @@ type Loader struct {
 	// Fill later in the same import.
 	NotePrices bool
 
-	space space
+	space   space
+	session session
 }
 
 // strictError is the warnings of a merge that must have none.
@@ -47,6 +48,9 @@ func (l *Loader) Apply(ctx context.Context, file int32, b *Batch, checkpoint fun
 			if err != nil {
 				return err
 			}
+			if err := createSearchIndexes(ctx, tx, func(t *table) bool { return b.reached[t.id] }); err != nil {
+				return err
+			}
 			return checkpoint(tx, outcome)
 		})
 	}
@@ -60,6 +64,8 @@ func (l *Loader) Apply(ctx context.Context, file int32, b *Batch, checkpoint fun
 func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, records []record) (Outcome, error) {
 	m := newMerge(b, records, file, &l.space)
 	defer m.done()
+	s := l.session.begin(tx)
+	defer s.abandon()
 	var q queries
 	for e, owners := range m.owned() {
 		purge(&q, e, owners)
@@ -67,16 +73,19 @@ func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, rec
 	for _, e := range entities {
 		m.readReached(&q, e, m.families[e.id])
 	}
-	if err := q.run(ctx, tx); err != nil {
+	if err := s.ask(ctx, &q, true); err != nil {
 		return Outcome{}, err
 	}
 	if m.play(); l.Strict && len(m.outcome.Warnings) > 0 {
 		return Outcome{}, &strictError{m.outcome.Warnings}
 	}
-	if err := l.write(ctx, tx, m.differences(func(*entity) bool { return true })); err != nil {
+	if err := l.write(ctx, m.differences(func(*entity) bool { return true })); err != nil {
 		return Outcome{}, err
 	}
-	return m.outcome, l.notePrices(ctx, tx, m)
+	if err := l.notePrices(ctx, m); err != nil {
+		return Outcome{}, err
+	}
+	return m.outcome, s.flush(ctx)
 }
 
 // readReached queues the reading of the families' rows in each table that the

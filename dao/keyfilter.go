@@ -10,7 +10,10 @@ type keyFilter struct {
 	words []uint64
 }
 
-const keyFilterWords = 1 << 20 // 8 MiB
+const (
+	keyFilterWords = 1 << 20 // 8 MiB
+	golden         = 0x9e3779b97f4a7c15
+)
 
 func newKeyFilter() *keyFilter {
 	return &keyFilter{maphash.MakeSeed(), make([]uint64, keyFilterWords)}
@@ -18,20 +21,15 @@ func newKeyFilter() *keyFilter {
 
 // add reports whether the key of an entity may have been added before.
 func (f *keyFilter) add(entity int, key string) (met bool) {
-	type entry struct {
-		entity, round int
-		key           string
-	}
+	// All of a key's bits are in four neighbouring words, so it costs one cache miss.
+	hash := maphash.String(f.seed, key) + uint64(entity)*golden
+	block := f.words[hash%(keyFilterWords/4)*4:][:4]
 	met = true
-	for round := range 3 {
-		hash := maphash.Comparable(f.seed, entry{entity, round, key})
-		word := &f.words[hash%keyFilterWords]
-		var bits uint64
-		for hash /= keyFilterWords; hash >= 1<<12; hash >>= 6 { // six bits of one word
-			bits |= 1 << (hash % 64)
-		}
-		met = met && *word&bits == bits
-		*word |= bits
+	for i := range block {
+		hash = (hash ^ hash>>29) * golden
+		bits := uint64(1)<<(hash>>58) | 1<<(hash>>52%64) | 1<<(hash>>46%64) | 1<<(hash>>40%64)
+		met = met && block[i]&bits == bits
+		block[i] |= bits
 	}
 	return met
 }

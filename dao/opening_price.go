@@ -2,22 +2,23 @@ package dao
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 )
 
+var toSentPrices = newDestination(0, "dimp.sent_opening_price", []column{{name: "file_id"}, {name: "item_ids"}, {name: "store_ids"}})
+
 // notePrices keeps the keys of the store rows whose opening price a batch sent.
 // A price that is sent again unchanged leaves no other trace.
-func (l *Loader) notePrices(ctx context.Context, tx pgx.Tx, m *merge) error {
+func (l *Loader) notePrices(ctx context.Context, m *merge) error {
 	if !l.NotePrices || len(m.priced) == 0 {
 		return nil
 	}
 	t := tableNamed("store_item")
-	var q queries
-	q.add(fmt.Sprintf("insert into dimp.sent_opening_price (file_id, item_ids, store_ids) values (%d, $1, $2)", m.file),
-		newLookup(t.columns[:t.keys], t.keys, m.priced), nil)
-	return q.run(ctx, tx)
+	arrays := keyArrays(t.columns[:t.keys], m.priced)
+	return l.session.copy(ctx, toSentPrices, 1, func(b []byte, _ int) ([]byte, error) {
+		return appendBytes(appendBytes(appendInt(b, m.file), arrays[0]), arrays[1]), nil
+	})
 }
 
 // withdrawOpeningPrices ends a Pricing Kill And Fill as DIMP does: an item left

@@ -1,8 +1,10 @@
 package dao
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"math/bits"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -22,10 +24,37 @@ type lookup struct {
 	columns []column // the key's, and perhaps more that ride along
 	width   int
 	arrays  [][]byte
+	// listable is set where the keys differ in one column at most, and nothing
+	// rides along. The arrays of the other columns then hold one value.
+	listable bool
 }
 
 func newLookup(columns []column, width int, keys [][]byte) lookup {
-	return lookup{columns, width, keyArrays(columns, keys)}
+	differing := varying(keys, width)
+	l := lookup{columns, width, keyArrays(columns, keys), width == len(columns) && bits.OnesCount64(differing) <= 1}
+	if l.listable {
+		for i, one := range keyArrays(columns, keys[:1]) {
+			if differing&(1<<i) == 0 {
+				l.arrays[i] = one
+			}
+		}
+	}
+	return l
+}
+
+// varying marks the columns in which keys differ.
+func varying(keys [][]byte, width int) (columns uint64) {
+	for _, key := range keys[1:] {
+		first := keys[0]
+		for column := range width {
+			var a, b []byte
+			a, first = cutField(first)
+			if b, key = cutField(key); !bytes.Equal(a, b) {
+				columns |= 1 << column
+			}
+		}
+	}
+	return columns
 }
 
 func familyLookup(e *entity, families []*family) lookup {
@@ -46,9 +75,16 @@ func (l lookup) keys() string {
 }
 
 // in is a FROM list in which t is what is selected from the rows with the keys.
-// OFFSET 0 holds the planner to one index probe for each key: left to itself it
-// may scan the whole table, once for every batch.
+// OFFSET 0 holds the planner to one index probe for each key. A plain list of
+// keys costs half as much, where it will do.
 func (l lookup) in(from, selected string) string {
+	if l.listable {
+		conditions := make([]string, l.width)
+		for i, c := range l.columns {
+			conditions[i] = fmt.Sprintf("%s = any($%d::%s[])", names(l.columns[i:i+1]), i+1, c.typ.name)
+		}
+		return fmt.Sprintf("(select %s from %s where %s) t", selected, from, strings.Join(conditions, " and "))
+	}
 	return fmt.Sprintf("%s, lateral (select %s from %s t where %s offset 0) t",
 		l.keys(), selected, from, each(l.columns[:l.width], "t.%[1]s = k.%[1]s", " and "))
 }
@@ -58,21 +94,24 @@ func (l lookup) deleteFrom(from string) string {
 	return fmt.Sprintf("delete from %s where ctid = any(array(select t.at from %s))", from, l.in(from, "ctid as at"))
 }
 
-// queries are sent together, and their rows handed on as they arrive.
+// queries are sent together, and their rows handed on as they arrive. Left to
+// itself the planner may scan a whole table for them, once for every batch.
 type queries struct {
 	batch   pgconn.Batch
 	readers []func(fields [][]byte)
 }
 
 func (q *queries) add(sql string, l lookup, read func(fields [][]byte)) {
+	if len(q.readers) == 0 {
+		q.readers = append(q.readers, nil)
+		q.batch.ExecParams("set local enable_seqscan = off", nil, nil, nil, nil)
+	}
 	q.batch.ExecParams(sql, l.arrays, nil, binaryFormat, binaryFormat)
 	q.readers = append(q.readers, read)
 }
 
 func (q *queries) run(ctx context.Context, tx pgx.Tx) error {
-	if len(q.readers) == 0 {
-		return nil
-	}
+	q.batch.ExecParams("set local enable_seqscan to default", nil, nil, nil, nil)
 	results := tx.Conn().PgConn().ExecBatch(ctx, &q.batch)
 	for i := 0; results.NextResult(); i++ {
 		rows := results.ResultReader()

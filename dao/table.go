@@ -39,6 +39,8 @@ type table struct {
 	// foreign is set where the rows are another import type's, so that a Kill
 	// And Fill leaves them while their parent stays.
 	foreign bool
+
+	toLive, toStage *destination
 }
 
 // entity is a head table and the tables that are read and compared with it.
@@ -50,6 +52,7 @@ type entity struct {
 	typ    dto.Type
 	tables []*table
 	width  int
+	toSeen *destination
 }
 
 func (e *entity) head() *table { return e.tables[0] }
@@ -74,6 +77,13 @@ func init() {
 		customerTables, itemTables, pricingTables, scanSheetTables,
 	} {
 		declare()
+	}
+	for _, t := range tables {
+		t.toLive = newDestination(t.id, t.live(), t.withOrigin())
+		t.toStage = newDestination(t.id, t.stage(), append(t.withOrigin(), stageAction))
+	}
+	for _, e := range entities {
+		e.toSeen = newDestination(0, e.seen(), e.head().columns[:e.width])
 	}
 }
 

@@ -4,11 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // What a staged row does to its table.
@@ -35,6 +31,21 @@ func (h *held) action() string {
 // difference is the rows of one table that are not as the records want them.
 type difference struct{ inserts, updates, deletes []*held }
 
+// insert keeps an item's few barcodes, and the like, in the order of their next
+// key column. If the feed's items are in order too, each row then goes at the
+// end of its index, which needs no search.
+func (d *difference) insert(h *held, familyKey int) {
+	const nearby = 4
+	at := len(d.inserts)
+	for ; at > max(0, len(d.inserts)-nearby) && len(h.key) > familyKey; at-- {
+		before := d.inserts[at-1].key
+		if !bytes.HasPrefix(before, h.key[:familyKey]) || bytes.Compare(before[familyKey+lengthSize:], h.key[familyKey+lengthSize:]) <= 0 {
+			break
+		}
+	}
+	d.inserts = slices.Insert(d.inserts, at, h)
+}
+
 // differences returns the difference in each table, by its id, for the entities
 // that match.
 func (m *merge) differences(match func(*entity) bool) []difference {
@@ -48,7 +59,7 @@ func (m *merge) differences(match func(*entity) bool) []difference {
 				h := &f.rows[i]
 				switch d := &all[h.table.id]; h.action() {
 				case inserting:
-					d.inserts = append(d.inserts, h)
+					d.insert(h, len(f.key))
 				case updating:
 					d.updates = append(d.updates, h)
 				case deleting:
@@ -62,20 +73,20 @@ func (m *merge) differences(match func(*entity) bool) []difference {
 
 // write makes the live tables as the records want them. Children go before
 // their parents and come after them, for a retailer's own foreign keys.
-func (l *Loader) write(ctx context.Context, tx pgx.Tx, differences []difference) error {
+func (l *Loader) write(ctx context.Context, differences []difference) error {
 	for _, t := range slices.Backward(tables) {
 		d := differences[t.id]
 		if len(d.updates)+len(d.deletes) == 0 {
 			continue
 		}
-		if err := run(ctx, tx, t.emptyStage()); err != nil {
+		if err := l.session.run(ctx, t.emptyStage()); err != nil {
 			return err
 		}
-		if err := l.stage(ctx, tx, t, slices.Concat(d.updates, d.deletes)); err != nil {
+		if err := l.copyRows(ctx, t.toStage, t, slices.Concat(d.updates, d.deletes)); err != nil {
 			return err
 		}
 		if len(d.deletes) > 0 {
-			if err := run(ctx, tx, t.applyDeletes()); err != nil {
+			if err := l.session.run(ctx, t.applyDeletes()); err != nil {
 				return err
 			}
 		}
@@ -83,19 +94,15 @@ func (l *Loader) write(ctx context.Context, tx pgx.Tx, differences []difference)
 	for _, t := range tables {
 		d := differences[t.id]
 		if len(d.updates) > 0 {
-			if err := run(ctx, tx, t.applyUpdates()); err != nil {
+			if err := l.session.run(ctx, t.applyUpdates()); err != nil {
 				return err
 			}
 		}
-		if err := l.copyRows(ctx, tx, t.live(), t, d.inserts, false); err != nil {
+		if err := l.copyRows(ctx, t.toLive, t, d.inserts); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func run(ctx context.Context, tx pgx.Tx, statements ...string) error {
-	return tx.Conn().PgConn().Exec(ctx, strings.Join(statements, ";\n")).Close()
 }
 
 // emptyStage is SQL that gives the session an empty staging table for t.
@@ -143,20 +150,9 @@ func purge(q *queries, e *entity, l lookup) {
 	}
 }
 
-func (l *Loader) stage(ctx context.Context, tx pgx.Tx, t *table, rows []*held) error {
-	return l.copyRows(ctx, tx, t.stage(), t, rows, true)
-}
-
-func (l *Loader) copyRows(ctx context.Context, tx pgx.Tx, into string, t *table, rows []*held, withAction bool) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	columns := t.withOrigin()
-	if withAction {
-		columns = append(columns, stageAction)
-	}
+func (l *Loader) copyRows(ctx context.Context, into *destination, t *table, rows []*held) error {
 	hasImage := t.columns[len(t.columns)-1].typ == imageType
-	return copyIn(ctx, tx, into, columns, len(rows), func(b []byte, i int) ([]byte, error) {
+	return l.session.copy(ctx, into, len(rows), func(b []byte, i int) ([]byte, error) {
 		switch h := rows[i]; {
 		case h.want == nil:
 			b = append(b, h.stored...)
@@ -170,7 +166,7 @@ func (l *Loader) copyRows(ctx context.Context, tx pgx.Tx, into string, t *table,
 		default:
 			b = append(b, h.want...)
 		}
-		if b = appendOrigin(b, rows[i].origin); withAction {
+		if b = appendOrigin(b, rows[i].origin); into == t.toStage {
 			b = appendBytes(b, rows[i].action())
 		}
 		return b, nil
@@ -179,37 +175,4 @@ func (l *Loader) copyRows(ctx context.Context, tx pgx.Tx, into string, t *table,
 
 func appendOrigin(b []byte, o origin) []byte {
 	return appendInt(appendInt(appendInt(b, o.file), o.line), o.record)
-}
-
-// copyIn sends count rows by binary COPY, asking for each as it is needed.
-func copyIn(ctx context.Context, tx pgx.Tx, into string, columns []column, count int, appendRow func([]byte, int) ([]byte, error)) error {
-	const signature = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00" // no flags, no extension
-	source := &copySource{pending: []byte(signature), width: uint16(len(columns)), count: count, appendRow: appendRow}
-	_, err := tx.Conn().PgConn().CopyFrom(ctx, source, fmt.Sprintf("copy %s (%s) from stdin (format binary)", into, names(columns)))
-	return err
-}
-
-type copySource struct {
-	pending     []byte
-	width       uint16
-	sent, count int
-	appendRow   func([]byte, int) ([]byte, error)
-}
-
-func (s *copySource) Read(p []byte) (n int, err error) {
-	if len(s.pending) == 0 {
-		if s.sent == s.count {
-			return 0, io.EOF
-		}
-		// Rows are built in p itself, until one outgrows it.
-		const usualRow = 1 << 10
-		for s.pending = p[:0:len(p)]; s.sent < s.count && (len(s.pending) == 0 || len(s.pending)+usualRow < len(p)); s.sent++ {
-			if s.pending, err = s.appendRow(be.AppendUint16(s.pending, s.width), s.sent); err != nil {
-				return 0, err
-			}
-		}
-	}
-	n = copy(p, s.pending)
-	s.pending = s.pending[n:]
-	return n, nil
 }

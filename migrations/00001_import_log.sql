@@ -98,7 +98,7 @@ begin
         changed_line integer not null,
         deleted      boolean not null
     )', journal, table_name);
-    execute format('create index on dimp.%I (changed_file)', journal);
+    execute format('create index on dimp.%I using brin (changed_file)', journal);
     execute format('comment on table dimp.%I is %L', journal,
         format('Rows of store.%s as they were before changed_file changed or deleted them', table_name));
 end

@@ -432,7 +432,6 @@ comment on column store.barcode.special_order_eligible is 'Item/RetailStoreItem/
 comment on column store.barcode.employee_discount_allowed is 'Item/RetailStoreItem/POSIdentity/@EmployeeDiscountAllowed; ARTS ID_IDN_PS.FL_DSC_EM_ALW';
 comment on column store.barcode.minimum_quantity is 'Item/RetailStoreItem/POSIdentity/@MinimumSaleUnitCount; ARTS ID_IDN_PS.QU_UN_BLK_MNM';
 comment on column store.barcode.maximum_quantity is 'Item/RetailStoreItem/POSIdentity/@MaximumSaleUnitCount; ARTS ID_IDN_PS.QU_UN_BLK_MXM';
-create index barcode_scan on store.barcode (barcode);
 call dimp.create_journal('barcode');
 
 create table store.withdrawn_opening_price (

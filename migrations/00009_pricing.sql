@@ -109,7 +109,6 @@ comment on column store.price_event_item.starts_at is '*/Item/@StartDateTime, or
 comment on column store.price_event_item.price is '*/Item/Price';
 comment on column store.price_event_item.currency is '*/Item/Price/@CurrencyCode';
 comment on column store.price_event_item.label_template is '*/Item/@TemplateType';
-create index price_event_item_by_item on store.price_event_item (item_id);
 call dimp.create_journal('price_event_item');
 
 create table store.discount_rule (

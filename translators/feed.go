@@ -68,7 +68,8 @@ type kind struct {
 	key string
 	// uncounted marks the head of a tree, which is stored but is no record.
 	uncounted bool
-	read      func(x node) dto.Record
+	// read reuses spare if that is of the right type.
+	read func(x node, spare dto.Record) dto.Record
 	// fits reports whether a record is written as this kind.
 	fits  func(r dto.Record) bool
 	write func(x node, r dto.Record)
@@ -81,8 +82,13 @@ func record[T any, R interface {
 }](path, key string, describe func(node, R)) kind {
 	return kind{
 		path: path, key: key,
-		read: func(x node) dto.Record {
-			r := R(new(T))
+		read: func(x node, spare dto.Record) dto.Record {
+			r, ok := spare.(R)
+			if ok {
+				*r = *new(T)
+			} else {
+				r = new(T)
+			}
 			describe(x, r)
 			return r
 		},

@@ -60,12 +60,9 @@ func (c *codec) forgives(p xsd.Problem) bool {
 func (x node) take(name string) (text string, sent bool) {
 	switch name[0] {
 	case '@':
-		name = name[1:]
-		for i := range x.element.Attributes {
-			if a := &x.element.Attributes[i]; a.Name == name {
-				a.Used = true
-				return a.Value, true
-			}
+		if a := x.element.Find(name[1:]); a != nil {
+			a.Used = true
+			return a.Value, true
 		}
 	case '.':
 		return x.element.Text, true

@@ -18,6 +18,7 @@ type Reader struct {
 	source *xsd.Reader
 	codec  codec
 	record Record
+	value  dto.Record
 	early  []xsd.Problem // found in the root's attributes, and not yet returned
 }
 
@@ -89,7 +90,7 @@ func (r *Reader) Next() (*Record, error) {
 	k, c := r.feed.kinds[source.Kind], &r.codec
 	c.source, c.problems, c.stores, c.forgiven = source, c.problems[:0], c.stores[:0], nil
 	x := node{c, source.Element}
-	value := k.read(x)
+	r.value = k.read(x, r.value)
 	x.noteUnused()
 	r.record.Key, r.record.Counted = keyOf(source.Element, k.key), !k.uncounted
 
@@ -100,7 +101,7 @@ func (r *Reader) Next() (*Record, error) {
 	}
 	r.record.Problems = problems
 	if !slices.ContainsFunc(problems, isFault) {
-		r.record.Values = perStore(r.record.Values, value, c.stores)
+		r.record.Values = perStore(r.record.Values, r.value, c.stores)
 	}
 	return &r.record, nil
 }

@@ -22,7 +22,11 @@ struct bridge {
 
   int open[MAX_DEPTH], depth; // the known elements that are open
   int unknown_depth;          // how deep inside an unknown element
-  int root_closed, ending, stopped, stray_reported;
+  // After a fault the validator may pass over the rest of an element, and then
+  // its silence proves nothing. This is the depth of that element, or 0.
+  int suspect_depth;
+  int starting, root_closed, ending, stopped, stray_reported;
+  int last_line; // the parser's, at the last text
   size_t offset;
   buffer value, events, text;
 };
@@ -77,6 +81,7 @@ static int line_of_tag(bridge *b) {
   xmlParserInputPtr in = b->parser->input;
   const xmlChar *at = in->cur;
   int line = in->line;
+  if (line == b->last_line) return line;
   while (at > in->base && *--at != '<') line -= *at == '\n';
   return line;
 }
@@ -111,6 +116,17 @@ static int is_schema_hint(const xmlChar **attribute) {
           xmlStrEqual(attribute[LOCAL_NAME], BAD_CAST "schemaLocation"));
 }
 
+// Most of the validator's time would go on the same few values, such as
+// Taxable="true". So an optional attribute is not shown to it again with a value
+// that it has passed. This returns where to remember the value, or NULL.
+static short_value *memory_for(name *attribute, const xmlChar *text, size_t length, short_value *value) {
+  if (!(attribute->flags & NAME_REMEMBERS) || length > LONGEST_REMEMBERED) return NULL;
+  if (!attribute->valid && !(attribute->valid = calloc(REMEMBERED_VALUES, sizeof *attribute->valid))) return NULL;
+  *value = (short_value){0, (uint64_t)length << 56};
+  for (size_t i = 0; i < length; i++) *(i < 8 ? &value->low : &value->high) |= (uint64_t)text[i] << 8 * (i % 8);
+  return &attribute->valid[((value->low ^ value->high) * 0x9e3779b97f4a7c15u >> 32) % REMEMBERED_VALUES];
+}
+
 // After one unexpected element libxml2 stops validating the rest of its
 // parent, so unknown names never reach the validator.
 static void on_start(void *data, const xmlChar *text, const xmlChar *prefix, const xmlChar *uri, int namespace_count,
@@ -139,27 +155,41 @@ static void on_start(void *data, const xmlChar *text, const xmlChar *prefix, con
   b->stray_reported = 0;
   emit(b, EVENT_START, id, line, NULL, 0);
 
-  name *element = &b->names[id];
+  name *element = &b->names[id], *previous = element;
   const xmlChar *forwarded[MAX_ATTRIBUTES * ATTRIBUTE_FIELDS], **next = forwarded;
+  short_value *memories[MAX_ATTRIBUTES], values[MAX_ATTRIBUTES];
+  int fresh = 0;
   for (; count--; attributes += ATTRIBUTE_FIELDS) {
-    id = attributes[URI] ? -1 : find(b, element->first_attribute, element->attributes, attributes[LOCAL_NAME]);
+    // Feeds give attributes in the same order each time.
+    id = previous->next_attribute;
+    if (attributes[URI]) id = -1;
+    else if (!id || b->names[id].text != attributes[LOCAL_NAME]) id = find(b, element->first_attribute, element->attributes, attributes[LOCAL_NAME]);
     if (id < 0) {
       if (!is_schema_hint(attributes)) unknown(b, EVENT_UNKNOWN_ATTRIBUTE, line, attributes[LOCAL_NAME], attributes[URI]);
       continue;
     }
-    name *attribute = &b->names[id];
+    previous->next_attribute = id;
+    name *attribute = previous = &b->names[id];
     memcpy(next, attributes, ATTRIBUTE_FIELDS * sizeof *next);
     if (attribute->flags & NAME_TRIMMED) trim(&next[VALUE], &next[VALUE_END]);
     size_t length = next[VALUE_END] - next[VALUE];
     emit(b, EVENT_ATTRIBUTE, id, line, next[VALUE], length);
-    if (length || attribute->flags & NAME_REQUIRED) next += ATTRIBUTE_FIELDS;
+    if (!length && !(attribute->flags & NAME_REQUIRED)) continue;
+    short_value *memory = memories[fresh] = memory_for(attribute, next[VALUE], length, &values[fresh]);
+    if (memory && memory->low == values[fresh].low && memory->high == values[fresh].high) continue;
+    fresh += memory != NULL;
+    next += ATTRIBUTE_FIELDS;
   }
+  b->starting = 1;
   b->validator->startElementNs(b->validator_data, text, NULL, NULL, 0, NULL, (next - forwarded) / ATTRIBUTE_FIELDS, 0, forwarded);
+  b->starting = 0;
+  while (!b->suspect_depth && fresh--) *memories[fresh] = values[fresh];
 }
 
 static void on_text(void *data, const xmlChar *text, int length) {
   bridge *b = data;
   if (b->stopped || b->unknown_depth || !b->depth) return;
+  b->last_line = line_now(b);
   if (b->names[b->open[b->depth - 1]].flags & NAME_HAS_VALUE) {
     if (b->value.length + length > b->max_value) return refuse(b, REFUSED_VALUE);
     if (!reserve(&b->value, length + 1)) return refuse(b, REFUSED_MEMORY);
@@ -193,6 +223,7 @@ static void on_end(void *data, const xmlChar *text, const xmlChar *prefix, const
   b->value.length = 0;
   b->stray_reported = 0;
   b->root_closed = !b->depth;
+  if (b->depth < b->suspect_depth) b->suspect_depth = 0;
 }
 
 static void on_doctype(void *data, const xmlChar *name, const xmlChar *public_id, const xmlChar *system_id) {
@@ -205,7 +236,11 @@ static void report(bridge *b, int kind, const xmlError *error) {
 }
 
 static void on_fault(void *data, const xmlError *error) {
-  if (error->level != XML_ERR_WARNING) report(data, EVENT_FAULT, error);
+  bridge *b = data;
+  if (error->level == XML_ERR_WARNING) return;
+  int depth = b->depth - (error->code == XML_SCHEMAV_ELEMENT_CONTENT && b->starting); // a misplaced child is its parent's fault
+  if (b->starting && !b->suspect_depth) b->suspect_depth = depth ? depth : 1;
+  report(b, EVENT_FAULT, error);
 }
 
 static void on_syntax_error(void *data, const xmlError *error) {
@@ -278,6 +313,7 @@ void bridge_free(bridge *b) {
     xmlFreeDoc(b->parser->myDoc);
     xmlFreeParserCtxt(b->parser);
   }
+  for (int id = 0; b->names && id < b->name_count; id++) free(b->names[id].valid);
   free(b->names);
   free(b->value.data);
   free(b->events.data);

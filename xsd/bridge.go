@@ -95,6 +95,8 @@ func newParser(source io.Reader, s *Schema, maxValue int) (*parser, error) {
 		}
 		if d.required {
 			outline.flags |= C.NAME_REQUIRED
+		} else if !s.relational {
+			outline.flags |= C.NAME_REMEMBERS
 		}
 		C.bridge_declare(b, C.int(id), (*C.char)(unsafe.Pointer(unsafe.StringData(d.name))), C.int(len(d.name)), outline)
 	}

@@ -30,11 +30,19 @@ typedef struct {
   uint32_t advance; // bytes of XML since the last event
 } event;
 
-enum { NAME_HAS_VALUE = 1, NAME_TRIMMED = 2, NAME_REQUIRED = 4 };
+enum { NAME_HAS_VALUE = 1, NAME_TRIMMED = 2, NAME_REQUIRED = 4, NAME_REMEMBERS = 8 };
+
+// Valid values of one attribute, each with its length in its last byte.
+enum { REMEMBERED_VALUES = 256, LONGEST_REMEMBERED = 15 };
+typedef struct {
+  uint64_t low, high;
+} short_value;
 
 typedef struct {
   const unsigned char *text;
   int flags, first_attribute, attributes, first_child, children;
+  int next_attribute; // the one that last followed it
+  short_value *valid;
 } name;
 
 typedef struct {

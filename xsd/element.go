@@ -1,6 +1,7 @@
 package xsd
 
 import (
+	"math"
 	"strings"
 )
 
@@ -15,7 +16,12 @@ type Element struct {
 	Used bool
 
 	declaration *declaration
+	// slots holds, by a hash of its name, the place from 1 of the first attribute
+	// with that hash. An item is asked for forty attributes and has half of them.
+	slots [slotCount]uint8
 }
+
+const slotCount = 64
 
 // Attribute is an attribute of an Element.
 type Attribute struct {
@@ -25,12 +31,35 @@ type Attribute struct {
 
 // Attribute returns the value of the named attribute, or "".
 func (e *Element) Attribute(name string) string {
-	for i := range e.Attributes {
-		if e.Attributes[i].Name == name {
-			return e.Attributes[i].Value
-		}
+	if a := e.Find(name); a != nil {
+		return a.Value
 	}
 	return ""
+}
+
+// Find returns the named attribute of an element that a Reader gave, or nil.
+func (e *Element) Find(name string) *Attribute {
+	slot := e.slots[slotOf(name)]
+	if slot == 0 {
+		return nil
+	}
+	for i := int(slot) - 1; i < len(e.Attributes); i++ {
+		if a := &e.Attributes[i]; a.Name == name {
+			return a
+		}
+	}
+	return nil
+}
+
+func (e *Element) addAttribute(name, value string) {
+	e.Attributes = append(e.Attributes, Attribute{Name: name, Value: value})
+	if slot := &e.slots[slotOf(name)]; *slot == 0 {
+		*slot = uint8(min(len(e.Attributes), math.MaxUint8))
+	}
+}
+
+func slotOf(name string) int {
+	return (len(name)*5 + int(name[0])*3 + int(name[len(name)-1])) % slotCount
 }
 
 // A parser turns a literal tab or line end in an attribute into a space, and a

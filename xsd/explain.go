@@ -143,7 +143,7 @@ func (r *Reader) explainStart(e, parent *Element, code int, message string) Prob
 	default:
 		attributes := e.declaration.content.attributes
 		i := slices.IndexFunc(attributes, named(name))
-		if i < 0 {
+		if i < 0 || name == "" {
 			p.Message = r.unexplained(e, message)
 			break
 		}

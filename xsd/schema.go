@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -39,6 +40,9 @@ type Schema struct {
 	// names lists every declared element and attribute, the root first. The
 	// bridge's events refer to positions in it.
 	names []*declaration
+	// relational is set where a value's validity may depend on other values, as
+	// under xs:unique.
+	relational bool
 }
 
 // The binding never frees the document that it compiles, so each distinct
@@ -47,6 +51,9 @@ var (
 	compiling sync.Mutex
 	compiled  = map[[sha256.Size]byte]*Schema{}
 )
+
+// relations errs on the safe side: it also matches any file in UTF-16.
+var relations = regexp.MustCompile(`[<:](unique|key|keyref)\s|:ID(REFS?)?["']|\x00`)
 
 // Load compiles the schema among files that declares the root element. It may
 // include other schemas among files, and nothing else.
@@ -78,6 +85,7 @@ func Load(files fs.FS, root string) (*Schema, error) {
 	if s.names, err = outline(sources, name, root); err != nil {
 		return nil, fmt.Errorf("schema %s: %w", name, err)
 	}
+	s.relational = slices.ContainsFunc(names, func(name string) bool { return relations.Match(sources[name]) })
 	compiled[id] = s
 	return s, nil
 }

@@ -43,7 +43,7 @@ func (r *Reader) start(e event) error {
 		if strings.IndexByte(text, '&') >= 0 {
 			text = strings.ReplaceAll(text, "&#38;", "&") // how SAX2 spells & in an attribute
 		}
-		f.element.Attributes = append(f.element.Attributes, Attribute{Name: r.schema.names[a.id].name, Value: text})
+		f.element.addAttribute(r.schema.names[a.id].name, text)
 	}
 	for r.follows(eventFault) {
 		fault, message := r.take()

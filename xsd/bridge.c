@@ -252,6 +252,7 @@ static void on_syntax_error(void *data, const xmlError *error) {
 }
 
 static void stay_quiet(void *data, const xmlError *error) {}
+static void say_nothing(void *data, const char *format, ...) {}
 
 bridge *bridge_new(uintptr_t schema, int names, size_t max_value) {
   bridge *b = calloc(1, sizeof *b);
@@ -292,13 +293,18 @@ void bridge_feed(bridge *b, const char *chunk, int length, int last, buffer *eve
   b->ending = last;
   // A failed decoding goes to the thread's handler, which would print it.
   xmlSetStructuredErrorFunc(NULL, (xmlStructuredErrorFunc)stay_quiet);
+  xmlSetGenericErrorFunc(NULL, say_nothing);
   int code = xmlParseChunk(b->parser, chunk, length, last);
+  xmlSetGenericErrorFunc(NULL, NULL);
   xmlSetStructuredErrorFunc(NULL, NULL);
 
   // A bad byte, or a file cut short, may show only here.
   xmlParserInputPtr in = b->parser->input;
   if (code) emit(b, EVENT_BROKEN, code, line_now(b), NULL, 0);
   else if (last && !b->root_closed) refuse(b, REFUSED_CUT_SHORT);
+  // After a bare ampersand the parser would wait for a semicolon to the end of the file.
+  else if (in && in->cur < in->end && in->cur[0] == '&' && memchr(in->cur, '<', in->end - in->cur))
+    emit(b, EVENT_BROKEN, XML_ERR_ENTITYREF_SEMICOL_MISSING, line_now(b), NULL, 0);
   // libxml2's work on one tag, and on its dictionary, is quadratic.
   else if (in && in->end - in->cur > MAX_TAG_BYTES && in->cur[0] == '<' && in->cur[1] != '!') refuse(b, REFUSED_TAG);
   else if (xmlDictSize(b->parser->dict) > b->name_count + MAX_NAMES) refuse(b, REFUSED_NAMES);

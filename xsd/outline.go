@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/xml"
 	"fmt"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -78,7 +79,8 @@ func outline(sources map[string][]byte, file, root string) ([]*declaration, erro
 			for _, n := range schema.Children {
 				switch n.kind() {
 				case "include":
-					included = append(included, path.Join(path.Dir(name), n.SchemaLocation))
+					location, _ := url.PathUnescape(n.SchemaLocation) // libxml2 has followed it already
+					included = append(included, path.Join(path.Dir(name), location))
 				case "redefine":
 					return nil, fmt.Errorf("%s uses xs:redefine, which dimp does not follow; use xs:include", name)
 				default:

@@ -43,7 +43,7 @@ func main() { os.Exit(run()) }
 
 func run() int {
 	// The live heap is a few batches, so at Go's usual pace the collector would
-	// run all the time. Past the limit it works harder instead.
+	// run all the time.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(150)
 	}

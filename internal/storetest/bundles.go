@@ -1,0 +1,119 @@
+package storetest
+
+import (
+	"archive/zip"
+	"bytes"
+	"embed"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/dimp/dimp/dimp"
+)
+
+// Files is the content of a bundle, by entry name.
+type Files map[string]string
+
+//go:embed everyfield
+var everyField embed.FS
+
+// EveryField returns a Kill And Fill bundle with every element and attribute
+// of all nine types.
+func EveryField() Files {
+	entries, err := fs.ReadDir(everyField, "everyfield")
+	must(err)
+	files := Files{"front.jpg": "\xff\xd8 one picture", "back.jpg": "\xff\xd8 another picture"}
+	for _, entry := range entries {
+		content, err := everyField.ReadFile("everyfield/" + entry.Name())
+		must(err)
+		files[entry.Name()] = string(content)
+	}
+	return files
+}
+
+// XML returns a file in which the records start on line 2.
+func XML(root, method, records string) string {
+	return fmt.Sprintf("<%s FillType=%q>\n%s\n</%[1]s>\n", root, method, records)
+}
+
+var bundles atomic.Int32
+
+// Feed writes a bundle of one file for store 04241, under a name of its own.
+func Feed(t T, root, method, records string) string {
+	return Bundle(t, Files{root + ".xml": XML(root, method, records)})
+}
+
+// Bundle writes a bundle for store 04241, under a name of its own. Unless it
+// has a manifest it gets one that lists its XML files by name.
+func Bundle(t T, files Files) string {
+	const manifest = "META-INF/MANIFEST.MF"
+	if files = maps.Clone(files); files[manifest] == "" {
+		for i, name := range slices.Sorted(maps.Keys(files)) {
+			if strings.HasSuffix(name, ".xml") {
+				files[manifest] += fmt.Sprintf("File%d: %s[]\n", i+1, name)
+			}
+		}
+	}
+	return Write(t, fmt.Sprintf("MOM-04241-%d.jar", bundles.Add(1)), Zip(files))
+}
+
+// Zip returns an archive of files.
+func Zip(files Files) []byte {
+	var archive bytes.Buffer
+	w := zip.NewWriter(&archive)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		entry, err := w.Create(name)
+		must(err)
+		_, err = entry.Write([]byte(files[name]))
+		must(err)
+	}
+	must(w.Close())
+	return archive.Bytes()
+}
+
+// Write writes a file in a folder of its own, and returns its path.
+func Write(t T, name string, content []byte) string {
+	dir, err := os.MkdirTemp("", "dimp-bundle-")
+	must(err)
+	t.Cleanup(func() { must(os.RemoveAll(dir)) })
+	path := filepath.Join(dir, name)
+	must(os.WriteFile(path, content, 0o600))
+	return path
+}
+
+// Messages returns a result's errors and warnings, one to a line.
+func Messages(result *dimp.Result) string {
+	var text strings.Builder
+	add := func(kind, file string, messages []dimp.Message) {
+		for _, m := range messages {
+			fmt.Fprintf(&text, "%s %s:%d [%s] %s\n", kind, file, m.Line, m.Key, m.Message)
+		}
+	}
+	add("error", "", result.Errors)
+	add("warning", "", result.Warnings)
+	for _, f := range result.Files {
+		add("error", f.Name, f.Errors)
+		add("warning", f.Name, f.Warnings)
+	}
+	return text.String()
+}
+
+// Says fails the test unless a result has a status, and its messages have each
+// of some texts.
+func Says(t T, result *dimp.Result, status dimp.Status, texts ...string) {
+	t.Helper()
+	messages := Messages(result)
+	if result.Status != status {
+		t.Errorf("the import is %s, want %s:\n%s", result.Status, status, messages)
+	}
+	for _, text := range texts {
+		if !strings.Contains(messages, text) {
+			t.Errorf("no message has %q:\n%s", text, messages)
+		}
+	}
+}

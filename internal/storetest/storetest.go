@@ -28,7 +28,10 @@ var (
 
 // Main is a TestMain. Property tests get a fixed seed unless -rapid.seed or
 // RAPID_SEED gives another.
-func Main(m *testing.M) {
+func Main(m *testing.M) { os.Exit(Run(m)) }
+
+// Run is Main that returns the exit code.
+func Run(m *testing.M) int {
 	if flag.Lookup("rapid.seed") != nil && os.Getenv("RAPID_SEED") == "" {
 		must(flag.Set("rapid.seed", "1"))
 		must(flag.Set("rapid.nofailfile", "true"))
@@ -45,7 +48,7 @@ func Main(m *testing.M) {
 	code := m.Run()
 	must(server.Release())
 	must(os.RemoveAll(dir))
-	os.Exit(code)
+	return code
 }
 
 func must(err error) {

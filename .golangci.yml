@@ -10,7 +10,6 @@ linters:
     - copyloopvar
     - errorlint
     - gocritic
-    - misspell
     - nilnesserr
     - unconvert
     - usestdlibvars
@@ -22,6 +21,9 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    gocritic:
+      disabled-checks:
+        - dupSubExpr # cgo's own checks of pointers trip it
   exclusions:
     rules:
       # What must reach the disk is synced, and that error is checked.

@@ -1,0 +1,34 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+PREFIX ?= /usr/local
+LINTER := bin/golangci-lint
+
+.PHONY: help setup build run install test lint clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+setup: ## Install what is missing of PostgreSQL, libxml2-dev and pkg-config
+	@scripts/setup
+
+build: setup ## Build bin/dimp
+	go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/dimp ./cmd/dimp
+
+run: build ## Import the example bundle into the private cluster
+	bin/dimp import examples/first-night
+
+install: build ## Copy bin/dimp to /usr/local/bin, or PREFIX/bin
+	install -D bin/dimp $(DESTDIR)$(PREFIX)/bin/dimp
+
+test: setup ## Run the tests, against real PostgreSQL
+	go test ./...
+
+lint: setup $(LINTER) ## Type-check and lint all code
+	go build ./...
+	go vet ./...
+	$(LINTER) run
+
+$(LINTER):
+	GOBIN='$(CURDIR)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+clean: ## Remove what was built
+	rm -rf bin dist

@@ -2,6 +2,7 @@ package manifests
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -61,10 +62,13 @@ func parseManifest(text string) (manifest, error) {
 	lines := lineEnd.Split(text, -1)
 	for i := 0; i < len(lines); i++ {
 		number, parts := i+1, []string{lines[i]}
-		// A leading space continues a line, unless someone has only indented one.
-		for strings.TrimSpace(parts[0]) != "" && i+1 < len(lines) && continues(lines[i+1]) {
-			i++
-			parts = append(parts, lines[i][1:])
+		indent := strings.TrimSuffix(lines[i], strings.TrimLeft(lines[i], " \t"))
+		for ; strings.TrimSpace(parts[0]) != "" && i+1 < len(lines); i++ {
+			next, indented := strings.CutPrefix(lines[i+1], indent)
+			if !indented || !continues(next) {
+				break
+			}
+			parts = append(parts, next[1:])
 		}
 		line := strings.TrimSpace(strings.ToValidUTF8(strings.ReplaceAll(strings.Join(parts, ""), "\x00", "?"), "?"))
 		if err := m.take(number, line); err != nil {
@@ -75,6 +79,7 @@ func parseManifest(text string) (manifest, error) {
 	return m, nil
 }
 
+// A leading space continues a line, unless someone has only indented one.
 func continues(line string) bool {
 	return line != "" && (line[0] == ' ' || line[0] == '\t') && !knownKey.MatchString(line) && !strings.HasPrefix(strings.TrimSpace(line), "# ")
 }
@@ -98,10 +103,13 @@ func (m *manifest) take(number int, line string) error {
 	switch strings.ToLower(key[1][:4]) {
 	case "stor":
 		if value != "" && !storeForm.MatchString(value) {
-			return fmt.Errorf("must give one store ID of up to 5 characters, or %s", "CORP")
+			return errors.New("must give one store ID of up to 5 characters, or CORP")
 		}
 		return once(&m.storeID)
 	case "batc":
+		if strings.ContainsAny(value, " \t#") {
+			return errors.New("must give one batch number, and nothing after it")
+		}
 		return once(&m.batchID)
 	case "file":
 		parts := fileValue.FindStringSubmatch(value)

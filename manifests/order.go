@@ -22,7 +22,7 @@ func Order(tasks []Task) ([]int, error) {
 	pending := func(i int) bool { return !done[i] }
 	var order []int
 	for len(order) < len(tasks) {
-		next, fallback := -1, -1
+		next, ready := -1, []int(nil)
 		for i, t := range tasks {
 			if done[i] || slices.ContainsFunc(t.Needs, pending) {
 				continue
@@ -31,32 +31,40 @@ func Order(tasks []Task) ([]int, error) {
 				next = i
 				break
 			}
-			// A preference gives way only if what it waits for waits for it.
-			if fallback < 0 || !waitsForItself(tasks, done, fallback) {
-				fallback = i
-			}
+			ready = append(ready, i)
 		}
-		if next < 0 {
-			next = fallback
-		}
-		if next < 0 {
+		if next < 0 && len(ready) == 0 {
 			return nil, cycle(tasks, done)
+		} else if next < 0 {
+			next = givesWay(tasks, done, ready)
 		}
 		done[next], order = true, append(order, next)
 	}
 	return order, nil
 }
 
-func waitsForItself(tasks []Task, done []bool, task int) bool {
-	seen := slices.Clone(done)
-	for queue := []int{task}; len(queue) > 0; queue = queue[1:] {
-		for _, before := range slices.Concat(tasks[queue[0]].Needs, tasks[queue[0]].Prefers) {
-			if !seen[before] {
-				seen[before], queue = true, append(queue, before)
-			}
+// givesWay picks the first ready task that prefers only tasks which wait for it.
+func givesWay(tasks []Task, done []bool, ready []int) int {
+	waiting := make([][]int, len(tasks))
+	for i, t := range tasks {
+		for _, before := range slices.Concat(t.Needs, t.Prefers) {
+			waiting[before] = append(waiting[before], i)
 		}
 	}
-	return seen[task]
+	for _, task := range ready {
+		seen := slices.Clone(done)
+		for queue := []int{task}; len(queue) > 0; queue = queue[1:] {
+			for _, after := range waiting[queue[0]] {
+				if !seen[after] {
+					seen[after], queue = true, append(queue, after)
+				}
+			}
+		}
+		if !slices.ContainsFunc(tasks[task].Prefers, func(i int) bool { return !seen[i] }) {
+			return task
+		}
+	}
+	return ready[0] // a cycle of Needs lies ahead
 }
 
 // cycle names a cycle among tasks that all need another.

@@ -1,6 +1,7 @@
 package manifests
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -29,8 +30,8 @@ func (b *Bundle) Verify(ctx context.Context) error {
 			_, _ = fmt.Fprintf(content, "%q %d\n", e.name, e.size) // a hash takes anything
 		}
 		if err := copyEntry(ctx, content, e); err != nil {
-			if <-hashed; ctx.Err() != nil {
-				return ctx.Err()
+			if err := cmp.Or(<-hashed, ctx.Err()); err != nil {
+				return err
 			}
 			return fmt.Errorf("%s in the bundle is damaged or cannot be read (%w); have the bundle sent again", e.name, err)
 		}

@@ -17,10 +17,13 @@ type Writer struct{ archive *zip.Writer }
 func NewWriter(to io.Writer, storeID, batchID string, files []File) (*Writer, error) {
 	m := manifest{storeID: storeID, batchID: batchID}
 	for _, f := range files {
-		if strings.ContainsAny(f.Name, "[],;\r\n") {
-			return nil, fmt.Errorf("a manifest cannot list %q; rename it without brackets, commas or semicolons", f.Name)
+		if strings.ContainsAny(f.Name, "[],;\r\n") || f.Name != unquoted(f.Name) {
+			return nil, fmt.Errorf("a manifest cannot list %q; rename it without brackets, commas, semicolons, quotes or outer spaces", f.Name)
 		}
 		m.files = append(m.files, fileLine{name: f.Name, after: f.After})
+	}
+	if _, err := parseManifest(string(m.format())); err != nil {
+		return nil, err
 	}
 	w := &Writer{zip.NewWriter(to)}
 	content, err := w.Create("META-INF/MANIFEST.MF")

@@ -1,18 +1,19 @@
 package settings
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 )
-
-const fileName = "dimp.yaml"
 
 func (s *Settings) findFile() string {
 	if s.config != "" {
@@ -23,8 +24,10 @@ func (s *Settings) findFile() string {
 		places = []string{".", filepath.Join(dir, "dimp"), "/etc/dimp"}
 	}
 	for _, place := range places {
-		if _, err := os.Stat(filepath.Join(place, fileName)); err == nil {
-			return filepath.Join(place, fileName)
+		for _, name := range []string{"dimp.yaml", "dimp.yml"} {
+			if _, err := os.Stat(filepath.Join(place, name)); err == nil {
+				return filepath.Join(place, name)
+			}
 		}
 	}
 	return ""
@@ -41,13 +44,14 @@ func (s *Settings) fromFile() error {
 	if err != nil {
 		return fmt.Errorf("read the settings: %w", err)
 	}
-	var values map[string]yaml.Node
-	if err := yaml.Unmarshal(content, &values); err != nil {
+	pairs, err := readPairs(content)
+	if err != nil {
 		return fmt.Errorf("%s must hold lines such as %q: %w", name, "store_id: 04241", err)
 	}
 	seen := map[*pflag.Flag]bool{}
-	for key, value := range values {
-		where := fmt.Sprintf("%s line %d: %s", name, value.Line, key)
+	for pair := range slices.Chunk(pairs, 2) {
+		key, value := pair[0].Value, pair[1]
+		where := fmt.Sprintf("%s line %d: %s", name, pair[0].Line, key)
 		switch f := s.flags.Lookup(flagName(key)); {
 		case f == nil || f.Name == "config":
 			err = errors.Join(err, fmt.Errorf("%s is not a setting; did you mean %s?", where, s.nearest(key)))
@@ -56,10 +60,30 @@ func (s *Settings) fromFile() error {
 		case value.Kind != yaml.ScalarNode:
 			err = errors.Join(err, fmt.Errorf("%s must be a single value", where))
 		case value.Tag != "!!null":
+			if p, ok := f.Value.(*filePath); ok {
+				p.base = filepath.Dir(name)
+			}
 			seen[f], err = true, errors.Join(err, fill(f, where, value.Value))
 		}
 	}
 	return err
+}
+
+// readPairs returns keys and values in turn, from every document of a file.
+func readPairs(content []byte) (pairs []*yaml.Node, _ error) {
+	for documents := yaml.NewDecoder(bytes.NewReader(content)); ; {
+		var document yaml.Node
+		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
+			return pairs, nil
+		} else if err != nil {
+			return nil, err
+		}
+		top := document.Content[0]
+		if top.Kind != yaml.MappingNode && top.Tag != "!!null" {
+			return nil, fmt.Errorf("line %d is not a name, a colon, a space and a value", top.Line)
+		}
+		pairs = append(pairs, top.Content...)
+	}
 }
 
 func flagName(key string) string { return strings.ReplaceAll(strings.ToLower(key), "_", "-") }

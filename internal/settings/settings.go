@@ -32,9 +32,9 @@ func New() *Settings {
 	s := &Settings{flags: pflag.NewFlagSet("settings", pflag.ContinueOnError)}
 	f, o := s.flags, &s.Import
 	f.SortFlags = false
-	f.StringVar(&s.config, "config", "", "settings `file` (default: dimp.yaml here, in the user's config folder dimp/, or in /etc/dimp)")
+	f.Var(&filePath{value: &s.config}, "config", "settings `file` (default: dimp.yaml here, in the user's config folder dimp/, or in /etc/dimp)")
 	f.StringVar(&s.DB, "db", "", "PostgreSQL `URL` (default: a private cluster in the data directory)")
-	f.StringVar(&s.DataDir, "data-dir", "", "`folder` for dimp's own files (default: ~/.local/state/dimp)")
+	f.Var(&filePath{value: &s.DataDir}, "data-dir", "`folder` for dimp's own files (default: ~/.local/state/dimp)")
 	f.BoolVar(&s.JSON, "json", false, "print JSON")
 	f.StringVar(&o.StoreID, "store-id", "", "this store's `ID`; bundles for other stores are refused")
 	f.Var(&either{&o.Central, "store", "central"}, "role", "store, or central for a central office")
@@ -42,7 +42,7 @@ func New() *Settings {
 	f.StringVar(&o.Locale, "locale", dimp.DefaultLocale, "`locale` of texts that name no language")
 	f.Var(&either{&o.KeepGoodRecords, "batch", "record"}, "on-error", "what a bad record of an incremental file loses")
 	f.BoolVar(&o.Strict, "strict", false, "make every warning an error")
-	f.StringVar(&o.XSDDir, "xsd-dir", "", "`folder` of schemas to validate with instead of dimp's own")
+	f.Var(&filePath{value: &o.XSDDir}, "xsd-dir", "`folder` of schemas to validate with instead of dimp's own")
 	f.Var(newCount(&o.BatchSize, 0), "batch-size", fmt.Sprintf("`records` in a batch (default %d, for Tax %d); --TYPE-batch-size sets one type's", dimp.DefaultBatchSize, dimp.DefaultTaxBatchSize))
 	o.BatchSizes = map[string]int{}
 	for _, typ := range dimp.Types() {
@@ -87,7 +87,7 @@ func (s *Settings) Load() error {
 func (s *Settings) fromEnvironment() (err error) {
 	s.flags.VisitAll(func(f *pflag.Flag) {
 		name := "DIMP_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
-		if value := os.Getenv(name); value != "" {
+		if value := strings.TrimSpace(os.Getenv(name)); value != "" {
 			err = errors.Join(err, fill(f, name, value))
 		}
 	})

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -46,8 +48,32 @@ func (z zone) String() string {
 }
 
 func (z zone) Set(text string) (err error) {
-	if *z.value, err = time.LoadLocation(text); err != nil {
+	if text == "" { // which LoadLocation takes for UTC
+		*z.value = nil
+	} else if *z.value, err = time.LoadLocation(text); err != nil {
 		return errors.New("it must be a zone such as America/Chicago or UTC")
+	}
+	return nil
+}
+
+// filePath is a file or folder. No shell expands ~ in a settings file, and a
+// relative path there starts at base, so that it is the same from everywhere.
+type filePath struct {
+	value *string
+	base  string
+}
+
+func (*filePath) Type() string     { return "path" }
+func (p *filePath) String() string { return *p.value }
+
+func (p *filePath) Set(text string) error {
+	if text == "~" || strings.HasPrefix(text, "~/") {
+		home, err := os.UserHomeDir()
+		*p.value = filepath.Join(home, text[1:])
+		return err
+	}
+	if *p.value = text; text != "" && !filepath.IsAbs(text) {
+		*p.value = filepath.Join(p.base, text)
 	}
 	return nil
 }

@@ -13,8 +13,10 @@ import (
 // Write creates or replaces a file, owner-only. Until write has succeeded and
 // the disk has it, the content is under a hidden name.
 func Write(path string, write func(io.Writer) error) error {
-	dir := filepath.Dir(path)
-	draft, err := os.CreateTemp(dir, ".dimp-*")
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() { // a rename would replace even a device
+		return fmt.Errorf("write %s: it is a folder, a link, a pipe or a device; name a file", path)
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".dimp-*")
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
 	}

@@ -26,6 +26,7 @@ struct bridge {
   // its silence proves nothing. This is the depth of that element, or 0.
   int suspect_depth;
   int starting, root_closed, ending, stopped, stray_reported;
+  int fed, has_utf8_mark;
   int last_line; // the parser's, at the last text
   size_t offset;
   buffer value, events, text;
@@ -133,6 +134,8 @@ static void on_start(void *data, const xmlChar *text, const xmlChar *prefix, con
                      const xmlChar **namespaces, int count, int defaulted, const xmlChar **attributes) {
   bridge *b = data;
   if (b->stopped) return;
+  // XML forbids this contradiction, but older libxml2 garbles the text instead.
+  if (!b->depth && b->has_utf8_mark && b->parser->input->buf->encoder) return refuse(b, REFUSED_ENCODING);
   if (b->depth + b->unknown_depth >= MAX_DEPTH) return refuse(b, REFUSED_DEPTH);
   if (count > MAX_ATTRIBUTES || namespace_count > MAX_ATTRIBUTES) return refuse(b, REFUSED_TAG);
   if (b->unknown_depth) {
@@ -291,6 +294,8 @@ void bridge_declare(bridge *b, int id, const char *text, int length, name outlin
 void bridge_feed(bridge *b, const char *chunk, int length, int last, buffer *events, buffer *text) {
   b->events.length = b->text.length = 0;
   b->ending = last;
+  if (!b->fed) b->has_utf8_mark = length >= 3 && !memcmp(chunk, "\xef\xbb\xbf", 3);
+  b->fed = 1;
   // A failed decoding goes to the thread's handler, which would print it.
   xmlSetStructuredErrorFunc(NULL, (xmlStructuredErrorFunc)stay_quiet);
   xmlSetGenericErrorFunc(NULL, say_nothing);

@@ -40,6 +40,7 @@ const (
 
 var refusals = map[uint16]string{
 	C.REFUSED_DOCTYPE:   "the file has a DOCTYPE, which feeds may not have; remove it",
+	C.REFUSED_ENCODING:  `the file is saved as UTF-8, but its first line names another encoding; make that encoding="UTF-8"`,
 	C.REFUSED_DEPTH:     fmt.Sprintf("elements are nested more than %d deep, which is the limit; check the extract", C.MAX_DEPTH),
 	C.REFUSED_TAG:       fmt.Sprintf("a tag is past the limit of %d attributes or %d KiB; check the extract", C.MAX_ATTRIBUTES, C.MAX_TAG_BYTES>>10),
 	C.REFUSED_VALUE:     "a value is larger than the limit for a whole record; shorten it, or raise max_record_size",

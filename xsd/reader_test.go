@@ -98,6 +98,20 @@ func TestEncodingsAndWhiteSpace(t *testing.T) {
 	}
 }
 
+// Editors add the mark when they save as UTF-8, and leave the first line alone.
+func TestAMarkAgainstTheDeclarationGarblesNothing(t *testing.T) {
+	schema := schemaOf(t, "ItemImport")
+	for _, encoding := range []string{"utf-8", "ISO-8859-1", "windows-1252"} {
+		document := "\ufeff" + `<?xml version="1.0" encoding="` + encoding + `"?>` + items(`<Item ID="é"/>`)
+		if encoding != "utf-8" && strings.Contains(lines(problems(document, schema, itemRecords)), "its first line names another encoding") {
+			continue // newer libxml2 goes by the mark instead
+		}
+		if got := firstItem(t, document, schema).Attribute("ID"); got != "é" {
+			t.Errorf("%s gives %s", encoding, got)
+		}
+	}
+}
+
 func TestTextComesBackAsWritten(t *testing.T) {
 	schema := schemaOf(t, "ItemImport")
 	pieces := rapid.SampledFrom([]string{"&", "&#38;", "&amp;", "<", ">", `"`, "'", " ", "\t", "\r", "\n", "]]>", "é", "語", "🛒", "a"})

@@ -11,6 +11,7 @@ func learn[T any](r *row, name string, ownEntity bool, describe func(*row, *T)) 
 	e := r.table.entity
 	if ownEntity {
 		e = newEntity(e.typ)
+		e.owner = r.table.entity
 	}
 	t := newTable(name, r.table, e)
 	describe(&row{table: t}, new(T))

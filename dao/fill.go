@@ -59,10 +59,18 @@ func (f *Fill) enter(ctx context.Context, e *entity) (*filling, error) {
 	if state := f.entities[e.id]; state != nil {
 		return state, nil
 	}
+	state := &filling{direct: true}
+	if e.owner != nil {
+		// Rows must not be written before their staged owners, for a retailer's own foreign keys.
+		owner, err := f.enter(ctx, e.owner)
+		if err != nil {
+			return nil, err
+		}
+		state.direct = owner.direct
+	}
 	if err := f.session.wait(); err != nil {
 		return nil, err
 	}
-	state := &filling{direct: true}
 	f.entities[e.id] = state
 	for _, t := range e.tables {
 		if err := f.session.tx.QueryRow(ctx, "select exists (select from "+t.live()+")").Scan(&f.occupied[t.id]); err != nil {
@@ -159,9 +167,8 @@ func (f *Fill) read(ctx context.Context, m *merge, e *entity) error {
 	for _, family := range fresh {
 		for i := range family.rows {
 			h := &family.rows[i]
-			if f.compared[h.table.id]++; !h.table.foreign {
-				h.want, h.origin = nil, origin{file: m.file}
-			}
+			f.compared[h.table.id]++
+			h.want, h.origin = nil, origin{file: m.file}
 		}
 	}
 	return f.session.copy(ctx, e.toSeen, len(fresh), func(b []byte, i int) ([]byte, error) {

@@ -36,8 +36,7 @@ type table struct {
 	entity   *entity
 	// numbered is set where the last key column only counts the rows of a list.
 	numbered bool
-	// foreign is set where the rows are another import type's, so that a Kill
-	// And Fill leaves them while their parent stays.
+	// foreign is set where another import type writes the rows.
 	foreign bool
 
 	toLive, toStage *destination
@@ -52,6 +51,7 @@ type entity struct {
 	typ    dto.Type
 	tables []*table
 	width  int
+	owner  *entity // that of its head's parent, if it has one
 	toSeen *destination
 }
 

@@ -16,6 +16,9 @@ var errBadFill = errors.New("a file of the fill has errors")
 func (r *run) fill(ctx, db context.Context, t *task, files []*File) error {
 	err := pgx.BeginFunc(db, r.db, func(tx pgx.Tx) error {
 		fill, err := r.loader.NewFill(db, tx, t.typ, files[0].ID)
+		if err != nil {
+			return err
+		}
 		defer fill.Close()
 		for i := 0; i < len(files) && err == nil; i++ {
 			err = r.fillFrom(ctx, db, fill, t.sources[i], files[i], anyErrors(files))

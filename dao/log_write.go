@@ -60,10 +60,16 @@ func SaveFile(ctx context.Context, tx pgx.Tx, importID int32, f, saved *File) er
 	h, c := f.Header, f.Checkpoint
 	if f.ID == 0 {
 		if err := tx.QueryRow(ctx, `
-			insert into dimp.import_file (import_id, name, type, fill_type, status, created_at, expires_at, version, priority, batch)
-			values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) returning id`,
-			importID, f.Name, f.Type, f.FillType, f.Status,
-			given(h.CreatedAt), given(h.ExpiresAt), given(h.Version), given(h.Priority), given(h.Batch)).Scan(&f.ID); err != nil {
+			insert into dimp.import_file (import_id, name, type, fill_type, status) values ($1, $2, $3, $4, $5) returning id`,
+			importID, f.Name, f.Type, f.FillType, f.Status).Scan(&f.ID); err != nil {
+			return err
+		}
+	}
+	// A file that was skipped has its header read only when it runs after all.
+	if saved == nil && h != (dto.Header{}) {
+		if _, err := tx.Exec(ctx, `
+			update dimp.import_file set fill_type = $2, created_at = $3, expires_at = $4, version = $5, priority = $6, batch = $7 where id = $1`,
+			f.ID, f.FillType, given(h.CreatedAt), given(h.ExpiresAt), given(h.Version), given(h.Priority), given(h.Batch)); err != nil {
 			return err
 		}
 	}

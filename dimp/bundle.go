@@ -159,7 +159,7 @@ func (b *bundle) read(ctx context.Context, s *source) (*fileReader, error) {
 }
 
 func (r *fileReader) close() {
-	r.Reader.Close()
+	r.Close()
 	_ = r.content.Close() // it was only read
 }
 

@@ -193,6 +193,7 @@ func (r *run) runTask(ctx, db context.Context, t *task) error {
 			files[i] = newFile(s)
 			r.result.Files = append(r.result.Files, files[i])
 		}
+		files[i].FillType, files[i].Header = string(s.header.Method), s.header
 		switch r.options.rewind(files[i]); {
 		case s.skip != "":
 			r.options.skip(files[i], s)

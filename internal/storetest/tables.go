@@ -1,0 +1,37 @@
+package storetest
+
+import "strings"
+
+// Exec runs statements.
+func (s *Store) Exec(sql string) {
+	s.t.Helper()
+	if _, err := s.Conn.Exec(s.t.Context(), sql); err != nil {
+		s.t.Fatalf("%s: %v", sql, err)
+	}
+}
+
+// used is a FROM item with the tables of master data and of the journal that
+// have ever had a row.
+const used = `(select oid::regclass as name from pg_class where relkind = 'r' and pg_relation_size(oid) > 0
+	and (relnamespace = 'store'::regnamespace or relnamespace = 'dimp'::regnamespace and relname like 'journal%')) used`
+
+// Empty deletes the master data and the journal, which is quicker than a new Store.
+func (s *Store) Empty() {
+	s.t.Helper()
+	s.Exec(s.Query("select string_agg('delete from ' || name, ';') from " + used))
+}
+
+// Versions returns where each row of the master data and the journal lies, and
+// which transaction wrote it. Any write changes that, even of the same values.
+func (s *Store) Versions() Snapshot {
+	s.t.Helper()
+	snapshot := Snapshot{}
+	query := s.Query("select string_agg(format('select %L, ctid, xmin from %1$s', name), ' union all ') from " + used)
+	if query != "" {
+		for line := range strings.Lines(s.Query(query + " order by 1, 2")) {
+			table, version, _ := strings.Cut(strings.TrimSpace(line), "|")
+			snapshot[table] += version + "\n"
+		}
+	}
+	return snapshot
+}

@@ -34,7 +34,7 @@ const largestManifest = 16 << 20
 var (
 	lineEnd = regexp.MustCompile(`\r\n|\r|\n`)
 	// Keys that matter, as people type them.
-	knownKey  = regexp.MustCompile(`(?i)^\s*(file[ _-]?(\d*)|store[ _-]?id|batch[ _-]?id|manifest-version|multithreaded)\s*[:=]`)
+	knownKey  = regexp.MustCompile(`(?i)^\s*(file[ _-]?(\d*)|store(?:[ _-]?id)?|batch(?:[ _-]?id)?|manifest-version|multithreaded)\s*[:=]`)
 	otherKey  = regexp.MustCompile(`^[\w-]+\s*:`)
 	fileValue = regexp.MustCompile(`^([^\[\]]+?)\s*(?:\[([^\[\]]*)\])?$`)
 	storeForm = regexp.MustCompile(`^\S{1,5}$`)

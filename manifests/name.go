@@ -19,9 +19,9 @@ func parseName(name string) (store, batch string, ok bool) {
 	if len(pieces) != 3 && len(pieces) != 4 {
 		return "", "", false
 	}
-	// items-2026-06-30.zip is named after a day, not after store 02026.
+	// items-2026-06-30.zip is named after a date, not after store 02026.
 	for _, date := range []string{strings.Join(pieces, "-"), strings.Join(pieces[1:], "-")} {
-		for _, layout := range []string{"2006-01-02", "02-01-2006", "01-02-2006"} {
+		for _, layout := range []string{"2006-1-2", "2-1-2006", "1-2-2006", "2006-01"} {
 			if day, err := time.Parse(layout, date); err == nil && day.Year()/100 == 20 {
 				return "", "", false
 			}

@@ -1,23 +1,17 @@
 package manifests
 
 import (
-	"errors"
-	"flag"
 	"fmt"
-	"os"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/dimp/dimp/internal/seeded"
 )
 
-// Property tests get a fixed seed unless -rapid.seed or RAPID_SEED gives another.
 func TestMain(m *testing.M) {
-	if os.Getenv("RAPID_SEED") == "" {
-		if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
-			panic(err)
-		}
-	}
+	seeded.Fix()
 	m.Run()
 }
 

@@ -36,6 +36,7 @@ const (
 
 var serverSettings = []string{
 	"listen_addresses=", "port=5432", "unix_socket_directories=" + inheritedDir,
+	"search_path=public", // the default would start with schema dimp, the user's namesake
 	// A failing statement's detail would copy customers' data into the log.
 	"log_error_verbosity=terse",
 }

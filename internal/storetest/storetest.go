@@ -4,7 +4,6 @@ package storetest
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/cluster"
+	"github.com/dimp/dimp/internal/seeded"
 )
 
 var (
@@ -26,16 +26,12 @@ var (
 	databases atomic.Int32
 )
 
-// Main is a TestMain. Property tests get a fixed seed unless -rapid.seed or
-// RAPID_SEED gives another.
+// Main is a TestMain.
 func Main(m *testing.M) { os.Exit(Run(m)) }
 
 // Run is Main that returns the exit code.
 func Run(m *testing.M) int {
-	if flag.Lookup("rapid.seed") != nil && os.Getenv("RAPID_SEED") == "" {
-		must(flag.Set("rapid.seed", "1"))
-		must(flag.Set("rapid.nofailfile", "true"))
-	}
+	seeded.Fix()
 	ctx := context.Background()
 	dir, err := os.MkdirTemp("", "dimp-test-")
 	must(err)

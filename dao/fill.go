@@ -102,6 +102,10 @@ func (f *Fill) Add(ctx context.Context, file int32, b *Batch) (Outcome, error) {
 	if m.play(); f.loader.Strict && len(m.outcome.Warnings) > 0 {
 		return Outcome{Rejected: m.outcome.Warnings}, nil
 	}
+	if err := f.loader.overlay(ctx, m); err != nil {
+		return Outcome{}, err
+	}
+	f.loader.noteRisk(m)
 	if err := f.loader.write(ctx, m.differences(func(e *entity) bool { return f.entities[e.id].direct })); err != nil {
 		return Outcome{}, err
 	}
@@ -269,6 +273,7 @@ func (f *Fill) Finish(ctx context.Context) error {
 	if err := createSearchIndexes(ctx, f.session.tx, func(t *table) bool { return t.entity.typ == f.typ }); err != nil || f.typ != dto.PricingType {
 		return err
 	}
+	f.loader.Risky = true
 	return withdrawOpeningPrices(ctx, f.session.tx, f.file)
 }
 
@@ -299,6 +304,7 @@ func (f *Fill) sweep(ctx context.Context, e *entity) error {
 		if err := f.makeStage(ctx, t); err != nil {
 			return err
 		}
+		f.loader.Risky = true
 		key := t.columns[:t.keys]
 		if err := f.session.run(ctx, "analyze "+e.seen(), fmt.Sprintf(
 			"insert into %s (%s, %s, stage_action) select %[2]s, %[4]d, 0, 0, '%s' from %s t where not exists (select from %s s where %s)",

@@ -25,6 +25,12 @@ type Loader struct {
 	// NotePrices records which opening prices were sent, for a Pricing Kill And
 	// Fill later in the same import.
 	NotePrices bool
+	// Overlay fills what records leave empty from the tax overlay.
+	Overlay bool
+	// Risky is set once a batch has removed something, or may have moved a price
+	// by SteepFactor. Only the caller clears it.
+	Risky       bool
+	SteepFactor float64
 
 	space   space
 	session session
@@ -79,6 +85,10 @@ func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, rec
 	if m.play(); l.Strict && len(m.outcome.Warnings) > 0 {
 		return Outcome{}, &strictError{m.outcome.Warnings}
 	}
+	if err := l.overlay(ctx, m); err != nil {
+		return Outcome{}, err
+	}
+	l.noteRisk(m)
 	if err := l.write(ctx, m.differences(func(*entity) bool { return true })); err != nil {
 		return Outcome{}, err
 	}

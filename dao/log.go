@@ -36,8 +36,34 @@ type Import struct {
 	BatchID    string    `json:"batch_id,omitempty"`
 	StartedAt  time.Time `json:"started_at,omitzero"`
 	FinishedAt time.Time `json:"finished_at,omitzero"`
+	// Undoes is set if this is no bundle, but the undoing of another import.
+	Undoes   int32 `json:"undoes,omitempty"`
+	Approved bool  `json:"approved,omitempty"`
+	// Rejects is the path of the bundle of the records that were not applied.
+	Rejects string `json:"rejects,omitempty"`
 	Messages
 	Files []*File `json:"files"` // in the order run
+
+	Reading Reading `json:"-"`
+}
+
+// Reading is the settings that decide what a bundle means.
+type Reading struct {
+	Locale, TimeZone, StoreID string
+	KeepGood                  bool
+}
+
+// File returns the file with a name, or nil.
+func (i *Import) File(name string) *File {
+	if at := slices.IndexFunc(i.Files, func(f *File) bool { return f.Name == name }); at >= 0 {
+		return i.Files[at]
+	}
+	return nil
+}
+
+// Has reports whether any file has a status.
+func (i *Import) Has(status Status) bool {
+	return slices.ContainsFunc(i.Files, func(f *File) bool { return f.Status == status })
 }
 
 // File is the log of one file of an import.
@@ -59,7 +85,11 @@ type File struct {
 
 	Header     dto.Header `json:"-"`
 	Checkpoint Checkpoint `json:"-"`
+	Pruned     bool       `json:"-"`
 }
+
+// Stands reports whether any of the file's work is in the tables.
+func (f *File) Stands() bool { return f.Status.Done() || f.Status != Undone && f.Applied > 0 }
 
 // Checkpoint is where a file's committed batches end, and its counts there.
 type Checkpoint struct {

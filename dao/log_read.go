@@ -26,12 +26,14 @@ func RecentImports(ctx context.Context, db Beginner, most int) ([]*Import, error
 	return readImports(ctx, db, "order by id desc limit $1", most)
 }
 
-// NewerImport returns the latest import after id that has changed a type's
-// tables, or may have.
+// NewerImport returns the latest import whose work on a type stands, and came
+// after that type's turn in the import with an ID.
 func NewerImport(ctx context.Context, db Beginner, id int32, typ string) (*Import, error) {
 	return first(readImports(ctx, db, `where id = (
-		select max(import_id) from dimp.import_file
-		where type = $2 and import_id > $1 and (status in ('processed', 'partial') or status = 'failed' and applied > 0))`, id, typ))
+		select import_id from dimp.standing_file
+		where type = $2 and import_id <> $1
+			and coalesce(id > (select min(id) from dimp.import_file where import_id = $1 and type = $2), import_id > $1)
+		order by id desc limit 1)`, id, typ))
 }
 
 func first(imports []*Import, err error) (*Import, error) {
@@ -49,11 +51,13 @@ func readImports(ctx context.Context, db Beginner, which string, args ...any) ([
 	err := pgx.BeginFunc(ctx, db, func(tx pgx.Tx) (err error) {
 		byID := map[int32]*Import{}
 		var ids []int32
-		rows, _ := tx.Query(ctx, "select id, bundle, status, sha256, store_id, batch_id, started_at, finished_at from dimp.import "+which, args...)
+		rows, _ := tx.Query(ctx, `select id, bundle, status, sha256, store_id, batch_id, started_at, finished_at,
+			coalesce(undoes, 0), approved, rejects, locale, time_zone, this_store_id, keep_good from dimp.import `+which, args...)
 		imports, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Import, error) {
 			i := &Import{Messages: NoMessages(), Files: []*File{}}
 			var finished *time.Time
-			err := row.Scan(&i.ID, &i.Bundle, &i.Status, &i.SHA256, &i.StoreID, &i.BatchID, &i.StartedAt, &finished)
+			err := row.Scan(&i.ID, &i.Bundle, &i.Status, &i.SHA256, &i.StoreID, &i.BatchID, &i.StartedAt, &finished,
+				&i.Undoes, &i.Approved, &i.Rejects, &i.Reading.Locale, &i.Reading.TimeZone, &i.Reading.StoreID, &i.Reading.KeepGood)
 			if finished != nil {
 				i.FinishedAt = *finished
 			}
@@ -79,11 +83,11 @@ func readFiles(ctx context.Context, tx pgx.Tx, ids []int32, imports map[int32]*I
 	c := &f.Checkpoint
 	rows, _ := tx.Query(ctx, `
 		select import_id, id, name, type, fill_type, status, read, applied, skipped, rejected, rolled_back, error_count,
-			checkpoint, checkpoint_rejected, checkpoint_rolled_back, checkpoint_errors
+			checkpoint, checkpoint_rejected, checkpoint_rolled_back, checkpoint_errors, pruned
 		from dimp.import_file where import_id = any($1) order by id`, ids)
 	_, err := pgx.ForEachRow(rows, []any{
 		&importID, &f.ID, &f.Name, &f.Type, &f.FillType, &f.Status, &f.Read, &f.Applied, &f.Skipped, &f.Rejected, &f.RolledBack, &f.ErrorCount,
-		&c.Position, &c.Rejected, &c.RolledBack, &c.Errors,
+		&c.Position, &c.Rejected, &c.RolledBack, &c.Errors, &f.Pruned,
 	}, func() error {
 		file := f
 		file.Messages = NoMessages()

@@ -24,28 +24,34 @@ func Lock(ctx context.Context, conn *pgx.Conn, waiting func()) error {
 			return err
 		}
 	}
-	// With the lock held, whatever claims to be running has died.
-	_, err := conn.Exec(ctx, `
+	return nil
+}
+
+// MarkDead fails whatever claims to be running. Call it with the lock held.
+func MarkDead(ctx context.Context, db Beginner) error {
+	const sql = `
 		with dead as (update dimp.import set status = 'failed' where status = 'running' returning id),
-		files as (update dimp.import_file set status = 'failed' where status = 'running' and import_id in (select id from dead))
+		files as (update dimp.import_file set status = 'failed' where status = 'running')
 		insert into dimp.import_message (import_id, is_warning, position, line, key, message, count)
-		select id, false, 0, 0, '', 'the import was cut off; import the bundle again to resume it', 0 from dead`)
-	return err
+		select id, false, 0, 0, '', 'the import was cut off; import the bundle again to resume it', 0 from dead`
+	return pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error { return run(ctx, tx, sql) })
 }
 
 // SaveImport writes an import's own row and messages, and gives it an ID if it
-// has none.
-func SaveImport(ctx context.Context, db Beginner, i *Import, locale string) error {
+// has none. IDs are counted under the lock and not by a sequence, so that a plan
+// uses none up.
+func SaveImport(ctx context.Context, db Beginner, i *Import) error {
 	return pgx.BeginFunc(ctx, db, func(tx pgx.Tx) (err error) {
 		if i.ID == 0 {
 			err = tx.QueryRow(ctx, `
-				insert into dimp.import (bundle, sha256, store_id, batch_id, locale, status, started_at)
-				values ($1, $2, $3, $4, $5, $6, $7) returning id`,
-				i.Bundle, i.SHA256, i.StoreID, i.BatchID, locale, i.Status, i.StartedAt).Scan(&i.ID)
+				insert into dimp.import (id, bundle, sha256, store_id, batch_id, status, started_at, undoes, locale, time_zone, this_store_id, keep_good)
+				values ((select coalesce(max(id), 0) + 1 from dimp.import), $1, $2, $3, $4, $5, $6, nullif($7, 0), $8, $9, $10, $11) returning id`,
+				i.Bundle, i.SHA256, i.StoreID, i.BatchID, i.Status, i.StartedAt, i.Undoes,
+				i.Reading.Locale, i.Reading.TimeZone, i.Reading.StoreID, i.Reading.KeepGood).Scan(&i.ID)
 		}
 		if err == nil {
-			_, err = tx.Exec(ctx, "update dimp.import set status = $2, finished_at = $3 where id = $1",
-				i.ID, i.Status, nullable(i.FinishedAt, !i.FinishedAt.IsZero()))
+			_, err = tx.Exec(ctx, "update dimp.import set status = $2, finished_at = $3, approved = $4, rejects = $5 where id = $1",
+				i.ID, i.Status, nullable(i.FinishedAt, !i.FinishedAt.IsZero()), i.Approved, i.Rejects)
 		}
 		if err != nil {
 			return err
@@ -60,16 +66,10 @@ func SaveFile(ctx context.Context, tx pgx.Tx, importID int32, f, saved *File) er
 	h, c := f.Header, f.Checkpoint
 	if f.ID == 0 {
 		if err := tx.QueryRow(ctx, `
-			insert into dimp.import_file (import_id, name, type, fill_type, status) values ($1, $2, $3, $4, $5) returning id`,
-			importID, f.Name, f.Type, f.FillType, f.Status).Scan(&f.ID); err != nil {
-			return err
-		}
-	}
-	// A file that was skipped has its header read only when it runs after all.
-	if saved == nil && h != (dto.Header{}) {
-		if _, err := tx.Exec(ctx, `
-			update dimp.import_file set fill_type = $2, created_at = $3, expires_at = $4, version = $5, priority = $6, batch = $7 where id = $1`,
-			f.ID, f.FillType, given(h.CreatedAt), given(h.ExpiresAt), given(h.Version), given(h.Priority), given(h.Batch)); err != nil {
+			insert into dimp.import_file (id, import_id, name, type, fill_type, status, created_at, expires_at, version, priority, batch)
+			values ((select coalesce(max(id), 0) + 1 from dimp.import_file), $1, $2, $3, $4, $5, $6, $7, $8, $9, $10) returning id`,
+			importID, f.Name, f.Type, f.FillType, f.Status,
+			given(h.CreatedAt), given(h.ExpiresAt), given(h.Version), given(h.Priority), given(h.Batch)).Scan(&f.ID); err != nil {
 			return err
 		}
 	}
@@ -77,7 +77,7 @@ func SaveFile(ctx context.Context, tx pgx.Tx, importID int32, f, saved *File) er
 		update dimp.import_file
 		set status = $2::text, applied = $3, skipped = $4, rejected = $5, rolled_back = $6, error_count = $7,
 			checkpoint = $8, checkpoint_rejected = $9, checkpoint_rolled_back = $10, checkpoint_errors = $11,
-			finished_at = case when $2 <> 'running' then clock_timestamp() end
+			finished_at = case when $2 = 'undone' then finished_at when $2 <> 'running' then clock_timestamp() end
 		where id = $1`,
 		f.ID, f.Status, f.Applied, f.Skipped, f.Rejected, f.RolledBack, f.ErrorCount, c.Position, c.Rejected, c.RolledBack, c.Errors); err != nil {
 		return err
@@ -87,6 +87,22 @@ func SaveFile(ctx context.Context, tx pgx.Tx, importID int32, f, saved *File) er
 		before = &saved.Messages
 	}
 	return saveMessages(ctx, tx, importID, &f.ID, f.Messages, before)
+}
+
+// ForgetFile takes a file of which nothing stands out of the log, so that its
+// next run gets an ID in the order in which it was really applied.
+func ForgetFile(ctx context.Context, tx pgx.Tx, importID int32, f *File) error {
+	_, err := tx.Exec(ctx, `
+		with messages as (delete from dimp.import_message where import_id = $1 and file_id = $2),
+		rejects as (delete from dimp.reject where file_id = $2)
+		delete from dimp.import_file where id = $2`, importID, f.ID)
+	return err
+}
+
+// RewindFile drops a file's rejects that lie past its checkpoint.
+func RewindFile(ctx context.Context, tx pgx.Tx, f *File) error {
+	_, err := tx.Exec(ctx, "delete from dimp.reject where file_id = $1 and last_record > $2", f.ID, f.Checkpoint.Position)
+	return err
 }
 
 func saveMessages(ctx context.Context, tx pgx.Tx, importID int32, fileID *int32, now Messages, saved *Messages) error {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/shopspring/decimal"
 )
 
 // ErrNoItem reports that there is no item with an ID.
@@ -14,18 +13,29 @@ var ErrNoItem = errors.New("there is no such item")
 
 // Price is what a till charges for an item.
 type Price struct {
-	Amount decimal.Decimal
+	Name   string
+	Amount Cents
 	// Basis is promotion, clearance, price_change, clearance_reset,
 	// opening_price or, where Amount is 0 for want of a price, none.
-	Basis   string
-	EventID *int64
+	Basis    string
+	EventID  *int64
+	StartsAt *time.Time
+	Source   *Source // nil unless an import gave the price
 }
 
 // PriceOf returns an item's price at a moment. pricingGroup may be nil.
 func PriceOf(ctx context.Context, db Beginner, store, item string, at time.Time, pricingGroup *int64) (p Price, err error) {
 	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
-		return tx.QueryRow(ctx, "select price, basis, event_id from store.price_basis($1, $2, $3, $4)",
-			store, item, at, pricingGroup).Scan(&p.Amount, &p.Basis, &p.EventID)
+		var s Source
+		err := tx.QueryRow(ctx, `
+			select coalesce(store.item_name($2), ''), (price * 100)::bigint, basis, event_id, starts_at, coalesce(source_file, 0), coalesce(source_line, 0)
+			from store.price_basis($1, $2, $3, $4)`,
+			store, item, at, pricingGroup).Scan(&p.Name, (*int64)(&p.Amount), &p.Basis, &p.EventID, &p.StartsAt, &s.file, &s.Line)
+		if err != nil || s.file == 0 {
+			return err
+		}
+		p.Source = &s
+		return s.resolve(ctx, tx)
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = ErrNoItem

@@ -132,6 +132,11 @@ func named(among []*table, name string) *table {
 	panic("dao: no table " + name + " is declared here")
 }
 
+// position returns the place of a column among the table's.
+func (t *table) position(name string) int {
+	return slices.IndexFunc(t.columns, func(c column) bool { return c.name == name })
+}
+
 func (t *table) noun() string { return strings.ReplaceAll(t.name, "_", " ") }
 
 // The table itself, and those that serve it.

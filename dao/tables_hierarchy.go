@@ -96,6 +96,7 @@ func retailStore(r *row, v *dto.RetailStore) {
 	r.text("district_id", &v.DistrictID)
 	r.text("region_id", &v.RegionID)
 	r.text("geo_code", &v.GeoCode)
+	r.overlayMark("geo_code_from_overlay", v.GeoCode.Presence)
 	r.int("address_id", &v.AddressID)
 	r.text("address_type", &v.AddressType)
 	address(r, &v.Address)

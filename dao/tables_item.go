@@ -81,6 +81,7 @@ func item(r *row, v *dto.Item) {
 	r.text("color_code", &v.ColorCode)
 	r.text("style_code", &v.StyleCode)
 	r.int("tax_group_id", &v.TaxGroupID)
+	r.overlayMark("tax_group_from_overlay", v.TaxGroupID.Presence)
 	r.flagOr("taxable", &v.Taxable, true)
 	r.flagOr("discountable", &v.Discountable, true)
 	r.flagOr("damage_discountable", &v.DamageDiscountable, true)

@@ -154,3 +154,35 @@ func keyArrays(columns []column, keys [][]byte) [][]byte {
 	}
 	return arrays
 }
+
+// fieldOf returns the value of a row's field, or nil for null.
+func fieldOf(row []byte, position int) []byte {
+	field, _ := cutField(row[len(leading(row, position)):])
+	if be.Uint32(field) == nullLength {
+		return nil
+	}
+	return field[lengthSize:]
+}
+
+// centsOf reads the value of an amount. Null is 0.
+func centsOf(value []byte) (cents Cents) {
+	if value == nil {
+		return 0
+	}
+	weight, digits := int(int16(be.Uint16(value[2:]))), value[8:]
+	for place := weight; place >= -1; place-- {
+		var group Cents
+		if len(digits) > 0 {
+			group, digits = Cents(be.Uint16(digits)), digits[2:]
+		}
+		if place == -1 {
+			cents = 100*cents + group/100
+		} else {
+			cents = 10_000*cents + group
+		}
+	}
+	if be.Uint16(value[4:]) != 0 {
+		return -cents
+	}
+	return cents
+}

@@ -69,7 +69,11 @@ func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
 // An error means that the import was stopped by something else, such as a lost
 // connection or the end of ctx. Importing the bundle again then resumes it.
 func Import(ctx context.Context, url, path string, options Options) (*Result, error) {
-	result := NewResult(path)
+	return start(ctx, url, NewResult(path), options, func(ctx, db context.Context, r *run) error { return r.importBundle(ctx, db, path) })
+}
+
+// start connects, and does the work of one call.
+func start(ctx context.Context, url string, result *Result, options Options, work func(ctx, db context.Context, r *run) error) (*Result, error) {
 	if err := options.Check(); err != nil {
 		return Fail(result, err), err
 	}
@@ -80,14 +84,20 @@ func Import(ctx context.Context, url, path string, options Options) (*Result, er
 	defer conn.Close(context.WithoutCancel(ctx))
 
 	r := &run{options: options.withDefaults(), result: result, conn: conn, db: conn}
-	err = r.stoppably(ctx, func(ctx, db context.Context) error { return r.importBundle(ctx, db, path) })
+	o := r.options
+	result.Reading = dao.Reading{Locale: o.Locale, TimeZone: o.TimeZone.String(), StoreID: o.StoreID, KeepGood: o.KeepGoodRecords}
+	err = r.stoppably(ctx, func(ctx, db context.Context) error { return work(ctx, db, r) })
 	return r.result, err
 }
 
 // NewResult returns the Result of an import of the bundle at a path, as it is
 // before anything has happened.
 func NewResult(path string) *Result {
-	return &Result{Bundle: manifests.Name(path), Status: Running, StartedAt: now(), Messages: dao.NoMessages(), Files: []*File{}}
+	result := &Result{Status: Running, StartedAt: now(), Messages: dao.NoMessages(), Files: []*File{}}
+	if path != "" {
+		result.Bundle = manifests.Name(path)
+	}
+	return result
 }
 
 // Fail marks a Result as failed for a reason, and returns it.

@@ -14,6 +14,8 @@ var errBadFill = errors.New("a file of the fill has errors")
 
 // fill runs the Kill And Fill files of one type in one transaction.
 func (r *run) fill(ctx, db context.Context, t *task, files []*File) error {
+	var alarms []string
+	r.loader.Risky = false
 	err := pgx.BeginFunc(db, r.db, func(tx pgx.Tx) error {
 		fill, err := r.loader.NewFill(db, tx, t.typ, files[0].ID)
 		if err != nil {
@@ -32,12 +34,19 @@ func (r *run) fill(ctx, db context.Context, t *task, files []*File) error {
 		if err := fill.Finish(db); err != nil {
 			return err
 		}
+		if alarms, err = r.guard(db, tx, t, files); err != nil {
+			return err
+		} else if len(alarms) > 0 && r.preview == nil {
+			return errAlarm
+		}
 		for _, f := range files {
 			f.Status = Processed
 		}
 		return r.saveIn(db, tx, files)
 	})
-	if err == nil {
+	if len(alarms) > 0 && (err == nil || errors.Is(err, errAlarm)) {
+		return r.hold(ctx, db, files, alarms, false)
+	} else if err == nil {
 		return nil
 	}
 

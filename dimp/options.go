@@ -19,6 +19,8 @@ const (
 	DefaultBatchSize    = 1000
 	DefaultTaxBatchSize = 100
 
+	DefaultJournalRetention = 35 * 24 * time.Hour
+
 	DefaultMaxEntries        = 100_000
 	DefaultMaxExpandedSize   = 64 << 30
 	DefaultMaxExpansionRatio = 500
@@ -52,6 +54,15 @@ type Options struct {
 	Force bool
 	// XSDDir is a folder of schemas to validate with instead of dimp's own.
 	XSDDir string
+
+	// Guards are those that hold a file. Nil is DefaultGuards.
+	Guards *Guards
+	// Approve skips the guards.
+	Approve bool
+	// DataDir is where held bundles and rejects are kept. With none they are not.
+	DataDir string
+	// JournalRetention is how long an import can be undone and explained.
+	JournalRetention time.Duration
 
 	Limits Limits
 	// Progress, if set, is called after each batch, from the caller's goroutine.
@@ -92,8 +103,11 @@ func (o Options) Check() error {
 	if !storeForm.MatchString(o.StoreID) {
 		return fmt.Errorf("the store ID is %q; it must have at most 5 characters, and no space", o.StoreID)
 	}
+	if g := o.Guards; g != nil && !(g.MovedFactor > 1) {
+		return fmt.Errorf("the guards' factor is %g; it must be above 1", g.MovedFactor)
+	}
 	l := o.Limits
-	numbers := []int64{int64(o.BatchSize), int64(l.Entries), l.ExpandedSize, int64(l.ExpansionRatio), int64(l.RecordSize), l.ImageSize, int64(l.Errors)}
+	numbers := []int64{int64(o.BatchSize), int64(l.Entries), l.ExpandedSize, int64(l.ExpansionRatio), int64(l.RecordSize), l.ImageSize, int64(l.Errors), int64(o.JournalRetention)}
 	for name, size := range o.BatchSizes {
 		if !slices.ContainsFunc(Types(), func(t string) bool { return strings.EqualFold(t, name) }) {
 			return fmt.Errorf("a batch size is set for %q; the import types are %s", name, strings.Join(Types(), ", "))
@@ -118,6 +132,8 @@ func (o Options) withDefaults() Options {
 	o.StoreID = dto.StoreID(o.StoreID)
 	o.TimeZone = cmp.Or(o.TimeZone, time.Local)
 	o.Locale = cmp.Or(o.Locale, DefaultLocale)
+	o.Guards = cmp.Or(o.Guards, new(DefaultGuards()))
+	o.JournalRetention = cmp.Or(o.JournalRetention, DefaultJournalRetention)
 	o.Limits = Limits{
 		Entries:        cmp.Or(o.Limits.Entries, DefaultMaxEntries),
 		ExpandedSize:   cmp.Or(o.Limits.ExpandedSize, DefaultMaxExpandedSize),

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"strings"
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/translators"
@@ -16,6 +17,7 @@ type parcel struct {
 	batch *dao.Batch
 	// found counts the records read and rejected, and has the messages.
 	found    File
+	rejects  []dao.Reject
 	position int   // of its last record in the file
 	offset   int64 // about how much of the file has been read
 
@@ -25,6 +27,8 @@ type parcel struct {
 	// fault is what ended the file early. It is on the last parcel.
 	fault error
 }
+
+func (p *parcel) broken() bool { return p.flawed || p.fault != nil }
 
 // parcels reads a file from after a position. It reads ahead in a goroutine of
 // its own, and a parcel is good until the next is taken. The last parcel is
@@ -93,28 +97,37 @@ func (b *bundle) readAhead(ctx context.Context, s *source, after int, free <-cha
 	}
 }
 
+// mostReasons is how many of its faults a record has beside it among the rejects.
+const mostReasons = 10
+
 // take puts a record into its parcel's batch, or rejects it.
 func (b *bundle) take(p *parcel, record *translators.Record, position int) {
-	before := p.found.ErrorCount
+	var faults []string
+	fail := func(m Message) {
+		if b.options.addError(&p.found, m); len(faults) < mostReasons {
+			faults = append(faults, m.Message)
+		}
+	}
 	for _, problem := range record.Problems {
 		message := Message{Line: problem.Line, Key: shortKey(record.Key), Message: problem.Message}
 		if problem.Warning && !b.options.Strict {
 			p.found.Warn(message)
 		} else {
-			b.options.addError(&p.found, message)
+			fail(message)
 		}
 	}
 	if record.Source == nil {
-		p.flawed = p.flawed || p.found.ErrorCount > before
+		p.flawed = p.flawed || faults != nil
 		return
 	}
 	place := dao.Place{Position: position, Line: record.Source.Element.Line, Key: record.Key, Counted: record.Counted}
-	if p.found.ErrorCount == before {
+	if faults == nil {
 		if err := p.batch.Add(place, record.Values); err != nil {
-			b.options.addError(&p.found, messageAt(place, err.Error()))
+			fail(messageAt(place, err.Error()))
 		}
 	}
-	if p.found.ErrorCount > before {
+	if faults != nil {
+		p.rejects = append(p.rejects, dao.Reject{First: position, Last: position, Reason: strings.Join(faults, ". ")})
 		p.found.Read++
 		p.found.Rejected++
 	} else if record.Counted {

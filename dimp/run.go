@@ -1,12 +1,14 @@
 package dimp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dao"
@@ -28,6 +30,10 @@ type run struct {
 	loader *dao.Loader
 	done   int64 // bytes of the files that have had their turn
 	logged bool  // whether the log has this import as running
+	kept   bool  // whether the bundle has been copied for a hold
+	ran    []*File
+
+	preview *Preview // set in a plan
 }
 
 var errStopped = errors.New("the import was stopped")
@@ -61,10 +67,12 @@ func (r *run) stoppably(ctx context.Context, work func(ctx, db context.Context) 
 	if ctx.Err() != nil {
 		err, reason = ctx.Err(), errStopped
 	}
-	Fail(r.result, fmt.Errorf("%w; what was committed stays, and importing the bundle again resumes it", reason))
-	if r.logged {
-		_ = r.logStop(db) // if the database is gone, the next import marks this one
+	if !r.logged {
+		Fail(r.result, reason)
+		return err
 	}
+	Fail(r.result, fmt.Errorf("%w; what was committed stays, and importing the bundle again resumes it", reason))
+	_ = r.logStop(db) // if the database is gone, the next import marks this one
 	return err
 }
 
@@ -72,7 +80,7 @@ func (r *run) logStop(db context.Context) error {
 	var stopped []*File
 	for _, t := range r.bundle.tasks {
 		for _, s := range t.sources {
-			if f := r.fileNamed(s.Name); f == nil {
+			if f := r.result.File(s.Name); f == nil {
 				f = newFile(s)
 				f.Status, r.result.Files, stopped = Blocked, append(r.result.Files, f), append(stopped, f)
 			} else if f.Status == Running {
@@ -80,7 +88,15 @@ func (r *run) logStop(db context.Context) error {
 			}
 		}
 	}
-	return errors.Join(r.save(db, stopped...), dao.SaveImport(db, r.db, r.result, r.options.Locale))
+	return errors.Join(r.save(db, stopped...), dao.SaveImport(db, r.db, r.result))
+}
+
+// lock waits for the database's turn.
+func (r *run) lock(db context.Context) error {
+	if err := dao.Lock(db, r.conn, func() { r.options.Progress(Progress{Waiting: true}) }); err != nil {
+		return err
+	}
+	return dao.MarkDead(db, r.db)
 }
 
 func (r *run) importBundle(ctx, db context.Context, path string) error {
@@ -90,7 +106,7 @@ func (r *run) importBundle(ctx, db context.Context, path string) error {
 	} else if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if err := dao.Lock(db, r.conn, func() { r.options.Progress(Progress{Waiting: true}) }); err != nil {
+	if err := r.lock(db); err != nil {
 		return err
 	}
 	if refusal != nil {
@@ -102,18 +118,27 @@ func (r *run) importBundle(ctx, db context.Context, path string) error {
 		refused := *r.result
 		refused.SHA256, refused.Status, refused.FinishedAt = "", Failed, now()
 		r.result = &refused
-		return dao.SaveImport(db, r.db, r.result, r.options.Locale)
+		return dao.SaveImport(db, r.db, r.result)
 	}
 	if more, err := r.resume(db); !more || err != nil {
 		return err
 	}
-	if err := dao.SaveImport(db, r.db, r.result, r.options.Locale); err != nil {
+	return r.runBundle(ctx, db)
+}
+
+func (r *run) runBundle(ctx, db context.Context) error {
+	r.result.Approved = r.result.Approved || r.options.Approve
+	if err := dao.SaveImport(db, r.db, r.result); err != nil {
 		return err
 	}
 	r.logged = true
+	overlay, err := dao.HasOverlay(db, r.db)
+	if err != nil {
+		return err
+	}
 	r.loader = &dao.Loader{
-		DB: r.db, Image: r.bundle.images.content, Strict: r.options.Strict,
-		KeepGood: r.options.KeepGoodRecords, NotePrices: r.bundle.hasFill(dto.PricingType),
+		DB: r.db, Image: r.bundle.images.content, Strict: r.options.Strict, KeepGood: r.options.KeepGoodRecords,
+		NotePrices: r.bundle.hasFill(dto.PricingType), Overlay: overlay, SteepFactor: r.options.Guards.MovedFactor,
 	}
 	for _, t := range r.bundle.tasks {
 		if err := ctx.Err(); err != nil {
@@ -123,102 +148,38 @@ func (r *run) importBundle(ctx, db context.Context, path string) error {
 			return err
 		}
 	}
-	r.result.Status, r.result.FinishedAt = statusOf(r.result), now()
-	return dao.SaveImport(db, r.db, r.result, r.options.Locale)
+	return r.conclude(ctx, db)
 }
 
-// resume takes up an earlier import of the same bundle, if there is one, and
-// reports whether anything is left to run.
-func (r *run) resume(db context.Context) (bool, error) {
-	earlier, err := dao.LastImportOf(db, r.db, r.result.Bundle, r.result.SHA256)
-	if r.options.Force || errors.Is(err, dao.ErrNoImport) {
-		return true, nil
-	} else if err != nil {
-		return false, err
+// conclude does what follows the last file. Until it has, a restart comes here again.
+func (r *run) conclude(ctx, db context.Context) error {
+	work := dao.WorkOf(slices.DeleteFunc(slices.Clone(r.result.Files), func(f *File) bool { return !f.Stands() })...)
+	if r.preview != nil {
+		work = dao.WorkOf(r.ran...)
 	}
-	r.result.ID, r.result.StartedAt, r.result.Files = earlier.ID, earlier.StartedAt, earlier.Files
-	more := !earlier.Status.Done()
-	for _, t := range r.bundle.tasks {
-		if t.typ == "" || r.isDone(t) {
-			continue
-		}
-		more = true
-		switch newer, err := dao.NewerImport(db, r.db, earlier.ID, string(t.typ)); {
-		case err == nil:
-			Fail(r.result, fmt.Errorf("%s did not finish in import %d, but import %d (%s) has brought newer %s data since; "+
-				"to run the whole bundle over it all the same, use --force", t.sources[0].Name, earlier.ID, newer.ID, newer.Bundle, t.typ))
-			return false, nil
-		case !errors.Is(err, dao.ErrNoImport):
-			return false, err
-		}
-	}
-	if !more {
-		r.result = earlier
-		r.result.Warn(Message{Message: fmt.Sprintf("this bundle is import %d already, so nothing ran; use --force to run it again", earlier.ID)})
-	}
-	return more, nil
-}
-
-func (r *run) fileNamed(name string) *File {
-	if i := slices.IndexFunc(r.result.Files, func(f *File) bool { return f.Name == name }); i >= 0 {
-		return r.result.Files[i]
-	}
-	return nil
-}
-
-func (r *run) statusOf(t *task) Status {
-	if f := r.fileNamed(t.sources[0].Name); f != nil {
-		return f.Status
-	}
-	return ""
-}
-
-func (r *run) isDone(t *task) bool { return r.statusOf(t).Done() }
-
-func (r *run) runTask(ctx, db context.Context, t *task) error {
-	start := r.done
-	defer func() {
-		r.done = start
-		for _, s := range t.sources {
-			r.done += s.Size
-		}
-	}()
-	if r.isDone(t) {
-		return nil
-	}
-	files := make([]*File, len(t.sources))
-	blocker := r.blocker(t)
-	for i, s := range t.sources {
-		if files[i] = r.fileNamed(s.Name); files[i] == nil {
-			files[i] = newFile(s)
-			r.result.Files = append(r.result.Files, files[i])
-		}
-		files[i].FillType, files[i].Header = string(s.header.Method), s.header
-		switch r.options.rewind(files[i]); {
-		case s.skip != "":
-			r.options.skip(files[i], s)
-		case blocker != nil:
-			failFile(files[i], Message{Message: fmt.Sprintf("it depends on %s, which is %s; see to that first", blocker.sources[0].Name, r.statusOf(blocker))})
-			files[i].Status = Blocked
-		}
-	}
-	if err := r.save(db, files...); err != nil || files[0].Status != Running {
+	orphans, err := work.NewOrphans(db, r.db, previewExamples)
+	if err != nil {
 		return err
 	}
-	if t.fill {
-		return r.fill(ctx, db, t, files)
+	for _, o := range orphans {
+		r.result.Warn(Message{Message: fmt.Sprintf("new orphans: %s %s, such as %s with %s; dimp check lists them",
+			humanize.Comma(int64(o.Count)), o.What, o.Examples[0].Key, o.Examples[0].Value)})
 	}
-	return r.increment(ctx, db, t.sources[0], files[0])
-}
-
-// blocker returns a task that t depends on, and that has had its turn in vain.
-func (r *run) blocker(t *task) *task {
-	for _, earlier := range r.bundle.tasks[:slices.Index(r.bundle.tasks, t)] {
-		if slices.Contains(t.after, earlier) && !r.isDone(earlier) && r.statusOf(earlier) != Skipped {
-			return earlier
-		}
+	if r.preview != nil {
+		r.preview.Orphans = append(r.preview.Orphans, orphans...)
+		err = r.foresee(db, work)
+	} else if err = r.writeRejects(ctx, db); err == nil {
+		err = dao.Prune(db, r.db, time.Now().Add(-r.options.JournalRetention))
 	}
-	return nil
+	if err != nil {
+		return err
+	}
+	slices.SortStableFunc(r.result.Files, func(a, b *File) int { return cmp.Compare(a.ID, b.ID) })
+	r.result.Status, r.result.FinishedAt = statusOf(r.result), now()
+	if err := dao.SaveImport(db, r.db, r.result); err != nil {
+		return err
+	}
+	return r.release(r.result)
 }
 
 func (r *run) save(db context.Context, files ...*File) error {

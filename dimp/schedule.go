@@ -14,6 +14,7 @@ type task struct {
 	fill    bool
 	sources []*source
 	after   []*task // what it depends on, by the manifest or by type
+	waits   bool    // whether it is blocked only until an approval
 }
 
 // schedule groups the files into tasks, and puts those in order.

@@ -78,9 +78,6 @@ func (o Options) rewind(f *File) {
 	c := f.Checkpoint
 	f.Status, f.Rejected, f.RolledBack, f.ErrorCount = Running, c.Rejected, c.RolledBack, c.Errors
 	f.Errors = f.Errors[:min(len(f.Errors), c.Errors, o.Limits.Errors)]
-	if c.Position == 0 {
-		f.Applied, f.Skipped, f.Warnings = 0, 0, []Message{}
-	}
 	f.Read = f.Applied + f.Skipped + f.Rejected + f.RolledBack
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"time"
 
@@ -13,11 +14,21 @@ import (
 // Writer writes a bundle as a zip archive. The same content gives the same bytes.
 type Writer struct{ archive *zip.Writer }
 
+// Listable returns a name like the given one that a manifest can list.
+func Listable(name string) string {
+	return unquoted(strings.Map(func(r rune) rune {
+		if strings.ContainsRune("[],;\r\n", r) {
+			return '_'
+		}
+		return r
+	}, name))
+}
+
 // NewWriter starts a bundle with its manifest.
 func NewWriter(to io.Writer, storeID, batchID string, files []File) (*Writer, error) {
 	m := manifest{storeID: storeID, batchID: batchID}
 	for _, f := range files {
-		if strings.ContainsAny(f.Name, "[],;\r\n") || f.Name != unquoted(f.Name) {
+		if f.Name != Listable(f.Name) {
 			return nil, fmt.Errorf("a manifest cannot list %q; rename it without brackets, commas, semicolons, quotes or outer spaces", f.Name)
 		}
 		m.files = append(m.files, fileLine{name: f.Name, after: f.After})
@@ -55,6 +66,37 @@ func (w *Writer) Copy(ctx context.Context, b *Bundle) error {
 		}
 	}
 	return nil
+}
+
+// Add adds one entry of b.
+func (w *Writer) Add(ctx context.Context, b *Bundle, name string) error {
+	e, ok := b.entries.find(name)
+	if !ok {
+		return ErrNoEntry
+	}
+	content, err := w.Create(e.name)
+	if err != nil {
+		return err
+	}
+	return copyEntry(ctx, content, e)
+}
+
+// Save writes the bundle as one file, which opens like it under the same name.
+func (b *Bundle) Save(ctx context.Context, to io.Writer) error {
+	if b.archive != nil {
+		_, err := io.Copy(to, io.NewSectionReader(b.archive, 0, math.MaxInt64))
+		return err
+	}
+	if isXML(b.Name) && len(b.entries.all) == 1 {
+		return copyEntry(ctx, to, b.entries.all[0])
+	}
+	w := &Writer{zip.NewWriter(to)}
+	for _, e := range b.entries.all {
+		if err := w.Add(ctx, b, e.name); err != nil {
+			return err
+		}
+	}
+	return w.Close()
 }
 
 // Close ends the archive. It does not close the destination.

@@ -8,23 +8,31 @@ create domain dimp.status as text check (value in (
 ));
 
 create table dimp.import (
-    id          integer generated always as identity primary key,
-    bundle      text not null,
-    sha256      text not null,
-    store_id    text not null,
-    batch_id    text not null,
-    locale      text not null,
-    status      dimp.status not null,
-    started_at  timestamptz not null,
-    finished_at timestamptz
+    id            integer primary key,
+    bundle        text not null,
+    sha256        text not null,
+    store_id      text not null,
+    batch_id      text not null,
+    status        dimp.status not null,
+    started_at    timestamptz not null,
+    finished_at   timestamptz,
+    undoes        integer references dimp.import,
+    approved      boolean not null default false,
+    rejects       text not null default '',
+    locale        text not null,
+    time_zone     text not null,
+    this_store_id text not null,
+    keep_good     boolean not null
 );
 comment on table dimp.import is 'One import of a bundle, however often it was resumed';
 comment on column dimp.import.sha256 is 'With the name, the identity of the bundle. Empty if it could not be read';
-comment on column dimp.import.locale is 'The locale setting, which store.lookup prefers for names';
+comment on column dimp.import.undoes is 'Set if this is no bundle, but the undoing of another import';
+comment on column dimp.import.rejects is 'The path of the bundle of its rejected records, if there are any';
+comment on column dimp.import.locale is 'This and the next three are settings, which an approval uses again. store.lookup prefers the latest locale';
 create index import_by_bundle on dimp.import (bundle, sha256);
 
 create table dimp.import_file (
-    id                     integer generated always as identity primary key,
+    id                     integer primary key,
     import_id              integer not null references dimp.import,
     name                   text not null,
     type                   text not null,
@@ -47,13 +55,39 @@ create table dimp.import_file (
     batch                  bigint,
     started_at             timestamptz not null default clock_timestamp(),
     finished_at            timestamptz,
+    pruned                 boolean not null default false,
     unique (import_id, name)
 );
 comment on table dimp.import_file is 'One file of an import. The ids give the order in which files ran';
 comment on column dimp.import_file.error_count is 'All errors, including those that dimp.import_message does not keep';
 comment on column dimp.import_file.checkpoint is 'How many records the committed batches cover; a restart goes on after them, with the checkpoint_ counts';
 comment on column dimp.import_file.created_at is 'The root''s CreationDate. The next four columns are the root''s too';
-create index import_file_by_type on dimp.import_file (type, import_id);
+comment on column dimp.import_file.pruned is 'Whether its part of the journal has been dropped';
+create index import_file_by_type on dimp.import_file (type, id);
+create index import_file_running on dimp.import_file (id) where status = 'running';
+create index import_file_to_prune on dimp.import_file (finished_at) where not pruned;
+
+create view dimp.standing_file as
+select f.id, f.import_id, f.type, f.created_at from dimp.import_file f join dimp.import i on i.id = f.import_id
+where i.undoes is null and (f.status in ('processed', 'partial') or f.status <> 'undone' and f.applied > 0);
+comment on view dimp.standing_file is 'The files whose work is in the tables';
+
+create table dimp.reject (
+    file_id      integer not null references dimp.import_file,
+    first_record bigint not null,
+    last_record  bigint not null,
+    reason       text not null
+);
+comment on table dimp.reject is 'A rejected record or, with no reason, a batch that was rolled back. Committed with the checkpoint';
+create index reject_by_file on dimp.reject (file_id);
+
+create table dimp.tax_overlay (
+    subject text check (subject in ('item', 'merchandise_group', 'store', 'postal_code')),
+    key     text collate "C",
+    value   text not null check (subject in ('store', 'postal_code') or value ~ '^[0-9]{1,9}$'),
+    primary key (subject, key)
+);
+comment on table dimp.tax_overlay is 'Rules that give items a tax group and stores a geocode, where their feeds do not';
 
 create table dimp.import_message (
     import_id  integer not null references dimp.import,

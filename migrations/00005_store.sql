@@ -59,6 +59,7 @@ create table store.retail_store (
     district_id        text collate "C",
     region_id          text collate "C",
     geo_code           text collate "C",
+    geo_code_from_overlay boolean,
     address_id         integer,
     address_type       text,
     address_line_1     text,
@@ -81,6 +82,7 @@ comment on column store.retail_store.name is 'PreloadData/RetailStore/LocationNa
 comment on column store.retail_store.district_id is 'PreloadData/RetailStore/DistrictID';
 comment on column store.retail_store.region_id is 'PreloadData/RetailStore/RegionID';
 comment on column store.retail_store.geo_code is 'PreloadData/RetailStore/GeoCode';
+comment on column store.retail_store.geo_code_from_overlay is 'Whether geo_code is from the tax overlay, since the feed sent none';
 comment on column store.retail_store.address_id is 'PreloadData/RetailStore/Address/AddressID; ARTS LO_ADS.ID_ADS';
 comment on column store.retail_store.address_type is 'PreloadData/RetailStore/Address/AddressTypeCode; ARTS LO_ADS.TY_ADS';
 comment on column store.retail_store.address_line_1 is 'PreloadData/RetailStore/Address/AddressLine1; ARTS LO_ADS.A1_CNCT';

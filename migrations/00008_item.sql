@@ -227,6 +227,7 @@ create table store.item (
     color_code               text collate "C",
     style_code               text collate "C",
     tax_group_id             integer,
+    tax_group_from_overlay   boolean,
     taxable                  boolean,
     discountable             boolean,
     damage_discountable      boolean,
@@ -259,6 +260,7 @@ comment on column store.item.size_code is 'Item/@Size; ARTS AS_ITM_STK.ED_SZ';
 comment on column store.item.color_code is 'Item/@Color; ARTS AS_ITM_STK.ED_CLR';
 comment on column store.item.style_code is 'Item/@Style; ARTS AS_ITM_STK.LU_STYL';
 comment on column store.item.tax_group_id is 'Item/@TaxGroup; ARTS AS_ITM.ID_GP_TX';
+comment on column store.item.tax_group_from_overlay is 'Whether tax_group_id is from the tax overlay, since the feed sent none';
 comment on column store.item.taxable is 'Item/@Taxable; ARTS AS_ITM.LU_EXM_TX';
 comment on column store.item.discountable is 'Item/@Discountable; ARTS AS_ITM.FL_ITM_DSC';
 comment on column store.item.damage_discountable is 'Item/@DamageDiscountable; ARTS AS_ITM.FL_ITM_DSC_DMG';

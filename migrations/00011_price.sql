@@ -89,6 +89,21 @@ $$;
 comment on function store.price is 'What a till charges: 0 for an item with no price, null for an unknown item';
 
 -- +goose StatementBegin
+create function store.item_name(item_id text) returns text
+language plpgsql stable set enable_seqscan = off as $$
+declare
+    the_locale text := store.default_locale();
+begin
+    return (
+        select coalesce(name, description) from store.item_text t
+        where t.item_id = item_name.item_id and coalesce(name, description) is not null
+        order by locale <> the_locale, left(locale, 2) <> left(the_locale, 2), locale limit 1);
+end
+$$;
+-- +goose StatementEnd
+comment on function store.item_name is 'An item''s name, in the locale setting if it has one there';
+
+-- +goose StatementBegin
 create function store.lookup(store_id text, barcode text, at timestamptz default now(), pricing_group bigint default null)
 returns table (
     item_id text, name text, price numeric, has_price boolean, tax_group_id integer, taxable boolean,
@@ -100,10 +115,9 @@ language plpgsql stable rows 1 set jit = off set enable_seqscan = off set plan_c
 #variable_conflict use_column
 declare
     the_store text := store.store_id(lookup.store_id);
-    the_locale text := store.default_locale();
 begin
     return query
-    select i.item_id, t.name, p.price, p.basis <> 'none', coalesce(s.tax_group_id, i.tax_group_id),
+    select i.item_id, store.item_name(i.item_id), p.price, p.basis <> 'none', coalesce(s.tax_group_id, i.tax_group_id),
            -- A flag that was sent empty is null in its table; a till gets its default.
            coalesce(i.taxable, true), coalesce(i.authorized_for_sale, false), coalesce(i.discountable, true),
            coalesce(b.returnable, false), coalesce(b.price_entry_required, false), coalesce(b.price_modifiable, false),
@@ -120,11 +134,6 @@ begin
         select * from store.store_item where item_id = b.item_id and store_id in (the_store, 'CORP')
         order by store_id = 'CORP' limit 1
     ) s on true
-    left join lateral (
-        select coalesce(name, description) as name from store.item_text
-        where item_id = b.item_id and coalesce(name, description) is not null
-        order by locale <> the_locale, left(locale, 2) <> left(the_locale, 2), locale limit 1
-    ) t on true
     order by i.item_id;
 end
 $$;

@@ -149,14 +149,17 @@ static void on_start(void *data, const xmlChar *text, const xmlChar *prefix, con
   } else if (!uri && b->name_count) {
     id = find(b, 0, 1, text);
   }
-  if (id < 0) {
-    b->unknown_depth = 1;
-    return unknown(b, EVENT_UNKNOWN_ELEMENT, line, text, uri);
+  if (!b->plug && b->value.length) emit(b, EVENT_STRAY_TEXT, 0, line, b->value.data, b->value.length);
+  if (id >= 0) {
+    emit(b, EVENT_START, id, line, NULL, 0);
+  } else {
+    unknown(b, EVENT_UNKNOWN_ELEMENT, line, text, uri);
+    if ((b->unknown_depth = b->plug != NULL)) return;
+    id = b->name_count; // has a value, and nothing else that is known
   }
   b->open[b->depth++] = id;
   b->value.length = 0;
   b->stray_reported = 0;
-  emit(b, EVENT_START, id, line, NULL, 0);
 
   name *element = &b->names[id], *previous = element;
   const xmlChar *forwarded[MAX_ATTRIBUTES * ATTRIBUTE_FIELDS], **next = forwarded;
@@ -168,7 +171,9 @@ static void on_start(void *data, const xmlChar *text, const xmlChar *prefix, con
     if (attributes[URI]) id = -1;
     else if (!id || b->names[id].text != attributes[LOCAL_NAME]) id = find(b, element->first_attribute, element->attributes, attributes[LOCAL_NAME]);
     if (id < 0) {
-      if (!is_schema_hint(attributes)) unknown(b, EVENT_UNKNOWN_ATTRIBUTE, line, attributes[LOCAL_NAME], attributes[URI]);
+      if (is_schema_hint(attributes)) continue;
+      unknown(b, EVENT_UNKNOWN_ATTRIBUTE, line, attributes[LOCAL_NAME], attributes[URI]);
+      if (!b->plug) emit(b, EVENT_STRAY_TEXT, 0, line, attributes[VALUE], attributes[VALUE_END] - attributes[VALUE]);
       continue;
     }
     previous->next_attribute = id;
@@ -183,6 +188,7 @@ static void on_start(void *data, const xmlChar *text, const xmlChar *prefix, con
     fresh += memory != NULL;
     next += ATTRIBUTE_FIELDS;
   }
+  if (!b->plug) return;
   b->starting = 1;
   b->validator->startElementNs(b->validator_data, text, NULL, NULL, 0, NULL, (next - forwarded) / ATTRIBUTE_FIELDS, 0, forwarded);
   b->starting = 0;
@@ -200,7 +206,9 @@ static void on_text(void *data, const xmlChar *text, int length) {
   }
   const xmlChar *end = text + length, *last = end;
   trim(&text, &last);
-  if (text < last && !b->stray_reported) {
+  if (text < last && !b->plug) {
+    emit(b, EVENT_STRAY_TEXT, 0, line_now(b), text, last - text);
+  } else if (text < last && !b->stray_reported) {
     int line = line_now(b);
     for (; text < end; text++) line -= *text == '\n';
     b->stray_reported = 1;
@@ -218,11 +226,11 @@ static void on_end(void *data, const xmlChar *text, const xmlChar *prefix, const
   const xmlChar *from = BAD_CAST b->value.data, *to = from + b->value.length;
   if (b->names[b->open[--b->depth]].flags & NAME_TRIMMED) trim(&from, &to);
   emit(b, EVENT_END, 0, line_now(b), from, to - from);
-  if (from < to) {
+  if (b->plug && from < to) {
     *(xmlChar *)to = 0;
     b->validator->characters(b->validator_data, from, to - from);
   }
-  b->validator->endElementNs(b->validator_data, text, NULL, NULL);
+  if (b->plug) b->validator->endElementNs(b->validator_data, text, NULL, NULL);
   b->value.length = 0;
   b->stray_reported = 0;
   b->root_closed = !b->depth;
@@ -273,6 +281,7 @@ bridge *bridge_new(uintptr_t schema, int names, size_t max_value) {
   b->max_value = max_value;
   b->name_count = names;
   b->names = calloc(names + 1, sizeof *b->names);
+  if (b->names) b->names[names].flags = NAME_HAS_VALUE;
   b->parser = xmlCreatePushParserCtxt(&ours, b, NULL, 0, NULL);
   if (schema && (b->validation = xmlSchemaNewValidCtxt((xmlSchemaPtr)schema))) {
     xmlSchemaSetValidStructuredErrors(b->validation, (xmlStructuredErrorFunc)on_fault, b);

@@ -73,12 +73,12 @@ type parser struct {
 	input  []byte
 }
 
-func newParser(source io.Reader, s *Schema, maxValue int) (*parser, error) {
+func newParser(source io.Reader, s *Schema, options Options) (*parser, error) {
 	var schema uintptr
-	if s.compiled != nil {
+	if !options.Verbatim {
 		schema = s.compiled.Pointer()
 	}
-	b := C.bridge_new(C.uintptr_t(schema), C.int(len(s.names)), C.size_t(maxValue))
+	b := C.bridge_new(C.uintptr_t(schema), C.int(len(s.names)), C.size_t(options.MaxRecordSize))
 	if b == nil {
 		return nil, errors.New(refusals[C.REFUSED_MEMORY])
 	}

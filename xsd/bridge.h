@@ -11,9 +11,9 @@ enum {
   EVENT_START,             // id: the declaration
   EVENT_ATTRIBUTE,         // id: the declaration; text: the value
   EVENT_END,               // text: the element's value
-  EVENT_UNKNOWN_ELEMENT,   // text: the name. Its content gives no events
-  EVENT_UNKNOWN_ATTRIBUTE, // text: the name
-  EVENT_STRAY_TEXT,
+  EVENT_UNKNOWN_ELEMENT,   // text: the name. Its content gives no events, unless verbatim
+  EVENT_UNKNOWN_ATTRIBUTE, // text: the name. If verbatim, its value follows as stray text
+  EVENT_STRAY_TEXT,        // text: if verbatim, the text
   EVENT_FAULT,  // against the start tag or the end just before; id, text: libxml2's code and message
   EVENT_BROKEN, // the last event; id, text: libxml2's code and message
   EVENT_REFUSED // the last event; id: one of the reasons below
@@ -52,7 +52,7 @@ typedef struct {
 
 typedef struct bridge bridge;
 
-// With no schema and no names, the root is reported as an unknown element.
+// With no schema the bridge is verbatim: it validates nothing and drops nothing.
 bridge *bridge_new(uintptr_t schema, int names, size_t max_value);
 void bridge_declare(bridge *b, int id, const char *text, int length, name outline);
 void bridge_feed(bridge *b, const char *chunk, int length, int last, buffer *events, buffer *text);

@@ -1,11 +1,13 @@
 package xsd
 
 import (
+	"bytes"
 	"math"
 	"strings"
 )
 
-// Element is an element of a feed, as it was sent: no default is filled in.
+// Element is an element of a feed, as it was sent: no default is filled in. One
+// with no name is text between its siblings.
 type Element struct {
 	Name       string
 	Line       int // where its start tag begins
@@ -68,8 +70,17 @@ var escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "
 
 // AppendXML appends the whole element, indented to the given depth.
 func (e *Element) AppendXML(xml []byte, depth int) []byte {
+	if e.Name == "" {
+		return append(xml, escaper.Replace(e.Text)...)
+	}
 	xml = e.appendTag(xml, depth)
 	switch {
+	case len(e.Children) > 0 && (e.Text != "" || e.Children[0].Name == ""): // space added here would be part of the value
+		xml = append(xml, '>')
+		for _, child := range e.Children {
+			xml = bytes.TrimSuffix(child.AppendXML(xml, 0), []byte("\n"))
+		}
+		return e.AppendEnd(append(xml, escaper.Replace(e.Text)...), 0)
 	case len(e.Children) > 0:
 		xml = append(xml, ">\n"...)
 		for _, child := range e.Children {

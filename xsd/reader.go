@@ -17,6 +17,9 @@ type Options struct {
 	MaxRecordSize int
 	// Private keeps the file's values out of messages.
 	Private bool
+	// Verbatim validates nothing, and keeps in each record what the schema does
+	// not know. The records are the same as without it.
+	Verbatim bool
 }
 
 // Record is one record of a file, with what is wrong in it. It is good until
@@ -93,7 +96,7 @@ type Reader struct {
 // NewReader reads source as far as the root's start tag. Close the Reader
 // before closing source.
 func NewReader(source io.Reader, schema *Schema, options Options) (*Reader, error) {
-	p, err := newParser(source, schema, options.MaxRecordSize)
+	p, err := newParser(source, schema, options)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +117,7 @@ func NewReader(source io.Reader, schema *Schema, options Options) (*Reader, erro
 
 // RootName returns the name of the root element of source.
 func RootName(source io.Reader) (string, error) {
-	_, err := NewReader(source, &Schema{}, Options{})
+	_, err := NewReader(source, &Schema{}, Options{Verbatim: true})
 	if wrong := (*wrongRoot)(nil); errors.As(err, &wrong) {
 		return wrong.name, nil
 	}
@@ -232,6 +235,10 @@ func (r *Reader) step() (*Record, error) {
 		return r.unknownElement(e, strings.ToValidUTF8(text, ""))
 	case eventStrayText:
 		top := r.open[len(r.open)-1]
+		if r.options.Verbatim {
+			top.adopt(&Element{Text: text})
+			return nil, nil
+		}
 		r.note(top, Problem{Line: line, Message: "there is loose text in " + top.element.Name + ", which takes none; remove it"})
 		return nil, nil
 	case eventRefused:

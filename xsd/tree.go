@@ -32,19 +32,7 @@ func (r *Reader) start(e event) error {
 	}
 	r.open = append(r.open, f)
 
-	for r.follows(eventAttribute) || r.follows(eventUnknownAttribute) {
-		a, text := r.take()
-		if a.kind == eventUnknownAttribute {
-			p := explainUnknown("attribute", strings.ToValidUTF8(text, ""), f.element, d.content.attributes)
-			p.Line = f.element.Line
-			r.note(f, p)
-			continue
-		}
-		if strings.IndexByte(text, '&') >= 0 {
-			text = strings.ReplaceAll(text, "&#38;", "&") // how SAX2 spells & in an attribute
-		}
-		f.element.addAttribute(r.schema.names[a.id].name, text)
-	}
+	r.attributes(f)
 	for r.follows(eventFault) {
 		fault, message := r.take()
 		p := r.explainStart(f.element, parent.element, int(fault.id), message)
@@ -56,6 +44,28 @@ func (r *Reader) start(e event) error {
 		r.note(f, p)
 	}
 	return r.grow(f, e)
+}
+
+func (r *Reader) attributes(f frame) {
+	for r.follows(eventAttribute) || r.follows(eventUnknownAttribute) {
+		a, text := r.take()
+		name := r.schema.names[a.id].name
+		if a.kind == eventUnknownAttribute {
+			if name = strings.ToValidUTF8(text, ""); !r.options.Verbatim {
+				p := explainUnknown("attribute", name, f.element, f.element.declaration.content.attributes)
+				p.Line = f.element.Line
+				r.note(f, p)
+				continue
+			}
+			if _, text = r.take(); strings.ContainsAny(name, "{:") {
+				continue // in a namespace, so of no feed
+			}
+		}
+		if strings.IndexByte(text, '&') >= 0 {
+			text = strings.ReplaceAll(text, "&#38;", "&") // how SAX2 spells & in an attribute
+		}
+		f.element.addAttribute(name, text)
+	}
 }
 
 // end closes an element, and returns its record if it is one.
@@ -93,7 +103,10 @@ func (r *Reader) unknownElement(e event, name string) (*Record, error) {
 		return nil, wrong
 	}
 	top := r.open[len(r.open)-1]
-	p := explainUnknown("element", name, top.element, top.element.declaration.content.children)
+	p := Problem{Warning: true}
+	if d := top.element.declaration; d != nil {
+		p = explainUnknown("element", name, top.element, d.content.children)
+	}
 	p.Line = line
 	if top.route != nil {
 		for known, below := range top.route.below {
@@ -103,11 +116,37 @@ func (r *Reader) unknownElement(e event, name string) (*Record, error) {
 			if below.below != nil {
 				return nil, &Error{line, p.Message} // an unknown number of records would be lost
 			}
-			return &Record{Element: &Element{Name: name, Line: line}, Kind: -1, Problems: []Problem{p}}, nil
+			record := &Record{Element: &Element{Name: name, Line: line}, Kind: -1, Problems: []Problem{p}}
+			if r.options.Verbatim {
+				return nil, r.keep(frame{element: record.Element, record: record, isRecord: true}, e)
+			}
+			return record, nil
 		}
+	}
+	if r.options.Verbatim {
+		return nil, r.keep(frame{element: top.adopt(&Element{Name: name, Line: line}), record: top.record}, e)
 	}
 	r.note(top, p)
 	return nil, r.grow(top, e)
+}
+
+// keep opens an element that the schema does not know.
+func (r *Reader) keep(f frame, e event) error {
+	if end := strings.LastIndexByte(f.element.Name, '}'); end >= 0 {
+		f.element.addAttribute("xmlns", f.element.Name[1:end])
+		f.element.Name = f.element.Name[end+1:]
+	}
+	r.open = append(r.open, f)
+	r.attributes(f)
+	return r.grow(f, e)
+}
+
+// adopt makes an element a child, unless f is outside any record.
+func (f frame) adopt(child *Element) *Element {
+	if f.record != nil {
+		f.element.Children = append(f.element.Children, child)
+	}
+	return child
 }
 
 // note files a problem with the record that f is part of. libxml2 may raise

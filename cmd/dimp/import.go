@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/dimp"
@@ -19,28 +21,44 @@ from its last committed batch. So Ctrl-C, a crash or a power cut loses nothing.`
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			var result *dimp.Result
-			err := a.withDatabase(ctx, func(db database) error {
-				options, done := a.withProgress(a.Import)
-				defer done()
-				result, _ = dimp.Import(ctx, db.url, args[0], options) // the result holds the error
-				return nil
-			})
-			if err != nil {
+			if err := a.withImporter(ctx, func(url string, options dimp.Options) {
+				result, _ = dimp.Import(ctx, url, args[0], options) // the result holds the error
+			}); err != nil {
 				result = dimp.Fail(dimp.NewResult(args[0]), err)
 			}
-			if err := a.print(result, func() { a.printImport(result, fewErrors) }); err != nil {
-				return err
-			}
-			return exitFor(result.Status)
+			return a.conclude(result)
 		},
 	}
-	command.Flags().BoolVar(&a.Import.Force, "force", false, "run all files, even if the bundle was imported before or newer data has come since")
+	a.importFlags(command)
 	return command
+}
+
+func (a *app) importFlags(command *cobra.Command) {
+	command.Flags().BoolVar(&a.Import.Force, "force", false, "run all files, even if the bundle was imported before or newer data has come since")
+	command.Flags().BoolVar(&a.Import.Approve, "approve", false, "skip the guards")
+}
+
+// withImporter runs work with the database up and progress shown.
+func (a *app) withImporter(ctx context.Context, work func(url string, options dimp.Options)) error {
+	return a.withDatabase(ctx, func(db database) error {
+		options, done := a.withProgress(a.Import)
+		defer done()
+		work(db.url, options)
+		return nil
+	})
+}
+
+// conclude prints a result, and returns its exit code.
+func (a *app) conclude(result *dimp.Result) error {
+	if err := a.print(result, func() { a.printImport(result, fewErrors) }); err != nil {
+		return err
+	}
+	return exitFor(result.Status)
 }
 
 func exitFor(status dimp.Status) exit {
 	switch status {
-	case dimp.Processed:
+	case dimp.Processed, dimp.Discarded:
 		return exitDone
 	case dimp.Partial:
 		return exitRejected

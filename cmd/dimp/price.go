@@ -88,7 +88,7 @@ The store is store_id. If that is not set, it is the one store that has the item
 				} else if err != nil {
 					return err
 				}
-				answer := priceAnswer{item, store, at, p.Amount.StringFixed(2), p.Basis != "none", p.Basis, p.EventID}
+				answer := priceAnswer{item, store, at, p.Amount.String(), p.Basis != "none", p.Basis, p.EventID}
 				return a.print(answer, func() {
 					if fmt.Fprintln(a.out, answer.Price); !answer.HasPrice {
 						a.warn(fmt.Sprintf("item %s has no price in store %s", item, store))

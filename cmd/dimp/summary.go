@@ -22,33 +22,43 @@ func (a *app) printImport(result *dimp.Result, mostErrors int) {
 		title += fmt.Sprintf(" (started %s, took %s)", a.clock(result.StartedAt), took.Round(10*time.Millisecond))
 	}
 	fmt.Fprintln(a.out, title)
+	a.printFiles(result)
+	a.printMessages(result, mostErrors)
+	if result.Rejects != "" {
+		fmt.Fprintf(a.out, "The records that were not applied are in %s; mend it and import it.\n", plain(result.Rejects))
+	}
+}
+
+func (a *app) printFiles(result *dimp.Result) {
 	t := newTable("FILE", "METHOD", "STATUS", ">READ", ">APPLIED", ">SKIPPED", ">REJECTED", ">ROLLED BACK")
 	for _, f := range result.Files {
 		t.add(f.Name, f.FillType, string(f.Status), number(f.Read), number(f.Applied), number(f.Skipped), number(f.Rejected), number(f.RolledBack))
 	}
 	t.print(a.out)
-	a.printMessages(result, mostErrors)
 }
 
 func (a *app) printMessages(result *dimp.Result, mostErrors int) {
 	var lines []string
-	add := func(file string, messages dao.Messages) {
+	add := func(file string, status dimp.Status, messages dao.Messages) {
 		for _, m := range messages.Warnings {
 			lines = append(lines, "warning: "+describe(file, m))
 		}
 		for i, m := range messages.Errors {
-			if i < mostErrors || i == len(messages.Errors)-1 { // the last may be what ended the file
+			// The last may be what ended the file.
+			if last := i == len(messages.Errors)-1; last && (status == dimp.Held || status == dimp.Blocked) {
+				lines = append(lines, string(status)+": "+describe(file, m))
+			} else if last || i < mostErrors {
 				lines = append(lines, "error: "+describe(file, m))
 			}
 		}
 	}
-	add("", result.Messages)
+	add("", "", result.Messages)
 	for _, f := range result.Files {
-		add(f.Name, f.Messages)
-		if shown := min(len(f.Errors)-1, mostErrors) + 1; shown < len(f.Errors) {
+		add(f.Name, f.Status, f.Messages)
+		if shown := min(len(f.Errors)-1, mostErrors) + 1; shown < len(f.Errors) && result.ID != 0 {
 			lines = append(lines, fmt.Sprintf("%s has %s errors in all; dimp status %d lists more.", f.Name, number(f.ErrorCount), result.ID))
 		} else if shown < f.ErrorCount {
-			lines = append(lines, fmt.Sprintf("%s has %s errors in all; raise --max-errors to list more.", f.Name, number(f.ErrorCount)))
+			lines = append(lines, fmt.Sprintf("%s has %s errors in all; dimp validate lists up to --max-errors of them.", f.Name, number(f.ErrorCount)))
 		}
 		if advice := consequence(f); advice != "" && result.ID != 0 {
 			lines = append(lines, f.Name+": "+advice)

@@ -18,9 +18,10 @@ import (
 
 // Settings are the settings in force.
 type Settings struct {
-	DB, DataDir string
-	JSON        bool
-	Import      dimp.Options
+	DB, DataDir      string
+	JSON             bool
+	Import           dimp.Options
+	PricesIncludeTax bool
 
 	flags  *pflag.FlagSet
 	config string
@@ -49,6 +50,19 @@ func New() *Settings {
 		size := count{func() int { return o.BatchSizes[typ] }, func(n int) { o.BatchSizes[typ] = n }}
 		f.VarPF(size, strings.ToLower(typ)+"-batch-size", "", "records in a batch of "+typ).Hidden = true
 	}
+	f.BoolVar(&s.PricesIncludeTax, "prices-include-tax", false, "prices include tax; dimp check reports tax rules that say otherwise")
+	f.Var(newSpan(&o.JournalRetention, dimp.DefaultJournalRetention), "journal-retention", "how long an import can be undone and explained")
+	o.Guards = new(dimp.DefaultGuards())
+	g := o.Guards
+	f.BoolVar(&g.Empty, "guard-empty", g.Empty, "hold a Kill And Fill that empties a type")
+	f.Var(ratio{&g.RemovedPercent}, "guard-removed-percent", "hold a file that removes more than this share of its type's records")
+	f.Var(newCount(&g.RemovedMin, g.RemovedMin), "guard-removed-min", "but only from this many records")
+	f.Var(ratio{&g.UnpricedPercent}, "guard-unpriced-percent", "hold a file that leaves more than this share of priced items at zero or without a price")
+	f.Var(newCount(&g.UnpricedMin, g.UnpricedMin), "guard-unpriced-min", "but only from this many items")
+	f.Var(newCount(&g.UnpricedMax, g.UnpricedMax), "guard-unpriced-max", "and always above this many")
+	f.Var(ratio{&g.MovedPercent}, "guard-moved-percent", "hold a file that moves more than this share of prices steeply")
+	f.Var(newCount(&g.MovedMin, g.MovedMin), "guard-moved-min", "but only from this many prices")
+	f.Var(ratio{&g.MovedFactor}, "guard-moved-factor", "the factor from which a move is steep")
 	l := &o.Limits
 	f.Var(newCount(&l.Entries, dimp.DefaultMaxEntries), "max-entries", "most entries in a bundle")
 	f.Var(newSize(&l.ExpandedSize, dimp.DefaultMaxExpandedSize), "max-expanded-size", "most that a bundle may expand to")
@@ -81,6 +95,7 @@ func (s *Settings) Load() error {
 			s.DataDir = filepath.Join(state, "dimp")
 		}
 	}
+	s.Import.DataDir = s.DataDir
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -119,5 +120,54 @@ func (c count) Set(text string) error {
 		return errors.New("it must be a whole number with no separators, or 0 for the default")
 	}
 	c.set(n)
+	return nil
+}
+
+// ratio is a percentage or a factor.
+type ratio struct{ value *float64 }
+
+func (ratio) Type() string     { return "number" }
+func (r ratio) String() string { return strconv.FormatFloat(*r.value, 'f', -1, 64) }
+
+func (r ratio) Set(text string) (err error) {
+	*r.value, err = strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(text, "%")), 64)
+	if err != nil || !(*r.value >= 0) {
+		return errors.New("it must be a number such as 25 or 0.5")
+	}
+	return nil
+}
+
+// span is a length of time, such as 30s, 12h or 35d.
+type span struct{ value *time.Duration }
+
+const day = 24 * time.Hour
+
+func newSpan(value *time.Duration, initial time.Duration) span {
+	*value = initial
+	return span{value}
+}
+
+func (span) Type() string { return "time" }
+
+func (s span) String() string {
+	if *s.value > 0 && *s.value%day == 0 {
+		return fmt.Sprintf("%dd", *s.value/day)
+	}
+	return s.value.String()
+}
+
+var inDays = regexp.MustCompile(`^([0-9]{1,5})(?:d|days?)$`)
+
+func (s span) Set(text string) (err error) {
+	text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
+	if days := inDays.FindStringSubmatch(text); days != nil {
+		*s.value, err = time.ParseDuration(days[1] + "h")
+		*s.value *= 24
+	} else {
+		*s.value, err = time.ParseDuration(text)
+	}
+	if err != nil || *s.value < 0 {
+		return errors.New("it must be a number and its unit, such as 30s, 10m, 12h or 35d")
+	}
 	return nil
 }

@@ -97,14 +97,14 @@ type Store struct {
 // Chicago is the time zone of a Store.
 var Chicago, _ = time.LoadLocation("America/Chicago")
 
-// New returns an empty store.
+// New returns an empty store, whose imports skip the guards.
 func New(t T) *Store {
 	t.Helper()
 	url, err := NewURL("migrated")
 	if err != nil {
 		t.Fatalf("create a database: %v", err)
 	}
-	s := &Store{URL: url, t: t, Options: dimp.Options{TimeZone: Chicago}}
+	s := &Store{URL: url, t: t, Options: dimp.Options{TimeZone: Chicago, Approve: true}}
 	t.Cleanup(func() {
 		must(administer(context.Background(), "drop database "+s.Conn.Config().Database+" with (force)"))
 	})

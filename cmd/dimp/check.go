@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/spf13/cobra"
+
+	"github.com/dimp/dimp/dao"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	var examples uint
+	command := &cobra.Command{
+		Use:   "check",
+		Short: "Look for orphans, shared barcodes, missing prices and contradictory tax rules",
+		Long: `Look for orphans, shared barcodes, missing prices and contradictory tax rules.
+
+It exits 3 if it finds any.`,
+		Args: takes(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			return a.withConnection(command.Context(), func(conn *pgx.Conn) error {
+				findings, err := dao.Check(command.Context(), conn, a.PricesIncludeTax, int(examples))
+				if err == nil {
+					err = a.print(struct {
+						Findings []dao.Finding `json:"findings"`
+					}{append([]dao.Finding{}, findings...)}, func() { a.printFindings(findings) })
+				}
+				if err == nil && len(findings) > 0 {
+					return exit(exitRejected)
+				}
+				return err
+			})
+		},
+	}
+	command.Flags().UintVar(&examples, "limit", 10, "how many of each kind to list")
+	return command
+}
+
+func (a *app) printFindings(findings []dao.Finding) {
+	if len(findings) == 0 {
+		fmt.Fprintln(a.out, "Nothing is amiss.")
+	}
+	for _, f := range findings {
+		fmt.Fprintf(a.out, "%s: %s\n", f.What, number(f.Count))
+		for _, e := range f.Examples {
+			fmt.Fprintf(a.out, "  %s: %s\n", plain(e.Key), plain(e.Value))
+		}
+		if more := f.Count - len(f.Examples); more > 0 {
+			fmt.Fprintf(a.out, "  and %s more; raise --limit to list them\n", number(more))
+		}
+	}
+}

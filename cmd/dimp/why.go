@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/spf13/cobra"
+
+	"github.com/dimp/dimp/internal/why"
+)
+
+func (a *app) whyCommand() *cobra.Command {
+	var q question
+	command := &cobra.Command{
+		Use:               "why ITEM",
+		Short:             "Explain the price of an item or a barcode, and show its history",
+		Args:              takes(1, 1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, args []string) error {
+			at, err := q.moment(a.zone())
+			if err != nil {
+				return err
+			}
+			return a.withConnection(command.Context(), func(conn *pgx.Conn) error {
+				answer, err := why.Explain(command.Context(), conn, why.Question{Item: args[0], StoreID: a.Import.StoreID, At: at, PricingGroup: q.group(command)})
+				if err != nil {
+					return err
+				}
+				return a.print(answer, func() { a.printAnswer(answer) })
+			})
+		},
+	}
+	q.declare(command)
+	return command
+}
+
+func (a *app) printAnswer(answer *why.Answer) {
+	for _, line := range answer.Sentences() {
+		fmt.Fprintln(a.out, plain(line))
+	}
+	t := newTable("WHEN", ">IMPORT", "BUNDLE", "FILE", "CHANGE")
+	for _, e := range answer.History {
+		if e.ImportID == 0 {
+			t.add("", "", "by hand", "", why.Describe(e))
+			continue
+		}
+		file := e.File
+		if e.Line > 0 {
+			file += ":" + strconv.Itoa(e.Line)
+		}
+		t.add(a.clock(e.At), strconv.Itoa(int(e.ImportID)), e.Bundle, file, why.Describe(e))
+	}
+	t.print(a.out)
+}

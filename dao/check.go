@@ -1,0 +1,142 @@
+package dao
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Finding is one kind of fault in the master data.
+type Finding struct {
+	Kind     string    `json:"kind"`
+	What     string    `json:"what"`
+	Count    int       `json:"count"`
+	Examples []Example `json:"examples"`
+}
+
+// Example is a record at fault, and the value that is the matter.
+type Example struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// reference is a column that should name a row of another type's table. That
+// table's key has the same name.
+type reference struct{ kind, what, from, key, column, to string }
+
+var references = []reference{
+	{"employee_store", "employees in an unknown store", "employee_store", "employee_id", "store_id", "retail_store"},
+	{"item_tax_group", "items with an unknown tax group", "item", "item_id", "tax_group_id", "tax_group"},
+	{"store_item_tax_group", "items with an unknown tax group in a store", "store_item", "item_id", "tax_group_id", "tax_group"},
+	{"item_merchandise_group", "items with an unknown merchandise group", "item", "item_id", "merchandise_group_id", "merchandise_group"},
+	{"item_department", "items with an unknown department", "item", "item_id", "department_id", "department"},
+	{"price_item", "prices for an unknown item", "price_event_item", "event_id", "item_id", "item"},
+	{"scan_sheet_item", "scan sheet buttons for an unknown item", "scan_sheet_component", "component_id", "item_id", "item"},
+	{"store_geo_code", "stores with an unknown geocode", "retail_store", "store_id", "geo_code", "geo_code"},
+}
+
+// orphans is a query for the rows of from whose value is not in to.
+func (r reference) orphans(from, to string) string {
+	sql := fmt.Sprintf("select %s as key, %s as value from %s f where %[2]s is not null and not exists (select from %[4]s t where t.%[2]s = f.%[2]s)", r.key, r.column, from, to)
+	if r.column == "store_id" {
+		sql += " and store_id <> 'CORP'"
+	}
+	return sql
+}
+
+// find adds a finding if a query, for a key and a value, has rows.
+func find(ctx context.Context, tx pgx.Tx, findings *[]Finding, kind, what, sql string, most int) error {
+	f := Finding{Kind: kind, What: what}
+	var e Example
+	rows, _ := tx.Query(ctx, "with q as materialized ("+sql+") select key::text, value::text, (select count(*) from q) from (select * from q order by key, value limit $1) e", once, max(most, 1))
+	_, err := pgx.ForEachRow(rows, []any{&e.Key, &e.Value, &f.Count}, func() error {
+		f.Examples = append(f.Examples, e)
+		return nil
+	})
+	if f.Count > 0 {
+		*findings = append(*findings, f)
+	}
+	return err
+}
+
+// NewOrphans returns the orphans that were none before the work.
+func (w Work) NewOrphans(ctx context.Context, db Beginner, examples int) (findings []Finding, err error) {
+	err = survey(ctx, db, func(tx pgx.Tx) error {
+		for _, r := range references {
+			from, to := tableNamed(r.from), tableNamed(r.to)
+			if !w.reaches(from) && !w.reaches(to) {
+				continue
+			}
+			// Either the row has come to name the value, or the value has gone.
+			written := fmt.Sprintf("(select * from %s t where %s and not exists (select from %s o where %s and %s and o.%s = t.%[6]s))",
+				from.live(), w.files.has("source_file"), from.journal(), w.files.replaced(), from.sameKey("o", "t"), r.column)
+			gone := fmt.Sprintf("select %s from %s where deleted and %s", r.column, to.journal(), w.files.has("changed_file"))
+			var anyGone bool
+			if err := tx.QueryRow(ctx, "select exists ("+gone+")", once).Scan(&anyGone); err != nil {
+				return err
+			}
+			sql := r.orphans(written, to.live())
+			if anyGone {
+				sql += " union " + r.orphans(fmt.Sprintf("(select * from %s where %s in (%s))", from.live(), r.column, gone), to.live())
+			} else if !w.reaches(from) {
+				continue
+			}
+			if err := find(ctx, tx, &findings, r.kind, r.what, sql, examples); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return findings, err
+}
+
+const sharedBarcodes = `
+	select a.barcode as key, string_agg(distinct a.item_id, ', ') as value
+	from store.barcode a join store.barcode b on a.barcode = b.barcode and a.item_id <> b.item_id
+		and (a.store_id = b.store_id or 'CORP' in (a.store_id, b.store_id))
+	where a.barcode in (select barcode from store.barcode group by barcode having min(item_id) <> max(item_id))
+	group by a.barcode`
+
+// Check returns all that is wrong across the master data, each with some examples.
+func Check(ctx context.Context, db Beginner, pricesIncludeTax bool, examples int) (findings []Finding, err error) {
+	err = survey(ctx, db, func(tx pgx.Tx) error {
+		for _, r := range references {
+			if err := find(ctx, tx, &findings, r.kind, r.what, r.orphans(tableNamed(r.from).live(), tableNamed(r.to).live()), examples); err != nil {
+				return err
+			}
+		}
+		if err := find(ctx, tx, &findings, "shared_barcode", "barcodes that ring up several items", sharedBarcodes, examples); err != nil {
+			return err
+		}
+		if err := find(ctx, tx, &findings, "tax_inclusive", fmt.Sprintf("tax rules whose inclusive flag contradicts prices_include_tax, which is %t", pricesIncludeTax),
+			fmt.Sprintf(`select format('authority %%s, group %%s, type %%s', authority_id, tax_group_id, tax_type_id) as key, %t as value
+				from store.tax_rule where coalesce(inclusive, false) = %[1]t`, !pricesIncludeTax), examples); err != nil {
+			return err
+		}
+		f, err := unpriced(ctx, tx, max(examples, 1))
+		if f.Count > 0 {
+			findings = append(findings, f)
+		}
+		return err
+	})
+	return findings, err
+}
+
+// unpriced leaves out the items whose price the cashier is to enter.
+func unpriced(ctx context.Context, tx pgx.Tx, examples int) (Finding, error) {
+	f, now := Finding{Kind: "no_price", What: "items for sale without a price"}, time.Now().UnixMicro()
+	const items = "select item_id from store.item except select item_id from store.barcode where price_entry_required"
+	err := Work{}.readFacts(ctx, tx, items, nil, func(item string, _, all facts) error {
+		stores := distinctStores(all.appendStores(nil))
+		if i := slices.IndexFunc(stores, func(store string) bool { return all.price(store, now) == nil }); i >= 0 && all.find(itemFact, "").priced {
+			if f.Count++; len(f.Examples) < examples {
+				f.Examples = append(f.Examples, Example{item, "store " + stores[i]})
+			}
+		}
+		return nil
+	})
+	return f, err
+}

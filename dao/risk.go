@@ -1,0 +1,44 @@
+package dao
+
+import (
+	"sync"
+
+	"github.com/dimp/dimp/internal/dto"
+)
+
+var storeItems = sync.OnceValue(func() *table { return tableNamed("store_item") })
+
+// noteRisk sets Risky unless the merge plainly cannot trip a guard. Most nights
+// that spares the guards all their reading.
+func (l *Loader) noteRisk(m *merge) {
+	prices := storeItems()
+	price := prices.position("opening_price")
+	for _, e := range entities {
+		records := e.head().holdsRecords()
+		for _, f := range m.families[e.id] {
+			for i := 0; i < len(f.rows) && !l.Risky; i++ {
+				switch h := &f.rows[i]; {
+				case h.table == prices && h.stored == nil:
+					// It may hide a CORP row of an item that was there before.
+					item := f.owner.find(e.owner.head(), []byte(f.owner.key))
+					l.Risky = h.want != nil && item != nil && item.stored != nil
+				case h.table == prices:
+					l.Risky = h.want == nil || IsSteep(centsOf(fieldOf(h.stored, price)), centsOf(fieldOf(h.want, price)), l.SteepFactor)
+				case e.typ == dto.PricingType || h.table.foreign:
+					l.Risky = h.action() != ""
+				default:
+					l.Risky = records && h.want == nil && h.stored != nil && h.table == e.head()
+				}
+			}
+		}
+	}
+}
+
+// IsSteep reports whether a price moves by a factor or more, to zero or across it.
+func IsSteep(old, now Cents, factor float64) bool {
+	if old == 0 || old == now {
+		return false
+	}
+	ratio := float64(now) / float64(old)
+	return ratio >= factor || ratio*factor <= 1+1e-12
+}

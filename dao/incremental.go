@@ -32,8 +32,9 @@ type Loader struct {
 	Risky       bool
 	SteepFactor float64
 
-	space   space
-	session session
+	repriced *keyFilter
+	space    space
+	session  session
 }
 
 // strictError is the warnings of a merge that must have none.

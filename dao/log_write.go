@@ -63,13 +63,9 @@ func SaveImport(ctx context.Context, db Beginner, i *Import) error {
 // SaveFile writes a file's log, and gives it an ID if it has none. Messages
 // that are as in saved, the file as last written, are not written again.
 func SaveFile(ctx context.Context, tx pgx.Tx, importID int32, f, saved *File) error {
-	h, c := f.Header, f.Checkpoint
+	c := f.Checkpoint
 	if f.ID == 0 {
-		if err := tx.QueryRow(ctx, `
-			insert into dimp.import_file (id, import_id, name, type, fill_type, status, created_at, expires_at, version, priority, batch)
-			values ((select coalesce(max(id), 0) + 1 from dimp.import_file), $1, $2, $3, $4, $5, $6, $7, $8, $9, $10) returning id`,
-			importID, f.Name, f.Type, f.FillType, f.Status,
-			given(h.CreatedAt), given(h.ExpiresAt), given(h.Version), given(h.Priority), given(h.Batch)).Scan(&f.ID); err != nil {
+		if err := insertFile(ctx, tx, importID, f, nil); err != nil {
 			return err
 		}
 	}
@@ -89,14 +85,28 @@ func SaveFile(ctx context.Context, tx pgx.Tx, importID int32, f, saved *File) er
 	return saveMessages(ctx, tx, importID, &f.ID, f.Messages, before)
 }
 
-// ForgetFile takes a file of which nothing stands out of the log, so that its
-// next run gets an ID in the order in which it was really applied.
-func ForgetFile(ctx context.Context, tx pgx.Tx, importID int32, f *File) error {
-	_, err := tx.Exec(ctx, `
+// ReplaceFile logs f in place of an earlier run of which nothing stands. It keeps
+// the ID unless other files have been applied since, so that IDs always give the
+// order of application.
+func ReplaceFile(ctx context.Context, tx pgx.Tx, importID int32, earlier, f *File) error {
+	var overtaken bool
+	if err := tx.QueryRow(ctx, `
 		with messages as (delete from dimp.import_message where import_id = $1 and file_id = $2),
 		rejects as (delete from dimp.reject where file_id = $2)
-		delete from dimp.import_file where id = $2`, importID, f.ID)
-	return err
+		delete from dimp.import_file where id = $2 returning exists (select from dimp.standing_file where id > $2)`,
+		importID, earlier.ID).Scan(&overtaken); err != nil {
+		return err
+	}
+	return insertFile(ctx, tx, importID, f, nullable(earlier.ID, !overtaken))
+}
+
+func insertFile(ctx context.Context, tx pgx.Tx, importID int32, f *File, id *int32) error {
+	h := f.Header
+	return tx.QueryRow(ctx, `
+		insert into dimp.import_file (id, import_id, name, type, fill_type, status, created_at, expires_at, version, priority, batch)
+		values (coalesce($1, (select max(id) + 1 from dimp.import_file), 1), $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) returning id`,
+		id, importID, f.Name, f.Type, f.FillType, f.Status,
+		given(h.CreatedAt), given(h.ExpiresAt), given(h.Version), given(h.Priority), given(h.Batch)).Scan(&f.ID)
 }
 
 // RewindFile drops a file's rejects that lie past its checkpoint.

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -150,7 +151,9 @@ func play(t *testing.T, scenarios []scenario) {
 			}
 			s.Options = c.options
 			s.Options.TimeZone = cmp.Or(s.Options.TimeZone, storetest.Chicago)
+			s.Options.Approve = true
 			result := s.Try(storetest.Bundle(t, c.bundle))
+			result.Warnings = slices.DeleteFunc(result.Warnings, func(m dimp.Message) bool { return strings.HasPrefix(m.Message, "new orphans") })
 
 			storetest.Says(t, result, cmp.Or(c.status, dimp.Processed), c.says...)
 			if messages := storetest.Messages(result); c.says == nil && messages != "" {

@@ -162,8 +162,8 @@ func (r *run) conclude(ctx, db context.Context) error {
 		return err
 	}
 	for _, o := range orphans {
-		r.result.Warn(Message{Message: fmt.Sprintf("new orphans: %s %s, such as %s with %s; dimp check lists them",
-			humanize.Comma(int64(o.Count)), o.What, o.Examples[0].Key, o.Examples[0].Value)})
+		r.result.Warn(Message{Message: fmt.Sprintf("new orphans: %s: %s, such as %s, which names %s; dimp check lists them",
+			o.What, humanize.Comma(int64(o.Count)), o.Examples[0].Key, o.Examples[0].Value)})
 	}
 	if r.preview != nil {
 		r.preview.Orphans = append(r.preview.Orphans, orphans...)

@@ -73,7 +73,7 @@ func (r *run) enter(db context.Context, t *task, judge func(*source, *File)) (fi
 				r.options.rewind(f)
 				err = dao.RewindFile(db, tx, f)
 			} else if earlier != nil {
-				err = dao.ForgetFile(db, tx, r.result.ID, earlier)
+				err = dao.ReplaceFile(db, tx, r.result.ID, earlier, f)
 			}
 			if err != nil {
 				return err

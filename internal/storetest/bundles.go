@@ -117,3 +117,11 @@ func Says(t T, result *dimp.Result, status dimp.Status, texts ...string) {
 		}
 	}
 }
+
+// WriteFolder writes a bundle as a folder.
+func WriteFolder(path string, files Files) {
+	for name, content := range files {
+		must(os.MkdirAll(filepath.Dir(filepath.Join(path, name)), 0o700))
+		must(os.WriteFile(filepath.Join(path, name), []byte(content), 0o600))
+	}
+}

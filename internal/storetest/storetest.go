@@ -219,6 +219,6 @@ func (s Snapshot) Tables() []string { return slices.Sorted(maps.Keys(s)) }
 func Same(t T, what string, want, got Snapshot) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
+		t.Fatalf("%s (-want +got):\n%.3000s", what, diff)
 	}
 }

@@ -1,6 +1,10 @@
 package storetest
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/dimp/dimp/dimp"
+)
 
 // Exec runs statements.
 func (s *Store) Exec(sql string) {
@@ -34,4 +38,14 @@ func (s *Store) Versions() Snapshot {
 		}
 	}
 	return snapshot
+}
+
+// Undo undoes an import that must allow it.
+func (s *Store) Undo(id int32) *dimp.Result {
+	s.t.Helper()
+	result, err := dimp.Undo(s.t.Context(), s.URL, id, s.Options)
+	if err != nil {
+		s.t.Fatalf("undo: %v", err)
+	}
+	return result
 }

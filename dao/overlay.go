@@ -177,3 +177,18 @@ func OverlayRules(ctx context.Context, db Beginner) (rules []OverlayRule, err er
 	})
 	return rules, err
 }
+
+// UnknownOverlayValues returns the rules whose value is no stored tax group or
+// geocode. Their Like is such a value, and not a key.
+func UnknownOverlayValues(ctx context.Context, db Beginner) (unknown []Stray, err error) {
+	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
+		rows, _ := tx.Query(ctx, `
+			select subject, key, value, coalesce(min(id), '') from dimp.tax_overlay
+			left join (select true, tax_group_id::text from store.tax_group union all select false, geo_code from store.geo_code) known(of_items, id)
+				on of_items = (subject in ($1, $2)) and ltrim(id, '0') = ltrim(value, '0')
+			group by 1, 2, 3 having bool_or(id = value) is not true`, ItemRule, MerchandiseGroupRule)
+		unknown, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Stray])
+		return err
+	})
+	return unknown, err
+}

@@ -92,7 +92,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but records were rejected,
 	root.AddCommand(
 		a.importCommand(), a.validateCommand(), a.statusCommand(), a.priceCommand(), a.sqlCommand(),
 		a.planCommand(), a.approveCommand(), a.discardCommand(), a.undoCommand(), a.whyCommand(), a.checkCommand(),
-		a.packCommand(), a.xsdCommand(), a.sampleCommand(), a.versionCommand(),
+		a.taxOverlayCommand(), a.packCommand(), a.xsdCommand(), a.sampleCommand(), a.versionCommand(),
 	)
 	complete := func(flag string, words ...string) {
 		cobra.CheckErr(root.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))

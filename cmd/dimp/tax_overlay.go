@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/spf13/cobra"
+
+	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/overlay"
+	"github.com/dimp/dimp/internal/sheet"
+)
+
+func (a *app) taxOverlayCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "tax-overlay",
+		Short: "Give items a tax group and stores a geocode, where feeds send none",
+		Args:  cobra.NoArgs,
+		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(a.overlayLoadCommand(), a.overlayListCommand())
+	return command
+}
+
+// loadedOverlay is the JSON of tax-overlay load.
+type loadedOverlay struct {
+	Status   dimp.Status    `json:"status"`
+	Rules    int            `json:"rules"`
+	Changed  int            `json:"changed"`
+	Warnings []*sheet.Error `json:"warnings"`
+}
+
+func (a *app) overlayLoadCommand() *cobra.Command {
+	var empty bool
+	command := &cobra.Command{
+		Use:   "load FILE.csv",
+		Short: "Replace all rules with those of a CSV file",
+		Long: `Replace all rules with those of a CSV file, and apply them at once.
+
+The header names the columns. Each row gives an item or a merchandise_group its
+tax_group, or a store or a postal_code its geo_code. The columns type, key and
+value will do too. After any error the rules stay as they were.`,
+		Args:              takes(1, 1),
+		ValidArgsFunction: cobra.FixedCompletions([]string{"csv", "tsv", "txt"}, cobra.ShellCompDirectiveFilterFileExt),
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			file, err := overlay.Read(args[0])
+			if err != nil {
+				return err
+			}
+			if len(file.Rules) == 0 && !empty {
+				return fmt.Errorf("%s has no rules; to remove all that are in force, add --empty", args[0])
+			}
+			return a.withConnection(ctx, func(conn *pgx.Conn) error {
+				options, done := a.withProgress(a.Import)
+				defer done()
+				if err := dao.Lock(ctx, conn, func() { options.Progress(dimp.Progress{Waiting: true}) }); err != nil {
+					return err
+				}
+				changed, err := file.Load(ctx, conn, options.Strict)
+				if err != nil {
+					return err
+				}
+				loaded := loadedOverlay{dimp.Processed, len(file.Rules), changed, file.Warnings}
+				return a.print(loaded, func() { a.printLoadedOverlay(loaded) })
+			})
+		},
+	}
+	command.Flags().BoolVar(&empty, "empty", false, "accept a file with no rules, which removes them all")
+	return command
+}
+
+func (a *app) printLoadedOverlay(loaded loadedOverlay) {
+	const mostWarnings = 20
+	for i, w := range loaded.Warnings {
+		if i == mostWarnings {
+			a.warn(fmt.Sprintf("and %s more; --json lists them all", number(len(loaded.Warnings)-i)))
+			break
+		}
+		a.warn(w.Error())
+	}
+	fmt.Fprintf(a.out, "Rules in force: %s. Items and stores changed: %s.\n", number(loaded.Rules), number(loaded.Changed))
+}
+
+func (a *app) overlayListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "list", Short: "List the rules in force", Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return a.withConnection(command.Context(), func(conn *pgx.Conn) error {
+				rules, err := dao.OverlayRules(command.Context(), conn)
+				if err != nil {
+					return err
+				}
+				return a.print(struct {
+					Rules []dao.OverlayRule `json:"rules"`
+				}{rules}, func() {
+					fmt.Fprintf(a.out, "Rules in force: %s.\n", number(len(rules)))
+					t := newTable("TYPE", "KEY", "VALUE")
+					for _, r := range rules {
+						t.add(r.Subject, r.Key, r.Value)
+					}
+					t.print(a.out)
+				})
+			})
+		},
+	}
+}

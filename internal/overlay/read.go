@@ -1,0 +1,178 @@
+// Package overlay loads the tax overlay's rules from a spreadsheet.
+package overlay
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/sheet"
+)
+
+// The columns that hold values. Those of subjects have the subjects' names.
+const (
+	taxGroup = "tax_group"
+	geoCode  = "geo_code"
+)
+
+var (
+	subjects = []string{dao.ItemRule, dao.MerchandiseGroupRule, dao.StoreRule, dao.PostalCodeRule}
+	// gives has the value column of each subject.
+	gives = map[string]string{dao.ItemRule: taxGroup, dao.MerchandiseGroupRule: taxGroup, dao.StoreRule: geoCode, dao.PostalCodeRule: geoCode}
+
+	threeColumns = []string{"type", "key", "value"}
+
+	format = sheet.Format{
+		Columns: map[string][]string{
+			dao.ItemRule:             {"item id", "item no", "item number", "item code", "sku"},
+			dao.MerchandiseGroupRule: {"merchandise group id", "merch group", "merch group id", "merchandise hierarchy"},
+			dao.StoreRule:            {"store id", "store no", "store number", "retail store", "retail store id"},
+			dao.PostalCodeRule:       {"postcode", "zip", "zip code"},
+			taxGroup:                 {"tax group id"},
+			geoCode:                  {"geo code id"},
+			"type":                   {"rule type", "subject"},
+			"key":                    nil,
+			"value":                  nil,
+		},
+		Headers: [][]string{
+			{dao.ItemRule, taxGroup}, {dao.MerchandiseGroupRule, taxGroup}, {dao.StoreRule, geoCode}, {dao.PostalCodeRule, geoCode}, threeColumns,
+		},
+		MaxSize: 64 << 20,
+	}
+
+	// wholeNumber allows 100.00, but not 1.000, which may be a thousand.
+	wholeNumber = regexp.MustCompile(`^0*(\d{1,9})([.,]00?)?$`)
+)
+
+const (
+	mostErrors = 20
+	longestKey = 250 // bytes
+	asText     = "format the column as text, enter the values again and save"
+)
+
+// File is the rules of a CSV file.
+type File struct {
+	Rules    []dao.OverlayRule
+	Warnings []*sheet.Error
+
+	sheet  *sheet.Sheet
+	places map[[2]string]place // by subject and key
+	faults []error
+}
+
+// place is where a rule first comes, and the value that it has there.
+type place struct {
+	line  int
+	value string
+}
+
+// Read reads a file. The error has a line for each fault.
+func Read(path string) (*File, error) {
+	s, err := sheet.Read(path, format)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{sheet: s, places: map[[2]string]place{}, Warnings: []*sheet.Error{}}
+	for _, row := range s.Rows {
+		if err := f.add(row); err != nil && f.fail(s.Errorf(row.Line, "%v", err)) {
+			break
+		}
+	}
+	return f, errors.Join(f.faults...)
+}
+
+// fail notes a fault, and reports whether there are too many to go on.
+func (f *File) fail(fault error) (enough bool) {
+	if len(f.faults) < mostErrors {
+		f.faults = append(f.faults, fault)
+	} else if len(f.faults) == mostErrors {
+		f.faults = append(f.faults, f.sheet.Errorf(0, "there are more errors; mend these and load it again"))
+	}
+	return len(f.faults) > mostErrors
+}
+
+func (f *File) add(row sheet.Row) error {
+	read := f.bySubject
+	if f.sheet.Has(threeColumns...) {
+		read = f.byType
+	}
+	r, err := read(row)
+	if err != nil {
+		return err
+	}
+	if r == (dao.OverlayRule{}) {
+		f.Warnings = append(f.Warnings, f.sheet.Errorf(row.Line, "the row has text only in columns that dimp does not read; if it is a rule, check the headings"))
+		return nil
+	}
+	if r, err = tidy(r); err != nil {
+		return err
+	}
+	first, seen := f.places[[2]string{r.Subject, r.Key}]
+	if !seen {
+		f.places[[2]string{r.Subject, r.Key}], f.Rules = place{row.Line, r.Value}, append(f.Rules, r)
+	} else if first.value != r.Value {
+		return fmt.Errorf("%s %q has the %s %q here and %q on line %d; delete one of the rows", r.Subject, r.Key, gives[r.Subject], r.Value, first.value, first.line)
+	}
+	return nil
+}
+
+// byType reads a row of the form type,key,value.
+func (f *File) byType(row sheet.Row) (dao.OverlayRule, error) {
+	typ := f.sheet.Cell(row, "type")
+	r := dao.OverlayRule{Subject: format.Column(typ), Key: f.sheet.Cell(row, "key"), Value: f.sheet.Cell(row, "value")}
+	if !slices.Contains(subjects, r.Subject) && typ+r.Key+r.Value != "" {
+		return r, fmt.Errorf("the type is %.40q; it must be one of %s", typ, strings.Join(subjects, ", "))
+	}
+	return r, nil
+}
+
+// bySubject reads a row of the form that has a column for each subject.
+func (f *File) bySubject(row sheet.Row) (r dao.OverlayRule, _ error) {
+	for _, subject := range subjects {
+		if key := f.sheet.Cell(row, subject); key != "" && r.Subject != "" {
+			return r, fmt.Errorf("the row fills both %s and %s; a rule has one subject, so clear one or rename its column", r.Subject, subject)
+		} else if key != "" {
+			r = dao.OverlayRule{Subject: subject, Key: key, Value: f.sheet.Cell(row, gives[subject])}
+		}
+	}
+	for _, column := range []string{taxGroup, geoCode} {
+		switch {
+		case f.sheet.Cell(row, column) == "" || column == gives[r.Subject]:
+		case r.Subject == "":
+			return r, fmt.Errorf("the row has a %s but no subject; fill one of %s", column, strings.Join(subjects, ", "))
+		default:
+			return r, fmt.Errorf("a rule for %s %.40q gives a %s, not a %s; move or clear that cell", r.Subject, r.Key, gives[r.Subject], column)
+		}
+	}
+	return r, nil
+}
+
+// tidy checks a rule, and spells it as it is stored.
+func tidy(r dao.OverlayRule) (dao.OverlayRule, error) {
+	for _, cell := range [][2]string{{r.Subject, r.Key}, {gives[r.Subject], r.Value}} {
+		switch column, text := cell[0], cell[1]; {
+		case text == "":
+			return r, fmt.Errorf("the row with %.40q has no %s; fill it in or delete the row", cmp.Or(r.Key, r.Value, r.Subject), column)
+		case len(text) > longestKey:
+			return r, fmt.Errorf("the %s has %d bytes; shorten it to %d", column, len(text), longestKey)
+		case sheet.Rounded(text):
+			return r, fmt.Errorf("the %s %q is a number that a spreadsheet has rounded; %s", column, text, asText)
+		}
+	}
+	if r.Subject == dao.StoreRule {
+		r.Key = dto.StoreID(r.Key)
+	}
+	if gives[r.Subject] == taxGroup {
+		number := wholeNumber.FindStringSubmatch(r.Value)
+		if number == nil {
+			return r, fmt.Errorf("the %s is %.40q; write the group's ID, in at most 9 digits and nothing else", taxGroup, r.Value)
+		}
+		r.Value = number[1]
+	}
+	return r, nil
+}

@@ -1,0 +1,214 @@
+// Package sheet reads a CSV file as a spreadsheet saves it.
+package sheet
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Format is what a file must be like.
+type Format struct {
+	// Columns has the name of each column to read, and its other spellings.
+	Columns map[string][]string
+	// Headers are sets of columns. The first row with all of one set is the header.
+	Headers [][]string
+	// MaxSize is in bytes.
+	MaxSize int64
+}
+
+// Column returns the column that a heading names, or "". Only letters and
+// digits count, in any case.
+func (f Format) Column(heading string) string {
+	heading = fold(heading)
+	for name, spellings := range f.Columns {
+		if fold(name) == heading || slices.ContainsFunc(spellings, func(s string) bool { return fold(s) == heading }) {
+			return name
+		}
+	}
+	return ""
+}
+
+func fold(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, text)
+}
+
+// Error is a fault of a file or, if Line is not 0, of one line.
+type Error struct {
+	File    string `json:"file"`
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.File + ": " + e.Message
+	}
+	return fmt.Sprintf("%s, line %d: %s", e.File, e.Line, e.Message)
+}
+
+// Sheet is the rows under a file's header, without the empty ones.
+type Sheet struct {
+	File string
+	Rows []Row
+
+	columns []string // by position; "" for one that is not read
+}
+
+// Row is one row, and the line on which it starts.
+type Row struct {
+	Line  int
+	cells []string
+}
+
+// Has reports whether the header has all of some columns.
+func (s *Sheet) Has(columns ...string) bool {
+	return !slices.ContainsFunc(columns, func(c string) bool { return !slices.Contains(s.columns, c) })
+}
+
+// Cell returns a row's text in a column, without the spaces around it. It is
+// empty if there is no such column.
+func (s *Sheet) Cell(row Row, column string) string {
+	if i := slices.Index(s.columns, column); i >= 0 && i < len(row.cells) {
+		return row.cells[i]
+	}
+	return ""
+}
+
+// Errorf returns a fault of a line.
+func (s *Sheet) Errorf(line int, format string, args ...any) *Error {
+	return &Error{s.File, line, fmt.Sprintf(format, args...)}
+}
+
+var scientific = regexp.MustCompile(`^\d+([.,]\d+[eE][+-]?|[eE][+-])\d+$`)
+
+// Rounded reports whether a cell is like 1.23E+13, which is what a spreadsheet
+// leaves of a long ID.
+func Rounded(cell string) bool { return scientific.MatchString(cell) }
+
+const saveAs = `save the sheet as "CSV UTF-8"`
+
+var (
+	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	separatorLine = regexp.MustCompile(`(?i)^\s*"?sep=(.)`)
+	afterQuote    = regexp.MustCompile(`(?m)" +([,;\t]|$)`)
+)
+
+// Read reads a file in UTF-8 or, with a byte order mark, UTF-16. A blank file
+// has no rows. A fault in the content is an *Error.
+func Read(path string, format Format) (*Sheet, error) {
+	s := &Sheet{File: path}
+	text, err := s.text(format.MaxSize)
+	if err != nil || trim(text) == "" {
+		return s, err
+	}
+	separators := ",;\t"
+	if stated := separatorLine.FindStringSubmatch(text); stated != nil {
+		separators = stated[1]
+	}
+	for _, separator := range separators {
+		reader := csv.NewReader(strings.NewReader(text))
+		reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, !unicode.IsSpace(separator)
+		if header := s.findHeader(reader, format); header != nil {
+			return s, s.readRows(reader, header)
+		}
+	}
+	var sets []string
+	for _, set := range format.Headers {
+		sets = append(sets, strings.Join(set, ","))
+	}
+	return s, s.Errorf(0, "no row names the columns; put a header such as %s above the data, and %s", strings.Join(sets, " or "), saveAs)
+}
+
+func (s *Sheet) text(most int64) (string, error) {
+	file, err := os.Open(s.File)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	raw, err := io.ReadAll(io.LimitReader(file, most+1))
+	if err != nil {
+		return "", err
+	}
+	if int64(len(raw)) > most {
+		return "", s.Errorf(0, "it is larger than %s; delete the columns and rows that are not needed", humanize.IBytes(uint64(most)))
+	}
+	text, _, err := transform.String(encoding.BOMOverride(transform.Nop), string(raw))
+	return afterQuote.ReplaceAllString(lineEnds.Replace(text), `"$1`), err
+}
+
+// mostTitleRows is how far down the header may be.
+const mostTitleRows = 100
+
+func (s *Sheet) findHeader(reader *csv.Reader, format Format) []string {
+	for range mostTitleRows {
+		cells, err := reader.Read()
+		if err != nil { // a title need not be good CSV
+			continue
+		}
+		s.columns = make([]string, len(cells))
+		for i := range cells {
+			cells[i], s.columns[i] = trim(cells[i]), format.Column(cells[i])
+		}
+		if !strings.Contains(cells[0], "\x00") && slices.ContainsFunc(format.Headers, func(set []string) bool { return s.Has(set...) }) {
+			return cells
+		}
+	}
+	return nil
+}
+
+func (s *Sheet) readRows(reader *csv.Reader, header []string) error {
+	for i, column := range s.columns {
+		if first := slices.Index(s.columns, column); column != "" && first < i {
+			line, _ := reader.FieldPos(i)
+			return s.Errorf(line, "the columns %q and %q both mean %s; delete or rename one", header[first], header[i], column)
+		}
+	}
+	for {
+		cells, err := reader.Read()
+		if fault, bad := errors.AsType[*csv.ParseError](err); bad {
+			return s.Errorf(fault.StartLine, `a quotation mark is out of place or not closed; put the whole cell in quotation marks, and write one inside it as ""`)
+		} else if err != nil { // the end
+			return nil
+		}
+		line, _ := reader.FieldPos(0)
+		empty := true
+		for i := range cells {
+			switch cells[i] = trim(cells[i]); {
+			case cells[i] == "":
+				continue
+			case i >= len(header):
+				return s.Errorf(line, "the row has more cells than the header; give each column a heading, and put a cell that holds %q in quotation marks", reader.Comma)
+			case s.columns[i] != "" && strings.ContainsRune(cells[i], utf8.RuneError):
+				return s.Errorf(line, "the %s %.40q is not UTF-8 text; %s", s.columns[i], cells[i], saveAs)
+			case s.columns[i] != "" && strings.ContainsFunc(cells[i], unicode.IsControl):
+				return s.Errorf(line, "the %s %.40q holds a line break or another control character; type the cell again", s.columns[i], cells[i])
+			}
+			empty = false
+		}
+		if !empty && !slices.Equal(cells, header) {
+			s.Rows = append(s.Rows, Row{line, cells})
+		}
+	}
+}
+
+// trim also takes off the invisible characters that come with pasted text.
+func trim(cell string) string {
+	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
+}

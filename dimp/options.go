@@ -54,6 +54,8 @@ type Options struct {
 	Force bool
 	// XSDDir is a folder of schemas to validate with instead of dimp's own.
 	XSDDir string
+	// RMSLimits makes it an error to exceed a limit of an RMS extract.
+	RMSLimits bool
 
 	// Guards are those that hold a file. Nil is DefaultGuards.
 	Guards *Guards

@@ -71,6 +71,7 @@ func (b *bundle) readAhead(ctx context.Context, s *source, after int, free <-cha
 	size := b.options.batchSize(s.feed.Type)
 	var position int
 	var offset int64
+	var limits rmsLimits
 	for batch := range free {
 		batch.Reset()
 		p := &parcel{batch: batch}
@@ -82,6 +83,9 @@ func (b *bundle) readAhead(ctx context.Context, s *source, after int, free <-cha
 			wanted := position >= after
 			if record.Source != nil {
 				position, offset = position+1, offset+int64(record.Source.Size)
+			}
+			if b.options.RMSLimits {
+				limits.check(record)
 			}
 			if wanted {
 				b.take(p, record, position)

@@ -9,7 +9,7 @@ import (
 )
 
 func (a *app) validateCommand() *cobra.Command {
-	return &cobra.Command{
+	command := &cobra.Command{
 		Use:   "validate BUNDLE",
 		Short: "List what is wrong in a bundle or an XML file, with no database",
 		Long: `List what is wrong in a bundle or an XML file, with no database.
@@ -27,6 +27,8 @@ It exits 0 if there is no error, and else 1.`,
 			return exitFor(result.Status)
 		},
 	}
+	command.Flags().BoolVar(&a.Import.RMSLimits, "rms-limits", false, "also list the IDs, codes and prices that are too large for an RMS extract")
+	return command
 }
 
 func (a *app) printValidation(result *dimp.Result) {

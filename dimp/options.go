@@ -61,6 +61,13 @@ type Options struct {
 	Guards *Guards
 	// Approve skips the guards.
 	Approve bool
+	// Unattended adds the caution that an import needs when nobody chose the
+	// bundle: a file older than data of its type is held, a file waits behind a
+	// held one of its type unless it is a Kill And Fill, which supersedes that,
+	// and a bundle that was undone or discarded is not applied again.
+	Unattended bool
+	// WarnOfBatchGaps warns if the batch number skips some since the store's last.
+	WarnOfBatchGaps bool
 	// DataDir is where held bundles and rejects are kept. With none they are not.
 	DataDir string
 	// JournalRetention is how long an import can be undone and explained.

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/dimp/dimp/internal/settings"
 )
@@ -92,14 +93,39 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but records were rejected,
 	root.AddCommand(
 		a.importCommand(), a.validateCommand(), a.statusCommand(), a.priceCommand(), a.sqlCommand(),
 		a.planCommand(), a.approveCommand(), a.discardCommand(), a.undoCommand(), a.whyCommand(), a.checkCommand(),
-		a.taxOverlayCommand(), a.packCommand(), a.xsdCommand(), a.sampleCommand(), a.versionCommand(),
+		a.taxOverlayCommand(), a.exportCommand(), a.packCommand(), a.xsdCommand(), a.sampleCommand(), a.versionCommand(),
+		a.configCommand(),
 	)
+	help := root.HelpFunc()
+	root.SetHelpFunc(func(command *cobra.Command, args []string) {
+		a.Show(topicsOf(command)...)
+		help(command, args)
+	})
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+			name, _ := settings.Nearest(command.Flags(), unknown.GetSpecifiedName())
+			return fmt.Errorf("%w; did you mean --%s?", err, name)
+		}
+		return err
+	})
 	complete := func(flag string, words ...string) {
 		cobra.CheckErr(root.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
 	}
 	complete("role", "store", "central")
 	complete("on-error", "batch", "record")
 	return root
+}
+
+// topicsOf returns the topics of settings that a command's help lists.
+func topicsOf(command *cobra.Command) []string {
+	for command.HasParent() && command.Parent().HasParent() {
+		command = command.Parent()
+	}
+	return map[string][]string{
+		"import": {"guards", "limits"}, "plan": {"guards", "limits"}, "validate": {"limits"},
+		"serve": {"serve", "database", "guards", "limits"}, "jobs": {"serve"},
+		"backup": {"database"}, "restore": {"database"}, "cluster": {"database"},
+	}[command.Name()]
 }
 
 // takes checks the count of a command's arguments, and names what is missing.

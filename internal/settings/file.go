@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 )
@@ -53,7 +52,9 @@ func (s *Settings) fromFile() error {
 		key, value := pair[0].Value, pair[1]
 		where := fmt.Sprintf("%s line %d: %s", name, pair[0].Line, key)
 		switch f := s.flags.Lookup(flagName(key)); {
-		case f == nil || f.Name == "config":
+		case f != nil && f.Name == "config":
+			err = errors.Join(err, fmt.Errorf("%s is not a setting of the file; use --config or DIMP_CONFIG", where))
+		case f == nil:
 			err = errors.Join(err, fmt.Errorf("%s is not a setting; did you mean %s?", where, s.nearest(key)))
 		case seen[f]:
 			err = errors.Join(err, fmt.Errorf("%s is set twice; keep one", where))
@@ -88,12 +89,7 @@ func readPairs(content []byte) (pairs []*yaml.Node, _ error) {
 
 func flagName(key string) string { return strings.ReplaceAll(strings.ToLower(key), "_", "-") }
 
-func (s *Settings) nearest(key string) (name string) {
-	least := -1
-	s.flags.VisitAll(func(f *pflag.Flag) {
-		if d := levenshtein.ComputeDistance(flagName(key), f.Name); f.Name != "config" && (least < 0 || d < least) {
-			name, least = strings.ReplaceAll(f.Name, "-", "_"), d
-		}
-	})
-	return name
+func (s *Settings) nearest(key string) string {
+	name, _ := Nearest(s.flags, key)
+	return strings.ReplaceAll(name, "-", "_")
 }

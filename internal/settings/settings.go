@@ -22,9 +22,11 @@ type Settings struct {
 	JSON             bool
 	Import           dimp.Options
 	PricesIncludeTax bool
+	Serve            Serve
+	Database         Database
 
-	flags  *pflag.FlagSet
-	config string
+	flags          *pflag.FlagSet
+	config, spring string
 }
 
 // New declares the settings. Add Flags to a command, and call Load once it has
@@ -52,8 +54,16 @@ func New() *Settings {
 	}
 	f.BoolVar(&s.PricesIncludeTax, "prices-include-tax", false, "prices include tax; dimp check reports tax rules that say otherwise")
 	f.Var(newSpan(&o.JournalRetention, dimp.DefaultJournalRetention), "journal-retention", "how long an import can be undone and explained")
-	o.Guards = new(dimp.DefaultGuards())
-	g := o.Guards
+	s.topic("guards", s.declareGuards)
+	s.topic("limits", s.declareLimits)
+	s.topic("serve", s.declareServe)
+	s.topic("database", s.declareDatabase)
+	return s
+}
+
+func (s *Settings) declareGuards(f *pflag.FlagSet) {
+	g := new(dimp.DefaultGuards())
+	s.Import.Guards = g
 	f.BoolVar(&g.Empty, "guard-empty", g.Empty, "hold a Kill And Fill that empties a type")
 	f.Var(ratio{&g.RemovedPercent}, "guard-removed-percent", "hold a file that removes more than this share of its type's records")
 	f.Var(newCount(&g.RemovedMin, g.RemovedMin), "guard-removed-min", "but only from this many records")
@@ -63,14 +73,16 @@ func New() *Settings {
 	f.Var(ratio{&g.MovedPercent}, "guard-moved-percent", "hold a file that moves more than this share of prices steeply")
 	f.Var(newCount(&g.MovedMin, g.MovedMin), "guard-moved-min", "but only from this many prices")
 	f.Var(ratio{&g.MovedFactor}, "guard-moved-factor", "the factor from which a move is steep")
-	l := &o.Limits
+}
+
+func (s *Settings) declareLimits(f *pflag.FlagSet) {
+	l := &s.Import.Limits
 	f.Var(newCount(&l.Entries, dimp.DefaultMaxEntries), "max-entries", "most entries in a bundle")
 	f.Var(newSize(&l.ExpandedSize, dimp.DefaultMaxExpandedSize), "max-expanded-size", "most that a bundle may expand to")
 	f.Var(newCount(&l.ExpansionRatio, dimp.DefaultMaxExpansionRatio), "max-expansion-ratio", "most times its own size that a bundle may expand to")
 	f.Var(newSize(&l.RecordSize, dimp.DefaultMaxRecordSize), "max-record-size", "most XML in one record")
 	f.Var(newSize(&l.ImageSize, dimp.DefaultMaxImageSize), "max-image-size", "largest image")
 	f.Var(newCount(&l.Errors, dimp.DefaultMaxErrors), "max-errors", "most errors kept for a file; all are counted")
-	return s
 }
 
 // Flags returns the settings as flags.
@@ -78,7 +90,7 @@ func (s *Settings) Flags() *pflag.FlagSet { return s.flags }
 
 // Load fills in what no flag has set, and checks the result.
 func (s *Settings) Load() error {
-	if err := errors.Join(s.fromEnvironment(), s.fromFile(), s.Import.Check()); err != nil {
+	if err := errors.Join(s.fromEnvironment(), s.fromFile(), s.fromSpring(), s.Import.Check()); err != nil {
 		return err
 	}
 	if dir := s.Import.XSDDir; dir != "" {
@@ -96,16 +108,21 @@ func (s *Settings) Load() error {
 		}
 	}
 	s.Import.DataDir = s.DataDir
-	return nil
+	return errors.Join(s.completeServe(), s.completeDatabase())
 }
 
 func (s *Settings) fromEnvironment() (err error) {
 	s.flags.VisitAll(func(f *pflag.Flag) {
-		name := "DIMP_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
+		name := variableName(f.Name)
 		if value := strings.TrimSpace(os.Getenv(name)); value != "" {
 			err = errors.Join(err, fill(f, name, value))
 		}
 	})
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value != "" {
+			err = errors.Join(err, s.checkVariable(name))
+		}
+	}
 	return err
 }
 
@@ -115,9 +132,13 @@ func fill(f *pflag.Flag, source, value string) error {
 		return nil
 	}
 	f.Changed = true
+	note(f, sourceNote, source)
 	if err := f.Value.Set(value); err != nil {
 		if f.Value.Type() == "bool" {
 			err = errors.New("it must be true or false")
+		}
+		if noted(f, secretNote) != "" {
+			value = hidden
 		}
 		return fmt.Errorf("%s is %q; %w", source, value, err)
 	}

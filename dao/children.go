@@ -20,6 +20,10 @@ func learn[T any](r *row, name string, ownEntity bool, describe func(*row, *T)) 
 
 // listed children have a change type each. Those not listed are not touched.
 func listed[T dto.Record](r *row, name string, values *[]T, describe func(*row, *T)) {
+	if r.decoding() {
+		decodeChildren(r, name, values, describe)
+		return
+	}
 	if r.learning() {
 		learn(r, name, false, describe)
 		return
@@ -44,6 +48,10 @@ func listedApart[T dto.Record](r *row, name string, values *[]T, describe func(*
 
 // added children have no change type. Those not listed are not touched.
 func added[T any](r *row, name string, values *[]T, describe func(*row, *T)) {
+	if r.decoding() {
+		decodeChildren(r, name, values, describe)
+		return
+	}
 	if r.learning() {
 		learn(r, name, false, describe)
 	}
@@ -72,6 +80,10 @@ func perLocale[T any](r *row, name string, values *[]T, describe func(*row, *T))
 // replaced children are replaced as a set by Full Incremental, and by Delta
 // Incremental if the list is sent.
 func replaced[T any](r *row, name string, values *[]T, describe func(*row, *T)) {
+	if r.decoding() {
+		decodeChildren(r, name, values, describe)
+		return
+	}
 	if r.learning() {
 		learn(r, name, false, describe)
 		return
@@ -121,11 +133,20 @@ func keyOnly(name string) func(*row, *dto.Text) {
 }
 
 // foreign declares a child that another import type writes, with no key or
-// columns of its own. A record can only clear it.
-func foreign(r *row, name string, cleared bool) {
-	if r.learning() {
+// columns of its own. A record that is sent clears it, unless it says to set it.
+func foreign(r *row, name string, sent bool, set *dto.Flag) {
+	switch {
+	case r.learning():
 		newTable(name, r.table, r.table.entity).foreign = true
-	} else if cleared && !r.removing() {
+	case r.decoding():
+		var rows []struct{}
+		if decodeChildren(r, name, &rows, func(*row, *struct{}) {}); rows != nil {
+			*set = dto.Of(true)
+		}
+	case !sent || r.removing():
+	case set.Value:
+		r.child(name, upsert, r.method).close()
+	default:
 		r.child(name, discard, r.method).close()
 	}
 }

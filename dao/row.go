@@ -9,11 +9,13 @@ import (
 	"github.com/dimp/dimp/internal/dto"
 )
 
-// row is what a table's description works on. With no batch it learns the
-// table's columns. With one, it encodes a record's fields as a step of it.
+// row is what a table's description works on. With a batch it encodes a
+// record's fields as a step of that, and with a stored row it decodes that into
+// them. With neither it learns the table's columns.
 type row struct {
-	table *table
-	batch *Batch
+	table  *table
+	batch  *Batch
+	stored *storedRow
 
 	depth   int
 	step    int // in batch.steps
@@ -23,7 +25,8 @@ type row struct {
 	ended   bool
 }
 
-func (r *row) learning() bool { return r.batch == nil }
+func (r *row) learning() bool { return r.batch == nil && r.stored == nil }
+func (r *row) decoding() bool { return r.stored != nil }
 
 // keyed says that the columns so far are the table's key. Those of a head
 // table are also its entity's family, unless family has said otherwise.
@@ -48,7 +51,15 @@ func (r *row) keepOmitted(keep bool) { r.keeping = keep }
 
 // next starts a column, and reports whether to encode a value: the field's own,
 // or the default if it was omitted and there is one.
-func (r *row) next(name string, typ *sqlType, presence dto.Presence, hasDefault bool) bool {
+func next[T any](r *row, name string, typ *sqlType, f *dto.Field[T], hasDefault bool) bool {
+	if r.decoding() {
+		decode(r.stored, typ, f, hasDefault)
+		return false
+	}
+	return r.encodes(name, typ, f.Presence, hasDefault)
+}
+
+func (r *row) encodes(name string, typ *sqlType, presence dto.Presence, hasDefault bool) bool {
 	if r.learning() {
 		r.table.columns = append(r.table.columns, column{name, typ})
 		return false
@@ -89,7 +100,7 @@ const longestKey = 480
 func (r *row) text(name string, f *dto.Text) { r.textOr(name, f, "") }
 
 func (r *row) textOr(name string, f *dto.Text, otherwise string) {
-	if r.next(name, textType, f.Presence, otherwise != "") {
+	if next(r, name, textType, f, otherwise != "") {
 		if r.column <= r.table.keys && len(f.Value) > longestKey {
 			r.refuse(name, "is longer than %d bytes", longestKey)
 		}
@@ -100,7 +111,7 @@ func (r *row) textOr(name string, f *dto.Text, otherwise string) {
 func (r *row) flag(name string, f *dto.Flag) { r.flagOr(name, f, false) }
 
 func (r *row) flagOr(name string, f *dto.Flag, otherwise bool) {
-	if r.next(name, flagType, f.Presence, true) {
+	if next(r, name, flagType, f, true) {
 		r.batch.data = appendFlag(r.batch.data, valueOr(f, otherwise))
 	}
 }
@@ -110,7 +121,7 @@ func (r *row) int(name string, f *dto.Int) { r.integer(name, f, 0, false) }
 func (r *row) intOr(name string, f *dto.Int, otherwise int64) { r.integer(name, f, otherwise, true) }
 
 func (r *row) integer(name string, f *dto.Int, otherwise int64, hasDefault bool) {
-	if r.next(name, intType, f.Presence, hasDefault) {
+	if next(r, name, intType, f, hasDefault) {
 		value := valueOr(f, otherwise)
 		if value < math.MinInt32 || value > math.MaxInt32 {
 			r.refuse(name, "must be from %d to %d", math.MinInt32, math.MaxInt32)
@@ -120,20 +131,20 @@ func (r *row) integer(name string, f *dto.Int, otherwise int64, hasDefault bool)
 }
 
 func (r *row) long(name string, f *dto.Int) {
-	if r.next(name, longType, f.Presence, false) {
+	if next(r, name, longType, f, false) {
 		r.batch.data = appendLong(r.batch.data, f.Value)
 	}
 }
 
 func (r *row) longOr(name string, f *dto.Int, otherwise int64) {
-	if r.next(name, longType, f.Presence, true) {
+	if next(r, name, longType, f, true) {
 		r.batch.data = appendLong(r.batch.data, valueOr(f, otherwise))
 	}
 }
 
 // amount is money. The server would round a third decimal without a word.
 func (r *row) amount(name string, f *dto.Decimal) {
-	if r.next(name, amountType, f.Presence, false) {
+	if next(r, name, amountType, f, false) {
 		var whole, decimals int
 		if r.batch.data, whole, decimals = appendNumeric(r.batch.data, f.Value); whole > amountDigits || decimals > amountDecimals {
 			r.refuse(name, "must have at most %d digits before the point and %d after it", amountDigits, amountDecimals)
@@ -147,37 +158,41 @@ func (r *row) money(name, currency string, m *dto.Money) {
 }
 
 func (r *row) decimal(name string, f *dto.Decimal) {
-	if r.next(name, decimalType, f.Presence, false) {
+	if next(r, name, decimalType, f, false) {
 		r.batch.data, _, _ = appendNumeric(r.batch.data, f.Value)
 	}
 }
 
 func (r *row) decimalOr(name string, f *dto.Decimal, otherwise decimal.Decimal) {
-	if r.next(name, decimalType, f.Presence, true) {
+	if next(r, name, decimalType, f, true) {
 		r.batch.data, _, _ = appendNumeric(r.batch.data, valueOr(f, otherwise))
 	}
 }
 
 func (r *row) date(name string, f *dto.Time) {
-	if r.next(name, dateType, f.Presence, false) {
+	if next(r, name, dateType, f, false) {
 		r.batch.data = appendDate(r.batch.data, f.Value)
 	}
 }
 
 func (r *row) time(name string, f *dto.Time) {
-	if r.next(name, timeType, f.Presence, false) {
+	if next(r, name, timeType, f, false) {
 		r.batch.data = appendTime(r.batch.data, f.Value)
 	}
 }
 
 // optionalKeyTime is a time in a key, which cannot be null: none is -infinity.
 func (r *row) optionalKeyTime(name string, f *dto.Time) {
+	if r.decoding() {
+		decode(r.stored, timeType, f, false)
+		return
+	}
 	presence := f.Presence
 	if presence == dto.Empty {
 		presence = dto.Given
 	}
 	switch {
-	case !r.next(name, timeType, presence, true):
+	case !r.encodes(name, timeType, presence, true):
 	case f.Presence == dto.Given:
 		r.batch.data = appendTime(r.batch.data, f.Value)
 	default:
@@ -187,7 +202,7 @@ func (r *row) optionalKeyTime(name string, f *dto.Time) {
 
 func image(r *row, v *dto.Image) {
 	r.text("file_name", &v.FileName)
-	if r.next("content", imageType, v.SHA256.Presence, false) {
+	if next(r, "content", imageType, &v.SHA256, false) {
 		r.batch.data = appendBytes(r.batch.data, v.SHA256.Value[:])
 	}
 }

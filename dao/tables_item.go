@@ -154,7 +154,7 @@ func storeItem(r *row, v *dto.StoreItem) {
 	r.flag("price_includes_tax", &v.PriceIncludesTax)
 
 	listed(r, "barcode", &v.Barcodes, barcode)
-	foreign(r, "withdrawn_opening_price", priced)
+	foreign(r, "withdrawn_opening_price", priced, &v.PriceWithdrawn)
 }
 
 var one, unlimited = decimal.NewFromInt(1), decimal.NewFromInt(-1)

@@ -7,13 +7,19 @@ import (
 	"github.com/dimp/dimp/internal/dto"
 )
 
+// languages are those that the schemas let a feed name.
+var languages = strings.Fields("de el en es fr hr hu it ja ko nl pl pt ru sv tr zh")
+
 // locale is the Language and Country attributes.
 func (x node) locale(f *dto.Text) { x.localeIn("@Language", "@Country", f) }
 
 func (x node) localeIn(languageName, countryName string, f *dto.Text) {
 	if x.writing {
 		language, country, narrowed := strings.Cut(f.Value, "_")
-		x.put(languageName, language)
+		// Any other language came from the locale setting, and can only come that way again.
+		if slices.Contains(languages, language) {
+			x.put(languageName, language)
+		}
 		if narrowed {
 			x.put(countryName, country)
 		}

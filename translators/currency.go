@@ -19,8 +19,8 @@ func currency(x node, v *dto.Currency) {
 	x.flag("@IsBaseCurrency", &v.IsBase)
 	x.int("@Scale", &v.Scale)
 	x.int("@Priority", &v.Priority)
-	x.require("IssuingCountryCode", v.Change != dto.Add || v.CountryCode.Presence != dto.Omitted, "in an ADD")
-	x.require("Priority", v.Change != dto.Add || v.Priority.Presence != dto.Omitted, "in an ADD")
+	x.inAdd("IssuingCountryCode", v.Change, v.CountryCode.Presence)
+	x.inAdd("Priority", v.Change, v.Priority.Presence)
 }
 
 func exchangeRate(x node, v *dto.ExchangeRate) {

@@ -59,6 +59,10 @@ type Setting struct {
 	TimeZone *time.Location // of a time that names no zone
 	// Image returns the SHA-256 of a picture in the bundle, if it is there.
 	Image func(name string) (digest [32]byte, found bool, err error)
+	// ImageEntry, if set, returns the entry of the bundle that a picture is written to.
+	ImageEntry func(dto.Image) string
+	// Portable writes nothing that depends on the reader's TimeZone.
+	Portable bool
 }
 
 // kind is one kind of record in a feed.
@@ -125,4 +129,5 @@ func header(x node, h *dto.Header) {
 	x.text("@Version", &h.Version)
 	x.int("@Priority", &h.Priority)
 	x.int("@Batch", &h.Batch)
+	x.int("@GroupType", &h.GroupType)
 }

@@ -1,6 +1,7 @@
 package translators
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -139,6 +140,15 @@ func (x node) required(name string, f *dto.Text) {
 	}
 }
 
+// inAdd fails an ADD that omits an attribute. Call it after the attribute's own
+// description: when writing, it adds an omitted one as empty.
+func (x node) inAdd(name string, change dto.Change, presence dto.Presence) {
+	missing := change == dto.Add && presence == dto.Omitted
+	if x.require(name, !missing, "in an ADD"); missing && x.writing {
+		x.put("@"+name, "")
+	}
+}
+
 // change is a change type, and what its absence means.
 func (x node) change(name string, c *dto.Change, absent dto.Change) {
 	if x.writing {
@@ -183,11 +193,16 @@ func (x node) last(name string, m *dto.Money, describe func(node, *dto.Money)) {
 
 // image is the name of a picture in the bundle.
 func (x node) image(images *[]dto.Image) {
-	var name dto.Text
+	var name, entry dto.Text
 	if x.writing && len(*images) > 0 {
-		name = (*images)[0].FileName
+		if name = (*images)[0].FileName; x.ImageEntry != nil {
+			if written := x.ImageEntry((*images)[0]); written != name.Value {
+				entry = dto.Of(written)
+			}
+		}
 	}
 	x.text("@ImageFileName", &name)
+	x.text("@ImageEntry", &entry)
 	if x.writing || name.Presence == dto.Omitted {
 		return
 	}
@@ -195,7 +210,7 @@ func (x node) image(images *[]dto.Image) {
 	if name.Presence == dto.Empty {
 		return
 	}
-	switch digest, found, err := x.Image(name.Value); {
+	switch digest, found, err := x.Image(cmp.Or(entry.Value, name.Value)); {
 	case err != nil:
 		x.fail("ImageFileName of %s: %v", x.element.Name, err)
 	case found:

@@ -96,11 +96,12 @@ func storeItem(x node, v *dto.StoreItem) {
 	x.text("@TemplateId", &v.LabelTemplate)
 	x.last("RegularPrice", &v.OpeningPrice, func(x node, price *dto.Money) {
 		if !x.writing { // nothing of an earlier RegularPrice stays
-			v.CompareAtPrice, v.PriceIncludesTax = dto.Decimal{}, dto.Flag{}
+			v.CompareAtPrice, v.PriceIncludesTax, v.PriceWithdrawn = dto.Decimal{}, dto.Flag{}, dto.Flag{}
 		}
 		money(x, price)
 		x.decimal("@CompareAtPrice", &v.CompareAtPrice)
 		x.flag("@IncludesTax", &v.PriceIncludesTax)
+		x.flag("@Withdrawn", &v.PriceWithdrawn)
 	})
 	list(x, "POSIdentity", &v.Barcodes, barcode)
 }

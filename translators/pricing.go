@@ -1,6 +1,10 @@
 package translators
 
-import "github.com/dimp/dimp/internal/dto"
+import (
+	"iter"
+
+	"github.com/dimp/dimp/internal/dto"
+)
 
 var pricingFeed = &Feed{
 	Type: dto.PricingType, Root: "PricingImport", After: []dto.Type{dto.ItemType, dto.CustomerType},
@@ -101,30 +105,45 @@ func eventStores(x node, k *dto.EventKey) {
 	}
 }
 
-// perStore appends a copy of an event or rule for each of its stores. A
-// cancellation is for whichever stores hold the event, so it names none.
+// perStore appends a copy of an event or rule for each of its stores.
 func perStore(values []dto.Record, value dto.Record, stores []dto.Text) []dto.Record {
 	switch v := value.(type) {
 	case *dto.PriceEvent:
-		if v.Cancellations == nil {
-			for _, store := range stores {
-				one := *v
-				one.StoreID = store
-				values = append(values, &one)
-			}
-			return values
+		for store, cancelled := range byStore(stores, v.Cancellations) {
+			one := *v
+			one.StoreID, one.Cancellations = store, cancelled
+			values = append(values, &one)
 		}
 	case *dto.DiscountRule:
-		if v.Cancellations == nil {
-			for _, store := range stores {
-				one := *v
-				one.StoreID = store
-				values = append(values, &one)
+		for store, cancelled := range byStore(stores, v.Cancellations) {
+			one := *v
+			one.StoreID, one.Cancellations = store, cancelled
+			values = append(values, &one)
+		}
+	default:
+		values = append(values, value)
+	}
+	return values
+}
+
+// byStore yields a record's stores, each with its cancellations. Those go by
+// the store that they name themselves: with none, whichever hold the event.
+func byStore(stores []dto.Text, all []dto.Cancellation) iter.Seq2[dto.Text, []dto.Cancellation] {
+	return func(yield func(dto.Text, []dto.Cancellation) bool) {
+		for i := 0; all == nil && i < len(stores); i++ {
+			if !yield(stores[i], nil) {
+				return
 			}
-			return values
+		}
+		for start, end := 0, 1; start < len(all); end++ {
+			if end == len(all) || all[end].StoreID != all[start].StoreID {
+				if !yield(all[start].StoreID, all[start:end]) {
+					return
+				}
+				start = end
+			}
 		}
 	}
-	return append(values, value)
 }
 
 func pricedItems(x node, v *dto.PriceEvent) {
@@ -185,17 +204,26 @@ func discount(x node, d *dto.Discount) {
 // update whatever its change type.
 func cancellations(x node, change *dto.Change, values *[]dto.Cancellation) bool {
 	if x.writing {
-		list(x, "CancelItems", values, func(x node, v *dto.Cancellation) {
-			x.instant("@EffectiveDateTime", &v.EffectiveAt)
-			x.add("CancelItem").text("@ID", &v.ItemID)
-		})
+		var group node
+		for i, v := range *values {
+			if before := (*values)[max(0, i-1)]; i == 0 || v.StoreID != before.StoreID || !v.EffectiveAt.Value.Equal(before.EffectiveAt.Value) {
+				group = x.add("CancelItems")
+				group.instant("@EffectiveDateTime", &v.EffectiveAt)
+				group.store("@StoreID", &v.StoreID)
+			}
+			group.add("CancelItem").text("@ID", &v.ItemID)
+		}
 	}
 	for group := range x.children("CancelItems") {
 		*change = dto.Update
 		var effective dto.Time
 		group.instant("@EffectiveDateTime", &effective)
+		var store dto.Text
+		if group.store("@StoreID", &store); store.Value == "" {
+			store = dto.Text{}
+		}
 		list(group, "CancelItem", values, func(x node, v *dto.Cancellation) {
-			v.EffectiveAt = effective
+			v.EffectiveAt, v.StoreID = effective, store
 			x.id("@ID", &v.ItemID)
 		})
 	}

@@ -105,10 +105,13 @@ func inZone(t time.Time, zone *time.Location) time.Time {
 	return t.In(zone)
 }
 
-// formatDayStart writes a bare date where that means the same moment, and else
+// formatDayStart writes the local date where that means the same moment, and else
 // the offset at which the moment is a midnight.
 func formatDayStart(c *codec, t time.Time) string {
 	date := t.In(c.TimeZone).Format(dateLayout)
+	if c.Portable {
+		date = inZone(t, c.TimeZone).Format(dateLayout + zoneLayout)
+	}
 	if start, _ := moment(dateLayout, false)(c, date); start.Equal(t) {
 		return date
 	}

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/storetest"
@@ -76,9 +75,7 @@ func TestEveryFieldSurvivesWritingAndReading(t *testing.T) {
 				check(t, w.Write(record))
 			}
 			check(t, w.Close())
-			// It belongs to the root element, which is out before any record.
-			unwritten := cmpopts.IgnoreFields(dto.StoreHierarchy{}, "GroupType")
-			if diff := cmp.Diff(want, read(t, feed, written.String()), unwritten); diff != "" || len(want.Records) == 0 {
+			if diff := cmp.Diff(want, read(t, feed, written.String())); diff != "" || len(want.Records) == 0 {
 				t.Errorf("of %d records (-read +read again):\n%s", len(want.Records), diff)
 			}
 		})

@@ -79,12 +79,12 @@ type Item struct {
 // StoreItem is an item in one store.
 type StoreItem struct {
 	Change
-	StoreID, VATCode, LabelTemplate Text
-	TaxGroupID, AgeRestriction      Int
-	OpeningPrice                    Money
-	CompareAtPrice                  Decimal
-	PriceIncludesTax                Flag
-	Barcodes                        []Barcode
+	StoreID, VATCode, LabelTemplate  Text
+	TaxGroupID, AgeRestriction       Int
+	OpeningPrice                     Money
+	CompareAtPrice                   Decimal
+	PriceIncludesTax, PriceWithdrawn Flag
+	Barcodes                         []Barcode
 }
 
 // Barcode is one way to ring an item up in a store.

@@ -44,10 +44,10 @@ type PricedItem struct {
 	Price                 Money
 }
 
-// Cancellation takes an item out of an event or rule.
+// Cancellation takes an item out of an event or rule, in one store if it names one.
 type Cancellation struct {
-	ItemID      Text
-	EffectiveAt Time
+	ItemID, StoreID Text
+	EffectiveAt     Time
 }
 
 // DiscountRule is a deal on several items in one store. One that has

@@ -32,6 +32,7 @@ type Header struct {
 	CreatedAt, ExpiresAt Time
 	Version              Text
 	Priority, Batch      Int
+	GroupType            Int // of the hierarchies in a Store file
 }
 
 // Change is what a record, or a child with its own change type, asks for.
@@ -50,3 +51,6 @@ type Record interface{ Asks() Change }
 
 // Asks makes a Record of each struct that embeds a Change.
 func (c Change) Asks() Change { return c }
+
+// Ask sets the change of a struct that embeds one.
+func (c *Change) Ask(change Change) { *c = change }

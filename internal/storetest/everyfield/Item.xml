@@ -16,14 +16,14 @@
     <Supplier ID="S2"><LocalizedName Name="Grossiste" Description="À propos de Grossiste" Language="fr" Country="CA"/></Supplier>
     <Message ChangeType="ADD" ID="5"><MsgText Name="Care" Language="en" Country="US">Wash cold</MsgText></Message>
   </PreloadData>
-  <Item ChangeType="ADD" ID="1001" Type="Stock" POSDepartmentID="29" ItemCost="8.40" KitSetCode="1" UOMCode="UN" PackItemWeightCount="0.125" Size="M" Color="RED" Style="CLAS" TaxGroup="100" Taxable="false" Discountable="false" DamageDiscountable="false" RegistryEligible="true" AuthorizedForSale="true" RestockingFee="true" WillCall="true" SerializedItem="true" UINType="Serial" UINCaptureTime="Sale" ExternalSystemCreateUIN="false" SizeRequired="true" ActivationRequired="true" ImageFileName="front.jpg" ImageLocation="https://example.com/1001.jpg" Classification1="C1" Classification2="C2" Classification3="C3" Classification4="C4" Classification5="C5" Classification6="C6" Classification7="C7" Classification8="C8" Classification9="C9" Classification10="C10">
+  <Item ChangeType="ADD" ID="1001" Type="Stock" POSDepartmentID="29" ItemCost="8.40" KitSetCode="1" UOMCode="UN" PackItemWeightCount="0.125" Size="M" Color="RED" Style="CLAS" TaxGroup="100" Taxable="false" Discountable="false" DamageDiscountable="false" RegistryEligible="true" AuthorizedForSale="true" RestockingFee="true" WillCall="true" SerializedItem="true" UINType="Serial" UINCaptureTime="Sale" ExternalSystemCreateUIN="false" SizeRequired="true" ActivationRequired="true" ImageFileName="front.jpg" ImageEntry="front.jpg" ImageLocation="https://example.com/1001.jpg" Classification1="C1" Classification2="C2" Classification3="C3" Classification4="C4" Classification5="C5" Classification6="C6" Classification7="C7" Classification8="C8" Classification9="C9" Classification10="C10">
     <ShortName Language="en" Country="US">Shirt &amp; tie</ShortName>
     <LongDescription Language="en" Country="US">Cotton shirt, with a "tie" &lt;boxed&gt;</LongDescription>
     <LocalizedNameDescription Name="Chemise" Description="À propos de Chemise" Language="fr" Country="CA"/>
     <MerchandiseHierarchy StructureID="1" Level="SUBC">5:002900010001</MerchandiseHierarchy>
     <RetailStoreItem ChangeType="ADD" TaxGroup="100" VatCode="S" AgeRestrictionId="18" TemplateId="SHELF">
       <RetailStoreID>04241</RetailStoreID>
-      <RegularPrice CurrencyCode="USD" CompareAtPrice="29.99" IncludesTax="true">24.99</RegularPrice>
+      <RegularPrice CurrencyCode="USD" CompareAtPrice="29.99" IncludesTax="true" Withdrawn="false">24.99</RegularPrice>
       <POSIdentity ChangeType="ADD" POSItemID="2000000000015" UPC="000000000017" SupplierID="S1" ManufacturerID="31" QuantityModifiable="Required" Returnable="true" PriceEntryRequired="true" PriceModifiable="true" AllowCouponMultiply="true" ElectronicCoupon="true" CouponRestricted="true" SpecialOrderEligible="true" EmployeeDiscountAllowed="false" MinimumSaleUnitCount="2" MaximumSaleUnitCount="12.5"/>
     </RetailStoreItem>
     <DisplayMessage><ItemMsgAscn ID="5" MessageType="Receipt" TransactionType="Sale"/></DisplayMessage>

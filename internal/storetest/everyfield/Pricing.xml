@@ -15,7 +15,7 @@
   </PricePromotion>
   <PricePromotion ID="503" StartDateTime="2026-06-01T00:00:00Z" Type="AmountOff"><DiscountAmount CurrencyCode="USD">2.00</DiscountAmount></PricePromotion>
   <PricePromotion ID="504" StartDateTime="2026-06-01T00:00:00Z" Type="NewPrice"><NewPrice CurrencyCode="USD">19.00</NewPrice></PricePromotion>
-  <PricePromotion ChangeType="UPD" ID="502" PromoCompID="3" PromoCompDetlID="4"><CancelItems EffectiveDateTime="2026-06-20T00:00:00Z"><CancelItem ID="1001"/></CancelItems></PricePromotion>
+  <PricePromotion ChangeType="UPD" ID="502" PromoCompID="3" PromoCompDetlID="4"><CancelItems EffectiveDateTime="2026-06-20T00:00:00Z" StoreID="04241"><CancelItem ID="1001"/></CancelItems></PricePromotion>
   <DiscountRule>
     <PricingRule ChangeType="ADD" ID="601" PromoCompID="5" PromoCompDetlID="6" StartDateTime="2026-06-01T00:00:00Z" EndDateTime="2026-06-30T23:59:59Z" Type="BuyNofXgetYatZ%off" NbrTimesPerTrans="2" AccountingMethod="Markdown" AllowSourceToRepeat="false" DealDistribution="SourceTarget" Scope="Group" SourceItemPriceCategory="Regular" TargetItemPriceCategory="Regular" PricingGroupID="7">
       <Name Language="en" Country="US">Shirt and kettle</Name>
@@ -36,7 +36,7 @@
   </DiscountRule>
   <DiscountRule><PricingRule ID="602" StartDateTime="2026-06-01T00:00:00Z" Type="BuyNofXforZ$off"/><Targets><DiscountAmount CurrencyCode="USD">2.00</DiscountAmount></Targets></DiscountRule>
   <DiscountRule><PricingRule ID="603" StartDateTime="2026-06-01T00:00:00Z" Type="BuyNofXforZ$"/><Targets><NewPrice CurrencyCode="USD">19.00</NewPrice></Targets></DiscountRule>
-  <DiscountRule><PricingRule ChangeType="UPD" ID="602"/><CancelItems EffectiveDateTime="2026-06-20T00:00:00Z"><CancelItem ID="1001"/></CancelItems></DiscountRule>
+  <DiscountRule><PricingRule ChangeType="UPD" ID="602"/><CancelItems EffectiveDateTime="2026-06-20T00:00:00Z" StoreID="04241"><CancelItem ID="1001"/></CancelItems></DiscountRule>
   <Clearance ChangeType="ADD" ID="701" StartDateTime="2026-06-01T00:00:00Z" ResetDateTime="2026-09-01T00:00:00Z" Priority="1" TemplateType="EVENT"><DiscountPercent>12.5</DiscountPercent><Item ID="1001" StartDateTime="2026-06-02T09:00:00Z" TemplateType="ITEM"><Price CurrencyCode="USD">21.50</Price></Item><StoreID>04241</StoreID></Clearance>
   <Clearance ID="702" StartDateTime="2026-06-01T00:00:00Z"><DiscountAmount CurrencyCode="USD">2.00</DiscountAmount></Clearance>
   <Clearance ID="703" StartDateTime="2026-06-01T00:00:00Z"><NewPrice CurrencyCode="USD">19.00</NewPrice></Clearance>

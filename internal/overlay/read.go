@@ -160,6 +160,8 @@ func tidy(r dao.OverlayRule) (dao.OverlayRule, error) {
 			return r, fmt.Errorf("the row with %.40q has no %s; fill it in or delete the row", cmp.Or(r.Key, r.Value, r.Subject), column)
 		case len(text) > longestKey:
 			return r, fmt.Errorf("the %s has %d bytes; shorten it to %d", column, len(text), longestKey)
+		case sheet.Failed(text):
+			return r, fmt.Errorf("the %s is %s; mend the cell's formula and save", column, text)
 		case sheet.Rounded(text):
 			return r, fmt.Errorf("the %s %q is a number that a spreadsheet has rounded; %s", column, text, asText)
 		}

@@ -102,6 +102,11 @@ var scientific = regexp.MustCompile(`^\d+([.,]\d+[eE][+-]?|[eE][+-])\d+$`)
 // leaves of a long ID.
 func Rounded(cell string) bool { return scientific.MatchString(cell) }
 
+var formulaError = regexp.MustCompile(`^#(N/A|[A-Z/0]+[!?])$`)
+
+// Failed reports whether a cell is a formula's error, such as #N/A or #REF!.
+func Failed(cell string) bool { return formulaError.MatchString(cell) }
+
 const saveAs = `save the sheet as "CSV UTF-8"`
 
 var (

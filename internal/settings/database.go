@@ -1,10 +1,57 @@
 package settings
 
-import "github.com/spf13/pflag"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/dimp/dimp/internal/jobs"
+)
 
 // Database is the settings of the tills' access and of backups.
-type Database struct{}
+type Database struct {
+	TillListen, TillPassword string
 
-func (s *Settings) declareDatabase(*pflag.FlagSet) {}
+	BackupTo       string
+	BackupKeep     int
+	BackupSchedule jobs.Schedule
+}
 
-func (s *Settings) completeDatabase() error { return nil }
+func (s *Settings) declareDatabase(f *pflag.FlagSet) {
+	d := &s.Database
+	f.StringVar(&d.TillListen, "till-listen", "", "`HOST:PORT` on which tills reach the private cluster (default: none)")
+	f.StringVar(&d.TillPassword, "till-password", "", "`password` of the read-only role till")
+	f.StringVar(&d.BackupTo, "backup-to", "", "a folder, or an sftp, ftp or ftps `URL`, for backups (default: backups in the data directory)")
+	f.Var(newCount(&d.BackupKeep, 7), "backup-keep", "how many backups are kept")
+	f.Var(newSchedule(&d.BackupSchedule, "30 3 * * *"), "backup-schedule", "when dimp serve makes a backup: cron, Quartz or @every 12h")
+	secret(f, "till-password")
+}
+
+var hostName = regexp.MustCompile(`^[\w.:%*-]*$`)
+
+func (s *Settings) completeDatabase() error {
+	d := &s.Database
+	if s.DataDir != "" {
+		d.BackupTo = cmp.Or(d.BackupTo, filepath.Join(s.DataDir, "backups"))
+	}
+	if d.TillListen == "" {
+		return nil
+	}
+	host, port, err := net.SplitHostPort(d.TillListen)
+	switch number, _ := strconv.ParseUint(port, 10, 32); {
+	case err != nil || number == 0 || number > 65535 || !hostName.MatchString(host):
+		return fmt.Errorf("till_listen is %q; it must be HOST:PORT, such as 0.0.0.0:5433", d.TillListen)
+	case s.DB != "":
+		return errors.New("till_listen opens the private cluster, and db names another server; drop one of them")
+	case strings.TrimSpace(d.TillPassword) == "":
+		return errors.New("till_listen needs till_password")
+	}
+	return nil
+}

@@ -1,0 +1,72 @@
+package transfer
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/dimp/dimp/internal/files"
+)
+
+type local struct{ dir string }
+
+func openLocal(dir string) (driver, error) {
+	return local{dir}, checkDir(os.Stat(dir))
+}
+
+func (l local) path(name string) string { return filepath.Join(l.dir, name) }
+
+func (l local) list() ([]Entry, error) {
+	found, err := os.ReadDir(l.dir)
+	if err != nil {
+		return nil, err
+	}
+	var infos []fs.FileInfo
+	for _, entry := range found {
+		switch info, err := entry.Info(); {
+		case err == nil:
+			infos = append(infos, info)
+		case !errors.Is(err, fs.ErrNotExist): // else it has just been moved
+			return nil, err
+		}
+	}
+	return regular(infos), nil
+}
+
+func (l local) size(name string) (int64, error) {
+	info, err := os.Stat(l.path(name))
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
+
+func (l local) read(name string, to io.Writer) error {
+	file, err := os.Open(l.path(name))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(to, file)
+	return err
+}
+
+// files.Write will not do here: a crash would leave its random name behind.
+func (l local) create(name string, write func(io.Writer) error) error {
+	file, err := os.OpenFile(l.path(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := write(file); err != nil {
+		return err
+	}
+	return file.Sync()
+}
+
+func (l local) makeDir(name string) error    { return files.MakeDir(l.path(name)) }
+func (l local) rename(from, to string) error { return files.Rename(l.path(from), l.path(to)) }
+func (l local) remove(name string) error     { return os.Remove(l.path(name)) }
+func (l local) close() error                 { return nil }

@@ -10,7 +10,9 @@ import (
 // of all nine types and all three feed methods. Every record is valid, though
 // some draw warnings. There are few keys, so that records often meet: the items
 // are 1, 2 and 10, the stores 00007, 04241 and CORP, the pricing group is 7, and
-// prices move at midnight UTC on 1, 10 and 20 June 2026.
+// prices move at 00:00 and 01:00 UTC on 1, 10 and 20 June 2026. A listing's own
+// start is never its event's: that could tie with the same item's listing with no
+// start, which store.price does not decide.
 func History(t *rapid.T) []Files {
 	bundles := make([]Files, rapid.IntRange(2, 4).Draw(t, "bundles"))
 	for i := range bundles {
@@ -60,7 +62,7 @@ const (
 	anyMoney   = `{| CurrencyCode="{USD|}"}>{1.50|20|0.00|7.25}`
 	anyText    = `{Cup|Thé &amp; &lt;mug&gt;| two&#10;lines |}`
 	anyCaption = ` Language="{en|fr}"{| Country="CA"}{ Name="` + anyText + `"|}{| Description="` + anyText + `"}`
-	anyListing = `<Item ID="` + anyItem + `"{|| StartDateTime="` + anyMoment + `"}{| TemplateType="{T|}"}><Price` + anyMoney + `</Price></Item>`
+	anyListing = `<Item ID="` + anyItem + `"{|| StartDateTime="2026-06-{01|10|20}T01:00:00Z"}{| TemplateType="{T|}"}><Price` + anyMoney + `</Price></Item>`
 )
 
 var historyWords = strings.NewReplacer(

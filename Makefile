@@ -20,6 +20,7 @@ install: build ## Copy bin/dimp to /usr/local/bin, or PREFIX/bin
 	install -D bin/dimp $(DESTDIR)$(PREFIX)/bin/dimp
 
 test: setup ## Run the tests, against real PostgreSQL
+	@scripts/setup-test
 	go test ./...
 
 lint: setup $(LINTER) ## Type-check and lint all code

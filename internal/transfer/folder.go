@@ -24,14 +24,13 @@ type driver interface {
 	makeDir(name string) error
 	rename(from, to string) error
 	remove(name string) error
-	close() error
+	leave()
 }
 
 // folder keeps Folder's promises over any driver.
 type folder struct {
 	driver
-	ctx                context.Context
-	cancel             context.CancelFunc
+	*line
 	location, password string
 }
 
@@ -40,11 +39,12 @@ func (f *folder) List() (entries []Entry, err error) {
 		entries, err = f.list()
 		return err
 	})
-	entries = slices.DeleteFunc(entries, func(e Entry) bool {
-		return !safe(e.Name) || strings.Contains(e.Name, "/") || e.Name[0] == '.'
-	})
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !listable(e.Name) })
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	return entries, err
+	return entries, nil
 }
 
 func (f *folder) Get(name string, to io.Writer) error {
@@ -53,7 +53,7 @@ func (f *folder) Get(name string, to io.Writer) error {
 		if err != nil {
 			return err
 		}
-		got := &meter{ctx: f.ctx, to: to}
+		got := &meter{line: f.line, to: to}
 		if err := f.read(name, got); err != nil {
 			return err
 		}
@@ -87,8 +87,9 @@ func draftOf(name string) string {
 }
 
 func (f *folder) fill(name string, write func(io.Writer) error) error {
-	sent := &meter{ctx: f.ctx}
+	sent := &meter{line: f.line, upload: true}
 	err := f.create(name, func(to io.Writer) error {
+		defer f.wait(false)()
 		sent.to = to
 		buffered := bufio.NewWriterSize(sent, 1<<20) // enough for SFTP to overlap its packets
 		if err := write(buffered); err != nil {
@@ -136,15 +137,23 @@ func (f *folder) prepare(name string) error {
 }
 
 func (f *folder) Remove(name string) error {
-	return f.do("remove", []string{name}, func() error { return f.remove(name) })
+	return f.do("remove", []string{name}, func() error {
+		if _, err := f.size(name); err != nil { // FTP refuses a missing file and a protected one alike
+			return err
+		}
+		return f.remove(name)
+	})
 }
 
 func (f *folder) Close() error {
-	defer f.cancel()
-	return f.close()
+	defer f.cut(fs.ErrClosed)
+	defer f.wait(true)()
+	f.leave() // each call has had its answer, so a failed goodbye loses nothing
+	return nil
 }
 
 func (f *folder) do(verb string, names []string, call func() error) error {
+	defer f.wait(true)()
 	err := f.ctx.Err()
 	if slices.ContainsFunc(names, func(name string) bool { return !safe(name) }) {
 		err = fmt.Errorf("%w: name a file inside the folder, with no backslash or control character", fs.ErrInvalid)
@@ -168,9 +177,15 @@ func safe(name string) bool {
 		!strings.ContainsFunc(name, func(r rune) bool { return r == '\\' || unicode.IsControl(r) })
 }
 
+func listable(name string) bool {
+	return safe(name) && name[0] != '.' && !strings.Contains(name, "/")
+}
+
 func (f *folder) explain(verb, names string, err error) error {
-	if f.ctx.Err() != nil {
-		err = f.ctx.Err()
+	if ended := f.ctx.Err(); ended != nil {
+		if err = context.Cause(f.ctx); !errors.Is(err, errSilent) && !errors.Is(err, fs.ErrClosed) {
+			err = ended
+		}
 	}
 	if names != "" {
 		verb += " " + names + " in"
@@ -193,17 +208,19 @@ func (m masked) Error() string {
 	return strings.ReplaceAll(m.error.Error(), m.password, "***")
 }
 
-// meter counts what it passes on, until its context ends.
+// meter counts what it passes on, until the line is cut.
 type meter struct {
-	ctx   context.Context
-	to    io.Writer
-	bytes int64
+	*line
+	upload bool // to is the server, not the caller
+	to     io.Writer
+	bytes  int64
 }
 
 func (m *meter) Write(p []byte) (int, error) {
 	if err := m.ctx.Err(); err != nil {
 		return 0, err
 	}
+	defer m.wait(m.upload)()
 	n, err := m.to.Write(p)
 	m.bytes += int64(n)
 	return n, err
@@ -215,26 +232,3 @@ func (m *meter) expect(size int64) error {
 	}
 	return nil
 }
-
-// regular gives the entries for the regular files among infos.
-func regular(infos []fs.FileInfo) (entries []Entry) {
-	for _, info := range infos {
-		if info.Mode().IsRegular() {
-			entries = append(entries, Entry{info.Name(), info.Size(), info.ModTime()})
-		}
-	}
-	return entries
-}
-
-// checkDir turns what Stat says of the folder into advice.
-func checkDir(info fs.FileInfo, err error) error {
-	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
-		return noFolderError{}
-	}
-	return err
-}
-
-type noFolderError struct{}
-
-func (noFolderError) Error() string { return "no such folder; create it, or correct the path" }
-func (noFolderError) Unwrap() error { return fs.ErrNotExist }

@@ -35,13 +35,7 @@ func (l local) list() ([]Entry, error) {
 	return regular(infos), nil
 }
 
-func (l local) size(name string) (int64, error) {
-	info, err := os.Stat(l.path(name))
-	if err != nil {
-		return 0, err
-	}
-	return info.Size(), nil
-}
+func (l local) size(name string) (int64, error) { return sizeOf(os.Stat(l.path(name))) }
 
 func (l local) read(name string, to io.Writer) error {
 	file, err := os.Open(l.path(name))
@@ -69,4 +63,4 @@ func (l local) create(name string, write func(io.Writer) error) error {
 func (l local) makeDir(name string) error    { return files.MakeDir(l.path(name)) }
 func (l local) rename(from, to string) error { return files.Rename(l.path(from), l.path(to)) }
 func (l local) remove(name string) error     { return os.Remove(l.path(name)) }
-func (l local) close() error                 { return nil }
+func (l local) leave()                       {}

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/url"
+	"path"
 	"strings"
 	"time"
 	"unicode"
@@ -49,24 +51,28 @@ type Folder interface {
 // Open opens a path, or a file, sftp, ftp or ftps URL. The folder must exist.
 // The end of ctx aborts any call in progress.
 func Open(ctx context.Context, location string, o Options) (Folder, error) {
-	f := &folder{location: Redact(location)}
-	f.ctx, f.cancel = context.WithCancel(ctx)
+	f := &folder{line: newLine(ctx), location: Redact(location)}
+	defer f.wait(true)()
 	u, err := parse(location)
 	if err == nil {
 		f.password, _ = u.User.Password()
-		f.driver, err = connect(f.ctx, u, o)
+		f.driver, err = connect(f.line, u, o)
 	}
 	if err != nil {
-		defer f.cancel()
+		defer f.cut(fs.ErrClosed)
 		return nil, f.explain("open", "", err)
 	}
 	return f, nil
 }
 
-func connect(ctx context.Context, u *url.URL, o Options) (driver, error) {
+func connect(l *line, u *url.URL, o Options) (driver, error) {
 	switch u.Scheme {
 	case "file":
 		return openLocal(u.Path)
+	case "sftp":
+		return openSFTP(l, u, o)
+	case "ftp", "ftps":
+		return openFTP(l, u, o)
 	}
 	return nil, errors.New("unknown kind of location; use a path, file://, sftp://, ftp:// or ftps://")
 }
@@ -93,6 +99,14 @@ func parse(location string) (*url.URL, error) {
 	return u, nil
 }
 
+// remoteDir gives a URL's path. No path, or /~, is the folder of the login.
+func remoteDir(u *url.URL) string {
+	if below, ok := strings.CutPrefix(u.Path+"/", "/~/"); ok {
+		return path.Join(".", below)
+	}
+	return path.Clean(u.Path)
+}
+
 // Redact gives location with no password, even if it is malformed.
 func Redact(location string) string {
 	scheme, rest, _ := strings.Cut(location, "://")
@@ -107,6 +121,6 @@ func Redact(location string) string {
 // strayAt reports whether a URL has an @ after its host.
 func strayAt(location string) bool {
 	_, rest, _ := strings.Cut(location, "://")
-	_, path, _ := strings.Cut(rest, "/")
-	return strings.Contains(path, "@")
+	_, rest, _ = strings.Cut(rest, "/")
+	return strings.Contains(rest, "@")
 }

@@ -1,0 +1,3 @@
+package transfer
+
+var IdleTimeout, ImplicitPort = &idleTimeout, &implicitPort

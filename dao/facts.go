@@ -90,7 +90,7 @@ func (w Work) factsQuery(with, wanted string, probe bool) string {
 		return `select item_id, l.before and e.before, l.after and e.after, l.kind, l.store_id, true, price,
 			l.event_id, l.component_id, l.detail_id, coalesce(nullif(l.starts_at, '-infinity'), e.starts_at, 'infinity'),
 			case l.kind when 'promotion' then date_trunc('second', ends_at) + '1s' when 'clearance' then resets_at end,
-			price_category, priority, greatest(l.imported, e.imported)
+			price_category, priority, 2 * greatest(l.imported, e.imported) + (l.starts_at <> '-infinity')::int
 			from listing l join ` + events + " on " + sameEvent + " where pricing_group_id is null"
 	}
 	const noEvent = "null::bigint, null::bigint, null::bigint, null::timestamptz"

@@ -277,6 +277,9 @@ func (f *Fill) Finish(ctx context.Context) error {
 	return withdrawOpeningPrices(ctx, f.session.tx, f.file)
 }
 
+// IsWhole reports whether the fill replaces all of its type, and not only the pricing groups.
+func (f *Fill) IsWhole() bool { return f.typ != dto.CustomerType || len(f.replaces()) > 1 }
+
 // replaces returns the entities in which the fill deletes what it did not list.
 func (f *Fill) replaces() []*entity {
 	groups := tableNamed("pricing_group").entity

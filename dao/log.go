@@ -41,16 +41,27 @@ type Import struct {
 	Approved bool  `json:"approved,omitempty"`
 	// Rejects is the path of the bundle of the records that were not applied.
 	Rejects string `json:"rejects,omitempty"`
+	// Archive is where the inbox put the bundle.
+	Archive string `json:"archive,omitempty"`
 	Messages
 	Files []*File `json:"files"` // in the order run
 
 	Reading Reading `json:"-"`
+	// Concluded is false if the import was cut off.
+	Concluded bool `json:"-"`
+	// Repeat is set if the bundle was known, and nothing ran this time.
+	Repeat bool `json:"-"`
 }
 
 // Reading is the settings that decide what a bundle means.
 type Reading struct {
 	Locale, TimeZone, StoreID string
 	KeepGood                  bool
+}
+
+// Waits reports whether any file is held, or waiting for a hold to end.
+func (i *Import) Waits() bool {
+	return slices.ContainsFunc(i.Files, func(f *File) bool { return f.Status == Held || f.Waiting })
 }
 
 // File returns the file with a name, or nil.
@@ -85,7 +96,9 @@ type File struct {
 
 	Header     dto.Header `json:"-"`
 	Checkpoint Checkpoint `json:"-"`
-	Pruned     bool       `json:"-"`
+	// Waiting is set if it is blocked only until a hold ends.
+	Waiting bool `json:"-"`
+	Pruned  bool `json:"-"`
 }
 
 // Stands reports whether any of the file's work is in the tables.

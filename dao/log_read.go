@@ -52,12 +52,12 @@ func readImports(ctx context.Context, db Beginner, which string, args ...any) ([
 		byID := map[int32]*Import{}
 		var ids []int32
 		rows, _ := tx.Query(ctx, `select id, bundle, status, sha256, store_id, batch_id, started_at, finished_at,
-			coalesce(undoes, 0), approved, rejects, locale, time_zone, this_store_id, keep_good from dimp.import `+which, args...)
+			coalesce(undoes, 0), approved, rejects, archive, concluded, locale, time_zone, this_store_id, keep_good from dimp.import `+which, args...)
 		imports, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Import, error) {
 			i := &Import{Messages: NoMessages(), Files: []*File{}}
 			var finished *time.Time
 			err := row.Scan(&i.ID, &i.Bundle, &i.Status, &i.SHA256, &i.StoreID, &i.BatchID, &i.StartedAt, &finished,
-				&i.Undoes, &i.Approved, &i.Rejects, &i.Reading.Locale, &i.Reading.TimeZone, &i.Reading.StoreID, &i.Reading.KeepGood)
+				&i.Undoes, &i.Approved, &i.Rejects, &i.Archive, &i.Concluded, &i.Reading.Locale, &i.Reading.TimeZone, &i.Reading.StoreID, &i.Reading.KeepGood)
 			if finished != nil {
 				i.FinishedAt = *finished
 			}
@@ -83,11 +83,11 @@ func readFiles(ctx context.Context, tx pgx.Tx, ids []int32, imports map[int32]*I
 	c := &f.Checkpoint
 	rows, _ := tx.Query(ctx, `
 		select import_id, id, name, type, fill_type, status, read, applied, skipped, rejected, rolled_back, error_count,
-			checkpoint, checkpoint_rejected, checkpoint_rolled_back, checkpoint_errors, pruned
+			checkpoint, checkpoint_rejected, checkpoint_rolled_back, checkpoint_errors, pruned, waiting
 		from dimp.import_file where import_id = any($1) order by id`, ids)
 	_, err := pgx.ForEachRow(rows, []any{
 		&importID, &f.ID, &f.Name, &f.Type, &f.FillType, &f.Status, &f.Read, &f.Applied, &f.Skipped, &f.Rejected, &f.RolledBack, &f.ErrorCount,
-		&c.Position, &c.Rejected, &c.RolledBack, &c.Errors, &f.Pruned,
+		&c.Position, &c.Rejected, &c.RolledBack, &c.Errors, &f.Pruned, &f.Waiting,
 	}, func() error {
 		file := f
 		file.Messages = NoMessages()

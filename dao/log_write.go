@@ -30,7 +30,7 @@ func Lock(ctx context.Context, conn *pgx.Conn, waiting func()) error {
 // MarkDead fails whatever claims to be running. Call it with the lock held.
 func MarkDead(ctx context.Context, db Beginner) error {
 	const sql = `
-		with dead as (update dimp.import set status = 'failed' where status = 'running' returning id),
+		with dead as (update dimp.import set status = 'failed', finished_at = now() where status = 'running' returning id),
 		files as (update dimp.import_file set status = 'failed' where status = 'running')
 		insert into dimp.import_message (import_id, is_warning, position, line, key, message, count)
 		select id, false, 0, 0, '', 'the import was cut off; import the bundle again to resume it', 0 from dead`
@@ -50,8 +50,10 @@ func SaveImport(ctx context.Context, db Beginner, i *Import) error {
 				i.Reading.Locale, i.Reading.TimeZone, i.Reading.StoreID, i.Reading.KeepGood).Scan(&i.ID)
 		}
 		if err == nil {
-			_, err = tx.Exec(ctx, "update dimp.import set status = $2, finished_at = $3, approved = $4, rejects = $5 where id = $1",
-				i.ID, i.Status, nullable(i.FinishedAt, !i.FinishedAt.IsZero()), i.Approved, i.Rejects)
+			_, err = tx.Exec(ctx, `
+				update dimp.import set status = $2, finished_at = $3, approved = $4, rejects = $5, concluded = $6, sha256 = $7, store_id = $8, batch_id = $9
+				where id = $1`,
+				i.ID, i.Status, nullable(i.FinishedAt, !i.FinishedAt.IsZero()), i.Approved, i.Rejects, i.Concluded, i.SHA256, i.StoreID, i.BatchID)
 		}
 		if err != nil {
 			return err
@@ -72,10 +74,10 @@ func SaveFile(ctx context.Context, tx pgx.Tx, importID int32, f, saved *File) er
 	if _, err := tx.Exec(ctx, `
 		update dimp.import_file
 		set status = $2::text, applied = $3, skipped = $4, rejected = $5, rolled_back = $6, error_count = $7,
-			checkpoint = $8, checkpoint_rejected = $9, checkpoint_rolled_back = $10, checkpoint_errors = $11,
+			checkpoint = $8, checkpoint_rejected = $9, checkpoint_rolled_back = $10, checkpoint_errors = $11, waiting = $12,
 			finished_at = case when $2 = 'undone' then finished_at when $2 <> 'running' then clock_timestamp() end
 		where id = $1`,
-		f.ID, f.Status, f.Applied, f.Skipped, f.Rejected, f.RolledBack, f.ErrorCount, c.Position, c.Rejected, c.RolledBack, c.Errors); err != nil {
+		f.ID, f.Status, f.Applied, f.Skipped, f.Rejected, f.RolledBack, f.ErrorCount, c.Position, c.Rejected, c.RolledBack, c.Errors, f.Waiting); err != nil {
 		return err
 	}
 	var before *Messages

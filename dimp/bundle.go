@@ -44,8 +44,12 @@ func (s *source) method() dto.Method {
 
 // openBundle does all that can be done before the first write. Whatever it
 // returns, it leaves in result what it has learnt of the bundle.
-func openBundle(ctx context.Context, path string, options Options, result *Result) (_ *bundle, err error) {
-	archive, err := manifests.Open(path, options.Limits.ofBundle())
+func openBundle(ctx context.Context, path string, options Options, result *Result) (*bundle, error) {
+	return peekBundle(ctx, path, options, result, true)
+}
+
+func peekBundle(ctx context.Context, path string, options Options, result *Result, verify bool) (_ *bundle, err error) {
+	archive, err := manifests.OpenAs(path, result.Bundle, options.Limits.ofBundle())
 	if err != nil {
 		return nil, err
 	}
@@ -54,8 +58,10 @@ func openBundle(ctx context.Context, path string, options Options, result *Resul
 			archive.Close()
 		}
 	}()
-	if err := archive.Verify(ctx); err != nil {
-		return nil, err
+	if verify {
+		if err := archive.Verify(ctx); err != nil {
+			return nil, err
+		}
 	}
 	archive.StoreID = dto.StoreID(archive.StoreID)
 	result.SHA256, result.StoreID, result.BatchID = archive.SHA256, archive.StoreID, archive.BatchID

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/database"
 	"github.com/dimp/dimp/manifests"
 	"github.com/dimp/dimp/migrations"
 )
@@ -37,20 +38,11 @@ const (
 
 // Connect opens the database at a PostgreSQL URL, and brings its tables up to date.
 func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
-	config, err := pgx.ParseConfig(url)
+	config, err := database.Config(url)
 	if err != nil {
-		// The parser's own message would show the URL, and may miss its password.
-		return nil, fmt.Errorf("the database URL is not valid; it must look like %s", "postgres://user@host:5432/database")
+		return nil, err
 	}
-	config.RuntimeParams["client_encoding"] = "UTF8"
-	if config.RuntimeParams["application_name"] == "" {
-		config.RuntimeParams["application_name"] = "dimp"
-	}
-	const patience = 30 * time.Second
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = patience
-	}
-	conn, err := pgx.ConnectConfig(ctx, config)
+	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
 	if err != nil {
 		return nil, fmt.Errorf("the database cannot be reached: %w", err)
 	}

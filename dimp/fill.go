@@ -39,6 +39,11 @@ func (r *run) fill(ctx, db context.Context, t *task, files []*File) error {
 		} else if len(alarms) > 0 && r.preview == nil {
 			return errAlarm
 		}
+		if r.options.Unattended && fill.IsWhole() {
+			if err := r.supersede(db, tx, files[0]); err != nil {
+				return err
+			}
+		}
 		for _, f := range files {
 			f.Status = Processed
 		}

@@ -40,7 +40,7 @@ func Discard(ctx context.Context, url string, id int32, options Options) (*Resul
 		if err != nil {
 			return err
 		}
-		if !held.Has(Held) {
+		if !held.Waits() {
 			return refuse("import %d is %s; only a held one can be discarded", id, held.Status)
 		}
 		r.result = held
@@ -67,27 +67,22 @@ func (r *run) takeUpHeld(ctx, db context.Context, id int32) error {
 	}
 	path := r.options.heldPath(held)
 	_, missing := os.Stat(path)
-	switch cutOff := held.Approved && held.Status == Failed && missing == nil; {
+	switch cutOff := held.Approved && !held.Concluded && missing == nil; {
 	case !held.Has(Held) && !cutOff:
 		return refuse("import %d is %s; only a held one can be approved", id, held.Status)
 	case missing != nil:
 		return refuse("the data directory has no copy of %s; give the --data-dir with which it was held, or run: dimp import --approve BUNDLE", held.Bundle)
 	}
-	o, was := &r.options, held.Reading
+	r.readAsBefore(held)
+	return r.takeUp(ctx, db, held, path, "approve it all the same")
+}
+
+func (r *run) readAsBefore(earlier *Result) {
+	o, was := &r.options, earlier.Reading
 	o.Locale, o.StoreID, o.KeepGoodRecords = was.Locale, was.StoreID, was.KeepGood
 	if zone, err := time.LoadLocation(was.TimeZone); err == nil {
 		o.TimeZone = zone
 	}
-	if r.bundle, err = openBundle(ctx, path, r.options, r.result); err != nil {
-		return err
-	}
-	defer r.bundle.Close()
-	r.result.Bundle, r.result.SHA256 = held.Bundle, held.SHA256
-	if err := r.refuseIfOvertaken(db, held, "approve it all the same"); err != nil {
-		return err
-	}
-	r.adopt(held)
-	return r.runBundle(ctx, db)
 }
 
 func (o Options) heldPath(i *Result) string {
@@ -131,7 +126,7 @@ func (r *run) hold(ctx, db context.Context, held []*File, alarms []string, undo 
 
 func (r *run) keepBundle(ctx context.Context) error {
 	path := r.options.heldPath(r.result)
-	if r.options.DataDir == "" || r.kept {
+	if r.options.DataDir == "" || r.kept || r.preview != nil {
 		return nil
 	}
 	if err := files.MakeDir(filepath.Dir(path)); err != nil {
@@ -143,7 +138,7 @@ func (r *run) keepBundle(ctx context.Context) error {
 
 // release removes the copy of a bundle that is no longer held.
 func (r *run) release(i *Result) error {
-	if r.options.DataDir == "" || r.preview != nil || i.Has(Held) {
+	if r.options.DataDir == "" || r.preview != nil || i.Waits() {
 		return nil
 	}
 	return os.RemoveAll(filepath.Dir(r.options.heldPath(i)))
@@ -156,16 +151,20 @@ func (r *run) discard(db context.Context, held *Result, because string) error {
 	return r.release(held)
 }
 
+func discardFile(db context.Context, tx pgx.Tx, i *Result, f *File) error {
+	f.Status, f.Waiting, f.Errors, f.ErrorCount = Discarded, false, []Message{}, 0
+	return dao.SaveFile(db, tx, i.ID, f, nil)
+}
+
 func discardIn(db context.Context, tx pgx.Tx, held *Result, because string) error {
 	for _, f := range held.Files {
 		if f.Status == Held || f.Status == Blocked {
-			f.Status, f.Errors, f.ErrorCount = Discarded, []Message{}, 0
-			if err := dao.SaveFile(db, tx, held.ID, f, nil); err != nil {
+			if err := discardFile(db, tx, held, f); err != nil {
 				return err
 			}
 		}
 	}
-	if held.Status = Discarded; because != "" {
+	if held.Status, held.Concluded = Discarded, true; because != "" {
 		held.Warn(Message{Message: because})
 	}
 	return dao.SaveImport(db, tx, held)

@@ -16,7 +16,7 @@ import (
 
 func drawPricing(t *rapid.T) string {
 	id, day, price := pick(t, 1, 2, 3), pick(t, "05-01", "06-10", "06-20"), pick(t, "0", "0.05", "7", "12345678901.23", "-3")
-	content := pick(t, at(price), at(price), from(pick(t, "06-10", "06-15"), price)) + pick(t, "", corp, "<StoreID>7</StoreID>")
+	content := pick(t, at(price), at(price), from(pick(t, "06-10", "06-15"), price), at(price)+from("06-10", "8")) + pick(t, "", corp, "<StoreID>7</StoreID>")
 	return pick(t,
 		priceChange(id, day, content), reset(id, day, content), cancellation(id), as("DEL", priceChange(id, day, "")),
 		clearance(id, day, pick(t, "", `ResetDateTime="2026-06-25T00:00:00"`), content),

@@ -26,12 +26,13 @@ type run struct {
 	conn    *pgx.Conn
 	db      dao.Beginner
 
-	bundle *bundle
-	loader *dao.Loader
-	done   int64 // bytes of the files that have had their turn
-	logged bool  // whether the log has this import as running
-	kept   bool  // whether the bundle has been copied for a hold
-	ran    []*File
+	bundle  *bundle
+	loader  *dao.Loader
+	done    int64 // bytes of the files that have had their turn
+	logged  bool  // whether the log has this import as running
+	takenUp bool  // whether it was named by its ID, not by its bundle
+	kept    bool  // whether the bundle has been copied for a hold
+	ran     []*File
 
 	preview *Preview // set in a plan
 }
@@ -116,7 +117,7 @@ func (r *run) importBundle(ctx, db context.Context, path string) error {
 		// A refusal has no identity in the log, so it never stands in for an
 		// import of the same bundle that did run.
 		refused := *r.result
-		refused.SHA256, refused.Status, refused.FinishedAt = "", Failed, now()
+		refused.SHA256, refused.Status, refused.FinishedAt, refused.Concluded = "", Failed, now(), true
 		r.result = &refused
 		return dao.SaveImport(db, r.db, r.result)
 	}
@@ -132,6 +133,11 @@ func (r *run) runBundle(ctx, db context.Context) error {
 		return err
 	}
 	r.logged = true
+	if r.options.WarnOfBatchGaps {
+		if err := r.warnOfGap(db); err != nil {
+			return err
+		}
+	}
 	overlay, err := dao.HasOverlay(db, r.db)
 	if err != nil {
 		return err
@@ -175,10 +181,12 @@ func (r *run) conclude(ctx, db context.Context) error {
 		return err
 	}
 	slices.SortStableFunc(r.result.Files, func(a, b *File) int { return cmp.Compare(a.ID, b.ID) })
-	r.result.Status, r.result.FinishedAt = statusOf(r.result), now()
+	r.result.Status, r.result.FinishedAt, r.result.Concluded = statusOf(r.result), now(), true
 	if err := dao.SaveImport(db, r.db, r.result); err != nil {
+		r.result.Concluded = false
 		return err
 	}
+	r.logged = false
 	return r.release(r.result)
 }
 

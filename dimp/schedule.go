@@ -14,7 +14,8 @@ type task struct {
 	fill    bool
 	sources []*source
 	after   []*task // what it depends on, by the manifest or by type
-	waits   bool    // whether it is blocked only until an approval
+	waits   bool    // whether it is blocked by a hold in this bundle
+	queued  bool    // whether it is behind a hold in another
 }
 
 // schedule groups the files into tasks, and puts those in order.

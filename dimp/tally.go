@@ -101,7 +101,7 @@ func statusOf(result *Result) Status {
 	for _, f := range result.Files {
 		seen[f.Status] = true
 	}
-	for _, status := range []Status{Failed, Held, Partial} {
+	for _, status := range []Status{Failed, Held, Blocked, Partial, Discarded} {
 		if seen[status] {
 			return status
 		}

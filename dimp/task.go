@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/dto"
 )
 
 func (r *run) statusOf(t *task) Status {
@@ -17,7 +18,11 @@ func (r *run) statusOf(t *task) Status {
 	return ""
 }
 
-func (r *run) isDone(t *task) bool { return r.statusOf(t).Done() }
+// isOver reports whether a file with a status has no more to do. A discarded one
+// runs again only if its bundle is imported anew.
+func (r *run) isOver(status Status) bool { return status.Done() || r.takenUp && status == Discarded }
+
+func (r *run) isDone(t *task) bool { return r.isOver(r.statusOf(t)) }
 
 func (r *run) runTask(ctx, db context.Context, t *task) error {
 	start := r.done
@@ -31,22 +36,37 @@ func (r *run) runTask(ctx, db context.Context, t *task) error {
 		return nil
 	}
 	blocker := r.blocker(t)
-	t.waits = blocker != nil && (blocker.waits || r.statusOf(blocker) == Held)
+	t.waits = blocker != nil && (blocker.waits || blocker.queued || r.statusOf(blocker) == Held)
+	turn, err := r.turnOf(db, t)
+	if t.queued = blocker == nil && turn.queued != ""; t.queued {
+		err = r.keepBundle(ctx)
+	}
+	if err != nil {
+		return err
+	}
 	block := func(f *File) {
 		failFile(f, Message{Message: fmt.Sprintf("it depends on %s, which is %s; see to that first", blocker.sources[0].Name, r.statusOf(blocker))})
-		f.Status = Blocked
+		f.Status, f.Waiting = Blocked, t.waits
 	}
 	// A plan goes on past a hold, to show what an approval would do.
 	tryAnyway := t.waits && r.preview != nil
 	files, err := r.enter(db, t, func(s *source, f *File) {
-		if s.skip != "" {
+		switch {
+		case s.skip != "":
 			r.options.skip(f, s)
-		} else if blocker != nil && !tryAnyway {
+		case blocker != nil && !tryAnyway:
 			block(f)
+		case turn.overtaken != "":
+			failFile(f, Message{Message: turn.overtaken})
+		case t.queued:
+			failFile(f, Message{Message: turn.queued})
+			f.Status, f.Waiting = Blocked, true
 		}
 	})
 	if err != nil || files[0].Status != Running {
 		return err
+	} else if turn.stale != "" {
+		return r.hold(ctx, db, files, []string{turn.stale}, false)
 	}
 	if r.ran = append(r.ran, files...); t.fill {
 		err = r.fill(ctx, db, t, files)
@@ -71,6 +91,7 @@ func (r *run) enter(db context.Context, t *task, judge func(*source, *File)) (fi
 			if earlier != nil && earlier.Checkpoint.Position > 0 {
 				f = earlier.Clone()
 				r.options.rewind(f)
+				f.Waiting = false
 				err = dao.RewindFile(db, tx, f)
 			} else if earlier != nil {
 				err = dao.ReplaceFile(db, tx, r.result.ID, earlier, f)
@@ -99,7 +120,12 @@ func (r *run) blocker(t *task) (waiting *task) {
 			if waiting == nil && (needed || earlier.typ == t.typ) {
 				waiting = earlier
 			}
-		case needed && !status.Done() && status != Skipped:
+		case earlier.queued:
+			// Only a Pricing fill suffers: it would withdraw the prices that the items bring.
+			if waiting == nil && t.fill && t.typ == dto.PricingType && earlier.typ == dto.ItemType {
+				waiting = earlier
+			}
+		case needed && !r.isOver(status) && status != Skipped:
 			return earlier
 		}
 	}

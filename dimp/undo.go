@@ -72,7 +72,7 @@ func undoIn(db context.Context, tx pgx.Tx, undo, target *Result, standing []*Fil
 	if err := work.Undo(db, tx, undo.Files[0].ID); err != nil {
 		return err
 	}
-	target.Status, undo.FinishedAt = Undone, now()
+	target.Status, undo.FinishedAt, undo.Concluded = Undone, now(), true
 	target.Warn(Message{Message: fmt.Sprintf("it was undone by import %d", undo.ID)})
 	return errors.Join(dao.SaveImport(db, tx, target), dao.SaveImport(db, tx, undo))
 }

@@ -65,14 +65,17 @@ func Name(file string) string {
 }
 
 // Open reads a bundle's directory and manifest.
-func Open(file string, limits Limits) (_ *Bundle, err error) {
+func Open(file string, limits Limits) (*Bundle, error) { return OpenAs(file, Name(file), limits) }
+
+// OpenAs is Open for a bundle that has been renamed since it came.
+func OpenAs(file, name string, limits Limits) (_ *Bundle, err error) {
 	info, err := os.Stat(file)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("there is no file or folder %s", file)
 	} else if err != nil {
 		return nil, err
 	}
-	b := &Bundle{Name: Name(file)}
+	b := &Bundle{Name: name}
 	defer func() {
 		if err != nil {
 			b.Close()

@@ -19,6 +19,8 @@ create table dimp.import (
     undoes        integer references dimp.import,
     approved      boolean not null default false,
     rejects       text not null default '',
+    archive       text not null default '',
+    concluded     boolean not null default false,
     locale        text not null,
     time_zone     text not null,
     this_store_id text not null,
@@ -28,7 +30,11 @@ comment on table dimp.import is 'One import of a bundle, however often it was re
 comment on column dimp.import.sha256 is 'With the name, the identity of the bundle. Empty if it could not be read';
 comment on column dimp.import.undoes is 'Set if this is no bundle, but the undoing of another import';
 comment on column dimp.import.rejects is 'The path of the bundle of its rejected records, if there are any';
+comment on column dimp.import.archive is 'Where the inbox put the bundle';
+comment on column dimp.import.concluded is 'False while it runs, and if it was cut off';
 comment on column dimp.import.locale is 'This and the next three are settings, which an approval uses again. store.lookup prefers the latest locale';
+create index import_running on dimp.import (id) where status = 'running';
+create index import_troubled on dimp.import (finished_at) where status in ('failed', 'partial');
 create index import_by_bundle on dimp.import (bundle, sha256);
 
 create table dimp.import_file (
@@ -55,6 +61,7 @@ create table dimp.import_file (
     batch                  bigint,
     started_at             timestamptz not null default clock_timestamp(),
     finished_at            timestamptz,
+    waiting                boolean not null default false,
     pruned                 boolean not null default false,
     unique (import_id, name)
 );
@@ -62,9 +69,10 @@ comment on table dimp.import_file is 'One file of an import. The ids give the or
 comment on column dimp.import_file.error_count is 'All errors, including those that dimp.import_message does not keep';
 comment on column dimp.import_file.checkpoint is 'How many records the committed batches cover; a restart goes on after them, with the checkpoint_ counts';
 comment on column dimp.import_file.created_at is 'The root''s CreationDate. The next four columns are the root''s too';
+comment on column dimp.import_file.waiting is 'Whether it is blocked only until a hold ends';
 comment on column dimp.import_file.pruned is 'Whether its part of the journal has been dropped';
 create index import_file_by_type on dimp.import_file (type, id);
-create index import_file_running on dimp.import_file (id) where status = 'running';
+create index import_file_open on dimp.import_file (id) where status = 'running' or status = 'held' or waiting;
 create index import_file_to_prune on dimp.import_file (finished_at) where not pruned;
 
 create view dimp.standing_file as

@@ -27,7 +27,7 @@ begin
                e.ends_at, e.resets_at, e.price_category, e.priority, e.pricing_group_id, i.source_file, i.source_line,
                -- 1 is the latest start, then the store's own, then the last imported.
                row_number() over (order by began desc, i.store_id = 'CORP',
-                   greatest(array[i.source_file, i.source_record], array[e.source_file, e.source_record]) desc) as recency
+                   greatest(array[i.source_file, i.source_record], array[e.source_file, e.source_record]) desc, i.starts_at desc) as recency
         from store.price_event_item i
         join store.price_event e using (kind, event_id, component_id, detail_id, store_id),
         lateral (select case when i.starts_at = '-infinity' then e.starts_at else i.starts_at end) s(began)

@@ -6,6 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/dimp"
+	databases "github.com/dimp/dimp/internal/database"
+	"github.com/dimp/dimp/internal/serve"
 )
 
 func (a *app) approveCommand() *cobra.Command {
@@ -18,8 +20,26 @@ func (a *app) discardCommand() *cobra.Command {
 	return a.actionCommand("discard ID", "Drop a held import's files, and those that they blocked", dimp.Discard)
 }
 
+func (a *app) reprocessCommand() *cobra.Command {
+	command := a.actionCommand("reprocess ID", "Run an archived bundle's failed files again", dimp.Reprocess)
+	command.Flags().BoolVar(&a.Import.Force, "force", false, "run them even though newer data of their type has come since")
+	return command
+}
+
 func (a *app) undoCommand() *cobra.Command {
 	return a.actionCommand("undo ID", "Put the tables back as they were before an import", dimp.Undo)
+}
+
+// wakeInbox has a running server take up the files that waited behind a hold.
+func (a *app) wakeInbox(ctx context.Context, url string) {
+	pool, err := databases.Pool(ctx, url)
+	if err == nil {
+		defer pool.Close()
+		err = serve.WakeInbox(ctx, pool)
+	}
+	if err != nil {
+		a.warn("files that waited will run on schedule, not at once: " + err.Error())
+	}
 }
 
 // actionCommand is a command that does something to a logged import.
@@ -34,7 +54,9 @@ func (a *app) actionCommand(use, short string, act func(context.Context, string,
 			var result *dimp.Result
 			var failure error
 			if err := a.withImporter(command.Context(), func(url string, options dimp.Options) {
-				result, failure = act(command.Context(), url, id, options)
+				if result, failure = act(command.Context(), url, id, options); failure == nil {
+					a.wakeInbox(command.Context(), url)
+				}
 			}); err != nil {
 				return err
 			}

@@ -62,7 +62,7 @@ func exitFor(status dimp.Status) exit {
 		return exitDone
 	case dimp.Partial:
 		return exitRejected
-	case dimp.Held:
+	case dimp.Held, dimp.Blocked:
 		return exitHeld
 	}
 	return exitFailed

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log/slog"
 	"strconv"
 	"strings"
 	"time"
@@ -114,4 +115,12 @@ func (t *table) print(to io.Writer) {
 		}
 		fmt.Fprintln(to, strings.TrimRight(strings.Join(row, "  "), " "))
 	}
+}
+
+// logger is the log of a command that runs unattended.
+func (a *app) logger() *slog.Logger {
+	if a.Serve.TextLog {
+		return slog.New(slog.NewTextHandler(a.err, nil))
+	}
+	return slog.New(slog.NewJSONHandler(a.err, nil))
 }

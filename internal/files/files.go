@@ -10,13 +10,16 @@ import (
 	"path/filepath"
 )
 
+// DraftPrefix starts the name of a file that is still being written.
+const DraftPrefix = ".dimp-"
+
 // Write creates or replaces a file, owner-only. Until write has succeeded and
 // the disk has it, the content is under a hidden name.
 func Write(path string, write func(io.Writer) error) error {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() { // a rename would replace even a device
 		return fmt.Errorf("write %s: it is a folder, a link, a pipe or a device; name a file", path)
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".dimp-*")
+	draft, err := os.CreateTemp(filepath.Dir(path), DraftPrefix+"*")
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
 	}
@@ -53,6 +56,14 @@ func Rename(from, to string) error {
 		return err
 	}
 	return syncDir(filepath.Dir(to))
+}
+
+// Remove is os.Remove that survives a power cut. A missing file is no error.
+func Remove(path string) error {
+	if err := os.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return syncDir(filepath.Dir(path))
 }
 
 func syncDir(path string) error {

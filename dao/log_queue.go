@@ -1,0 +1,63 @@
+package dao
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// sharesStore is the condition that import i can be about the same rows as import $1.
+const sharesStore = "exists (select from dimp.import own where own.id = $1 and (own.store_id in ('', 'CORP', i.store_id) or i.store_id in ('', 'CORP')))"
+
+// CreatedLater returns the import that has applied the most recently created file
+// of a type, if that was created after a time. An approval starts afresh, so that
+// one absurd date does not hold up every file after it.
+func CreatedLater(ctx context.Context, db Beginner, id int32, typ string, than time.Time) (*Import, error) {
+	return first(readImports(ctx, db, `where id = (
+		with applied as (select f.*, approved from dimp.standing_file f join dimp.import i on i.id = import_id where type = $2 and i.id <> $1 and `+sharesStore+`)
+		select import_id from applied where created_at > $3 and id >= (select coalesce(max(id), 0) from applied where approved)
+		order by created_at desc limit 1)`, id, typ, than))
+}
+
+// QueuedAhead returns the first import before id with a file of a type that is
+// held, or that has only its turn to wait for.
+func QueuedAhead(ctx context.Context, db Beginner, id int32, typ string) (*Import, error) {
+	return first(readImports(ctx, db, `where id = (
+		select min(i.id) from dimp.import_file f join dimp.import i on i.id = import_id
+		where type = $2 and i.id < $1 and (f.status = 'held' or waiting) and `+sharesStore+`
+			and (f.status = 'held' or not exists (select from dimp.import_file where import_id = i.id and status = 'held')))`, id, typ))
+}
+
+// Superseded returns the imports before id with held or waiting files that a Kill
+// And Fill makes pointless.
+func Superseded(ctx context.Context, db Beginner, id int32, fill *File) ([]*Import, error) {
+	return readImports(ctx, db, `where id in (
+		select import_id from dimp.import_file
+		where type = $2 and import_id < $1 and (status = 'held' or waiting) and (created_at > $3) is not true) order by id`,
+		id, fill.Type, given(fill.Header.CreatedAt))
+}
+
+// LastBatch returns the batch of the latest earlier import for the same store, or "".
+func LastBatch(ctx context.Context, db Beginner, i *Import) (batch string, err error) {
+	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
+		return tx.QueryRow(ctx, "select coalesce((select batch_id from dimp.import where id < $1 and store_id = $2 and batch_id <> '' order by id desc limit 1), '')",
+			i.ID, i.StoreID).Scan(&batch)
+	})
+	return batch, err
+}
+
+// SaveArchive notes where an import's bundle has been put.
+func SaveArchive(ctx context.Context, db Beginner, id int32, path string) error {
+	return pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, "update dimp.import set archive = $2 where id = $1", id, path)
+		return err
+	})
+}
+
+// Troubled returns the imports that are held, and those that ended as failed or
+// partial after a time.
+func Troubled(ctx context.Context, db Beginner, since time.Time) ([]*Import, error) {
+	return readImports(ctx, db, `where id in (select import_id from dimp.import_file where status = 'held'
+		union select id from dimp.import where status in ('failed', 'partial') and finished_at > $1) order by id`, since)
+}

@@ -1,0 +1,107 @@
+// Package serve is the appliance: jobs, alarms and HTTP in one process.
+package serve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dimp/dimp/internal/alarm"
+	"github.com/dimp/dimp/internal/database"
+	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/inbox"
+	"github.com/dimp/dimp/internal/jobs"
+	"github.com/dimp/dimp/internal/settings"
+	"github.com/dimp/dimp/internal/transfer"
+)
+
+// ImportJob is the name of the job that empties the inbox.
+const ImportJob = "import"
+
+// Server is what dimp serve runs. The jobs commands use one too, without Run.
+type Server struct {
+	Settings *settings.Settings
+	URL      string
+	Pool     *pgxpool.Pool
+	Log      *slog.Logger
+	Bell     *alarm.Bell
+	Inbox    *inbox.Inbox
+	Runner   *jobs.Runner
+}
+
+// New sets a server up on a database that has been migrated. Close it after use.
+func New(ctx context.Context, all *settings.Settings, url string, log *slog.Logger, more ...jobs.Job) (*Server, error) {
+	v := all.Serve
+	if all.DataDir == "" {
+		return nil, errors.New("there is no home folder to keep data in; set --data-dir")
+	}
+	pool, err := database.Pool(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{Settings: all, URL: url, Pool: pool, Log: log}
+	s.Bell = &alarm.Bell{Pool: pool, Log: log, Webhook: v.AlarmWebhook, StoreID: dto.StoreID(all.Import.StoreID), Repeat: v.AlarmRepeat}
+	s.Inbox, err = inbox.New(inbox.Config{
+		Dir: v.Inbox, Archive: v.Archive, Remote: v.InboxRemote, Trigger: v.InboxTrigger,
+		Settle: v.InboxSettle, Stall: v.InboxStall, Retention: v.ArchiveRetention,
+		Transfer: transfer.Options{KnownHosts: v.KnownHosts, IdentityFile: v.IdentityFile, CAFile: v.CAFile},
+		URL:      url, Pool: pool, Options: all.Import, Bell: s.Bell, Log: log,
+	})
+	if err != nil {
+		pool.Close()
+		return nil, err
+	}
+	s.Runner = &jobs.Runner{
+		Pool: pool, Zone: cmp.Or(all.Import.TimeZone, time.Local), Log: log,
+		Jobs: append(more, jobs.Job{Name: ImportJob, Description: "Import the bundles in the inbox", Schedule: v.ImportSchedule, Disabled: !v.ImportEnabled, Run: s.Inbox.Run}),
+		Failed: func(ctx context.Context, job string, err error) {
+			s.Bell.Raise(ctx, alarm.Alarm{Kind: "job_failed", Subject: job, Lasting: true, Message: fmt.Sprintf("the job %s failed, and will be tried again: %v", job, err)})
+		},
+	}
+	return s, nil
+}
+
+// Close lets go of the database.
+func (s *Server) Close() { s.Pool.Close() }
+
+// Run serves until ctx ends, and returns nil once all has stopped.
+func (s *Server) Run(ctx context.Context) error {
+	serveHTTP, err := s.listen()
+	if err != nil {
+		return err
+	}
+	if err := s.Runner.Declare(ctx, true); err != nil {
+		return err
+	}
+	s.Log.Info("serving", "inbox", s.Inbox.Dir, "schedule", s.Settings.Serve.ImportSchedule.String())
+	all, ctx := errgroup.WithContext(ctx)
+	all.Go(func() error { return s.Runner.Serve(ctx) })
+	all.Go(func() error { return serveHTTP(ctx) })
+	all.Go(func() error {
+		s.keepWatch(ctx)
+		return nil
+	})
+	return all.Wait()
+}
+
+// WakeInbox has a running server import at once if files wait behind a hold that
+// has ended, unless importing is disabled.
+func WakeInbox(ctx context.Context, pool *pgxpool.Pool) error {
+	var waiting bool
+	if err := pool.QueryRow(ctx, "select exists (select from dimp.import_file where waiting)").Scan(&waiting); err != nil || !waiting {
+		return err
+	}
+	job, err := jobs.Get(ctx, pool, ImportJob)
+	if err == nil && job.Served && job.Enabled {
+		return jobs.Request(ctx, pool, ImportJob)
+	} else if errors.Is(err, jobs.ErrNoJob) {
+		return nil
+	}
+	return err
+}

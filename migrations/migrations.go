@@ -7,7 +7,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
+	"regexp"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -20,10 +20,12 @@ var files embed.FS
 // ErrNewer reports a database that a later release of dimp has migrated.
 var ErrNewer = errors.New("the database was written by a newer dimp; upgrade dimp")
 
+// OldestPostgres is the first major version that dimp runs on.
+const OldestPostgres = 15
+
 const (
-	versionTable   = "dimp.schema_version"
-	oldestPostgres = 15
-	lockKey        = 0x64696d70_02 // "dimp", and the second of its locks
+	versionTable = "dimp.schema_version"
+	lockKey      = 0x64696d70_02 // "dimp", and the second of its locks
 )
 
 // Apply brings the database up to date. Processes may call it at the same time.
@@ -54,6 +56,34 @@ func Apply(ctx context.Context, conn *pgx.Conn) error {
 }
 
 func isCurrent(ctx context.Context, conn *pgx.Conn) (bool, error) {
+	version, err := Version(ctx, conn)
+	return version == Latest(), err
+}
+
+// Latest is the version that Apply brings a database to.
+func Latest() int {
+	known, _ := files.ReadDir(".") // numbered from 1, with no gaps
+	return len(known)
+}
+
+var createSchema = regexp.MustCompile(`(?im)^create schema (?:if not exists )?(\w+)`)
+
+// Schemas returns the names of dimp's schemas.
+func Schemas() []string {
+	names := []string{"dimp"}
+	known, _ := files.ReadDir(".") // embedded files can always be read
+	for _, file := range known {
+		sql, _ := files.ReadFile(file.Name())
+		for _, found := range createSchema.FindAllSubmatch(sql, -1) {
+			names = append(names, string(found[1]))
+		}
+	}
+	return names
+}
+
+// Version returns how many migrations a database has had, without changing it.
+// One that this dimp cannot use is an error.
+func Version(ctx context.Context, conn *pgx.Conn) (int, error) {
 	var server, version int
 	var migrated bool
 	err := conn.QueryRow(ctx, "select current_setting('server_version_num')::int / 10000, to_regclass($1) is not null", versionTable).Scan(&server, &migrated)
@@ -61,14 +91,13 @@ func isCurrent(ctx context.Context, conn *pgx.Conn) (bool, error) {
 		err = conn.QueryRow(ctx, "select coalesce(max(version_id), 0) from "+versionTable).Scan(&version)
 	}
 	if err != nil {
-		return false, fmt.Errorf("read the database's version: %w", err)
+		return 0, fmt.Errorf("read the database's version: %w", err)
 	}
-	known, err := fs.Glob(files, "*.sql") // numbered from 1, with no gaps
 	switch {
-	case server < oldestPostgres:
-		return false, fmt.Errorf("the server is PostgreSQL %d; dimp needs %d or later", server, oldestPostgres)
-	case version > len(known):
-		return false, fmt.Errorf("%w (its tables are at version %d, and this dimp knows %d)", ErrNewer, version, len(known))
+	case server < OldestPostgres:
+		return 0, fmt.Errorf("the server is PostgreSQL %d; dimp needs %d or later", server, OldestPostgres)
+	case version > Latest():
+		return 0, fmt.Errorf("%w (its tables are at version %d, and this dimp knows %d)", ErrNewer, version, Latest())
 	}
-	return version == len(known), err
+	return version, nil
 }

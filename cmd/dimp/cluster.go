@@ -2,11 +2,104 @@ package main
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"net"
+	"os"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/cluster"
 )
+
+func (a *app) clusterCommand() *cobra.Command {
+	command := &cobra.Command{Use: "cluster", Short: "Look after the private cluster", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	command.AddCommand(&cobra.Command{
+		Use:   "run",
+		Short: "Keep the private cluster running, and do nothing else",
+		Long:  "Keep the private cluster running and open to tills, until stopped. As a service of\nits own, this lets dimp serve restart without stopping the tills.",
+		Args:  takes(0, 0),
+		RunE:  func(command *cobra.Command, _ []string) error { return a.runCluster(command.Context()) },
+	})
+	return command
+}
+
+func (a *app) runCluster(ctx context.Context) error {
+	log := a.logger()
+	if a.DB != "" { // not an error, so that the service needs no disabling
+		log.Info("db names another server, so there is no private cluster to keep")
+		return tellSystemd()
+	}
+	host := func(ctx context.Context, dataDir string) (*cluster.Cluster, error) {
+		if err := a.CheckTills(); err != nil {
+			return nil, usageError{err}
+		}
+		return cluster.Host(ctx, dataDir, a.Database.TillListen)
+	}
+	err := a.holdDatabase(ctx, host, func(db database) error {
+		if err := a.upgrade(ctx, db); err != nil {
+			return err
+		}
+		wait, err := a.keepDatabase(ctx, db, log)
+		if err != nil {
+			return err
+		}
+		log.Info("the private cluster is running")
+		if err := tellSystemd(); err != nil {
+			log.Warn("systemd was not told", "error", err)
+		}
+		wait()
+		return nil
+	})
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// tellSystemd lets the units start that wait for this one.
+func tellSystemd() error {
+	socket := os.Getenv("NOTIFY_SOCKET")
+	if socket == "" {
+		return nil
+	}
+	conn, err := net.Dial("unixgram", socket)
+	if err != nil {
+		return err
+	}
+	_, err = conn.Write([]byte("READY=1"))
+	return errors.Join(err, conn.Close())
+}
 
 // keepDatabase is for long-running commands. It sets up the tills' access, returns once that is done, and
 // until ctx ends restarts the private cluster if it dies. wait returns once it has let go.
 func (a *app) keepDatabase(ctx context.Context, db database, log *slog.Logger) (wait func(), err error) {
-	return func() {}, nil
+	if err := a.CheckTills(); err != nil {
+		return nil, usageError{err}
+	}
+	if db.private == nil {
+		return func() {}, nil
+	}
+	if a.Database.TillListen != "" {
+		conn, err := dimp.Connect(ctx, db.url)
+		if err != nil {
+			return nil, err
+		}
+		if err := errors.Join(cluster.AdmitTills(ctx, conn, a.Database.TillPassword), conn.Close(ctx)); err != nil {
+			return nil, err
+		}
+	}
+	address, err := db.private.Listen(ctx, a.Database.TillListen)
+	if err != nil {
+		return nil, err
+	}
+	if address != "" {
+		log.Info("tills can connect", "address", address)
+	}
+	var keeper sync.WaitGroup
+	keeper.Go(func() { db.private.Keep(ctx, log) })
+	return keeper.Wait, nil
 }

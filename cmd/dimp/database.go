@@ -3,11 +3,15 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/backup"
 	"github.com/dimp/dimp/internal/cluster"
+	"github.com/dimp/dimp/migrations"
 )
 
 // database is the database in use.
@@ -16,15 +20,42 @@ type database struct {
 	private *cluster.Cluster // nil with --db
 }
 
+// asItIs opens the database without migrating it.
+func (db database) asItIs(ctx context.Context, work func(*backup.Database) error) error {
+	d, err := backup.Open(ctx, db.url, withoutPassword(db.url))
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	return work(d)
+}
+
 // withDatabase keeps the private cluster running, if that is in use, while work does.
 func (a *app) withDatabase(ctx context.Context, work func(database) error) error {
+	return a.holdDatabase(ctx, cluster.Acquire, func(db database) error {
+		if err := a.upgrade(ctx, db); err != nil {
+			return err
+		}
+		return work(db)
+	})
+}
+
+// holdDatabase is withDatabase that changes nothing in it.
+func (a *app) holdDatabase(ctx context.Context, acquire func(context.Context, string) (*cluster.Cluster, error), work func(database) error) error {
+	defer func() {
+		for _, folder := range []string{"archive", "backups", "held", "inbox", "rejects"} {
+			if err := cluster.HandOver(a.DataDir, folder); err != nil {
+				a.warn(err.Error())
+			}
+		}
+	}()
 	if a.DB != "" {
 		return work(database{url: a.DB})
 	}
 	if a.DataDir == "" {
 		return usageError{errors.New("there is no home folder to keep data in; set --data-dir or --db")}
 	}
-	private, err := cluster.Acquire(ctx, a.DataDir)
+	private, err := acquire(ctx, a.DataDir)
 	if err != nil {
 		return err
 	}
@@ -33,6 +64,35 @@ func (a *app) withDatabase(ctx context.Context, work func(database) error) error
 		a.warn(stopErr.Error())
 	}
 	return err
+}
+
+// upgrade backs up and migrates a private cluster that an older dimp has written.
+func (a *app) upgrade(ctx context.Context, db database) error {
+	if db.private == nil {
+		return nil
+	}
+	return db.asItIs(ctx, func(d *backup.Database) error {
+		if _, err := d.Conn.Exec(ctx, "select pg_advisory_lock(hashtext('dimp.upgrade'))"); err != nil {
+			return err
+		}
+		version, err := migrations.Version(ctx, d.Conn)
+		if err != nil || version == 0 || version == migrations.Latest() {
+			return err
+		}
+		// Head office being out of reach must not stop the store.
+		_, _, err = a.shelf(a.Database.BackupTo).Add(ctx, d, a.Database.BackupKeep)
+		if local := filepath.Join(a.DataDir, "backups"); err != nil && !errors.Is(err, backup.ErrEmpty) && a.Database.BackupTo != local {
+			a.warn(fmt.Sprintf("the backup before migrating goes to %s instead: %v", local, err))
+			_, _, err = a.shelf(local).Add(ctx, d, a.Database.BackupKeep)
+		}
+		if err != nil && !errors.Is(err, backup.ErrEmpty) {
+			return fmt.Errorf("the database is not migrated, because its backup failed: %w", err)
+		}
+		if err := migrations.Apply(ctx, d.Conn); err != nil {
+			return err
+		}
+		return cluster.GrantTills(ctx, d.Conn)
+	})
 }
 
 func (a *app) withConnection(ctx context.Context, work func(*pgx.Conn) error) error {

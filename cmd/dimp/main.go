@@ -95,6 +95,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but records were rejected,
 		a.planCommand(), a.approveCommand(), a.discardCommand(), a.undoCommand(), a.whyCommand(), a.checkCommand(),
 		a.taxOverlayCommand(), a.exportCommand(), a.packCommand(), a.xsdCommand(), a.sampleCommand(), a.versionCommand(),
 		a.configCommand(), a.serveCommand(), a.jobsCommand(), a.reprocessCommand(),
+		a.clusterCommand(), a.backupCommand(), a.restoreCommand(), a.doctorCommand(), a.manCommand(),
 	)
 	help := root.HelpFunc()
 	root.SetHelpFunc(func(command *cobra.Command, args []string) {

@@ -2,9 +2,7 @@
 // programs. It starts on demand, is shared by the commands that run at once,
 // and stops when the last of them lets go.
 //
-// Two file locks arrange that, and the kernel drops them however a process
-// ends. Each user holds a shared lock on postgres.users. Starting and stopping
-// happen under an exclusive lock on postgres.lock.
+// File locks arrange that, and the kernel drops them however a process ends.
 package cluster
 
 import (
@@ -18,16 +16,28 @@ import (
 	"time"
 )
 
+const (
+	turnLock  = "postgres.lock"  // exclusive, for starting and stopping
+	usersLock = "postgres.users" // shared by all who hold the cluster
+	hostLock  = "postgres.host"  // while it is held, only its holders start the server
+	tillsLock = "postgres.tills" // while it is held, the server listens on the address in it
+)
+
 // Cluster is a hold on the running private cluster.
 type Cluster struct {
 	dataDir string
 	server  *server
-	users   *os.File
+
+	users, host, tills *os.File // the locks; the last two may be nil
 }
 
 // Acquire starts the cluster in a data directory unless it is running, and
 // creates it first if there is none.
-func Acquire(ctx context.Context, dataDir string) (_ *Cluster, err error) {
+func Acquire(ctx context.Context, dataDir string) (*Cluster, error) {
+	return acquire(ctx, dataDir, func(*Cluster) error { return nil })
+}
+
+func acquire(ctx context.Context, dataDir string, prepare func(*Cluster) error) (_ *Cluster, err error) {
 	if dataDir, err = filepath.Abs(dataDir); err != nil {
 		return nil, err
 	}
@@ -35,21 +45,48 @@ func Acquire(ctx context.Context, dataDir string) (_ *Cluster, err error) {
 		return nil, fmt.Errorf("create the data directory: %w", err)
 	}
 	c := &Cluster{dataDir: dataDir}
-	turn, err := c.lock(ctx, "postgres.lock", syscall.LOCK_EX)
+	err = c.inTurn(ctx, func() (err error) {
+		if c.server, err = openServer(ctx, Dir(dataDir)); err != nil {
+			return err
+		}
+		if c.users, err = c.lock(ctx, usersLock, syscall.LOCK_SH); err != nil {
+			return errors.Join(err, c.server.dir.Close())
+		}
+		return prepare(c)
+	})
+	if c.users == nil {
+		return nil, err
+	}
+	if err == nil {
+		err = c.ensure(ctx)
+	}
 	if err != nil {
-		return nil, err
-	}
-	defer turn.Close()
-	if c.server, err = openServer(ctx, filepath.Join(dataDir, "postgres")); err != nil {
-		return nil, err
-	}
-	if c.users, err = c.lock(ctx, "postgres.users", syscall.LOCK_SH); err != nil {
-		return nil, errors.Join(err, c.server.dir.Close())
-	}
-	if err := c.server.start(ctx); err != nil {
-		return nil, errors.Join(err, c.leave())
+		return nil, errors.Join(err, c.Release())
 	}
 	return c, nil
+}
+
+// Dir returns the folder of the cluster in a data directory.
+func Dir(dataDir string) string { return filepath.Join(dataDir, "postgres") }
+
+// ensure returns once the server takes connections.
+func (c *Cluster) ensure(ctx context.Context) error {
+	const patience = 30 * time.Second
+	began := time.Now()
+	return poll(ctx, func() (done bool, err error) {
+		err = c.inTurn(ctx, func() (err error) {
+			if c.host == nil && c.held(hostLock) {
+				done, err = c.server.ready(ctx)
+				return err
+			}
+			done = true
+			return c.server.start(ctx, c.wanted())
+		})
+		if err == nil && !done && time.Since(began) > patience && c.server.pid() == 0 {
+			err = fmt.Errorf("dimp cluster run does not start the private cluster; %s", c.server.lastWords())
+		}
+		return done, err
+	})
 }
 
 // URL is where this process and its children reach the database. There is no
@@ -59,27 +96,43 @@ func (c *Cluster) URL() string { return c.server.url() }
 // Program returns the path of one of the cluster's PostgreSQL programs.
 func (c *Cluster) Program(name string) string { return filepath.Join(c.server.programs, name) }
 
-// Release lets go of the cluster, and stops it if nobody else holds it.
+// Release lets go of the cluster, and stops it if nobody else holds it or this
+// is its host.
 func (c *Cluster) Release() error {
-	turn, err := c.lock(context.Background(), "postgres.lock", syscall.LOCK_EX)
+	return c.inTurn(context.Background(), func() error {
+		defer c.server.dir.Close()
+		defer c.users.Close()
+		defer c.host.Close()
+		defer c.tills.Close()
+		if c.host == nil && syscall.Flock(int(c.users.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+			return nil
+		}
+		return c.server.stop()
+	})
+}
+
+func (c *Cluster) inTurn(ctx context.Context, work func() error) error {
+	turn, err := c.lock(ctx, turnLock, syscall.LOCK_EX)
 	if err != nil {
 		return err
 	}
 	defer turn.Close()
-	return c.leave()
+	return work()
 }
 
-func (c *Cluster) leave() error {
-	defer c.server.dir.Close()
-	defer c.users.Close()
-	if syscall.Flock(int(c.users.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
-		return nil
+// held reports whether anyone holds a lock. Ask in turn.
+func (c *Cluster) held(name string) bool {
+	file, err := os.Open(filepath.Join(c.dataDir, name))
+	if err != nil {
+		return false
 	}
-	return c.server.stop()
+	defer file.Close()
+	defer syscall.Flock(int(file.Fd()), syscall.LOCK_UN) //nolint:errcheck // closing does it too, unless a child is being forked
+	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil
 }
 
 func (c *Cluster) lock(ctx context.Context, name string, how int) (*os.File, error) {
-	file, err := os.OpenFile(filepath.Join(c.dataDir, name), os.O_CREATE|os.O_RDWR, 0o600)
+	file, err := openFor(ownerOf(c.dataDir), filepath.Join(c.dataDir, name), os.O_RDWR)
 	if err != nil {
 		return nil, fmt.Errorf("the data directory cannot be used: %w", err)
 	}

@@ -5,53 +5,75 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
 	"regexp"
 	"strconv"
-	"syscall"
+	"strings"
 )
+
+// Programs is a folder of PostgreSQL's programs.
+type Programs struct {
+	Dir   string
+	Major int
+}
 
 var majorVersion = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
 
-// findPrograms returns the folder of the server programs of a major version, or
-// of the newest that is installed if that is "".
-func findPrograms(major string) (string, error) {
-	candidates, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres") // the pattern is sound
-	if onPath, err := exec.LookPath("postgres"); err == nil {
-		if resolved, err := filepath.EvalSymlinks(onPath); err == nil {
+// Find returns the folder that has a program of a major version, or else the
+// newest that is installed, or else nothing.
+func Find(name string, major int) (newest Programs) {
+	candidates, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + name) // the pattern is sound
+	if onPath, err := exec.LookPath(name); err == nil {
+		// Debian's link leads to a wrapper of another name.
+		if resolved, err := filepath.EvalSymlinks(onPath); err == nil && filepath.Base(resolved) == name {
 			candidates = append(candidates, resolved)
 		}
 	}
-	var best string
-	var newest int
 	for _, program := range candidates {
 		out, _ := exec.Command(program, "--version").Output() // one that does not run is no candidate
-		if found := majorVersion.FindSubmatch(out); found != nil && (major == "" || major == string(found[1])) {
-			if version, _ := strconv.Atoi(string(found[1])); version > newest {
-				best, newest = filepath.Dir(program), version
+		if found := majorVersion.FindSubmatch(out); found != nil {
+			version, _ := strconv.Atoi(string(found[1]))
+			if version == major {
+				return Programs{filepath.Dir(program), version}
+			} else if version > newest.Major {
+				newest = Programs{filepath.Dir(program), version}
 			}
 		}
 	}
-	switch {
-	case best != "":
-		return best, nil
-	case major != "":
-		return "", fmt.Errorf("the private cluster was made by PostgreSQL %s, which is not installed; install postgresql-%[1]s to open it (the cluster is untouched)", major)
-	}
-	return "", errors.New("PostgreSQL's server is not installed; install it (apt install postgresql), or name a database with --db")
+	return newest
 }
 
-// unprivileged returns who is to own a new cluster, or nil if that is this user.
-func unprivileged() (*syscall.Credential, error) {
-	if os.Geteuid() != 0 {
-		return nil, nil
+// ServerPrograms returns the programs that run the cluster in a folder, or that
+// would create it.
+func ServerPrograms(dir string) (_ Programs, exists bool, _ error) {
+	if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) {
+		if newest := Find("postgres", 0); newest.Dir != "" {
+			return newest, false, nil
+		}
+		return Programs{}, false, errors.New("PostgreSQL's server is not installed; install it (apt install postgresql), or name a database with --db")
 	}
-	account, err := user.Lookup("postgres")
+	version, err := os.ReadFile(filepath.Join(dir, "PG_VERSION"))
 	if err != nil {
-		return nil, fmt.Errorf("PostgreSQL does not run as root, and there is no user postgres to run it as; run dimp as an ordinary user: %w", err)
+		return Programs{}, true, fmt.Errorf("%s is not a PostgreSQL cluster that this user can open: %w", dir, err)
 	}
-	uid, uidErr := strconv.ParseUint(account.Uid, 10, 32)
-	gid, gidErr := strconv.ParseUint(account.Gid, 10, 32)
-	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, errors.Join(uidErr, gidErr)
+	major, _ := strconv.Atoi(strings.TrimSpace(string(version)))
+	found := Find("postgres", major)
+	if found.Major == major && major != 0 {
+		return found, true, nil
+	}
+	problem := fmt.Sprintf("the private cluster was made by PostgreSQL %d, which is not installed; install postgresql-%[1]d to open it (the cluster is untouched)", major)
+	if found.Major > major {
+		problem += fmt.Sprintf("\n%s\nIf PostgreSQL %d cannot be had, leave out dimp backup: that loses what was imported since the latest backup.", UpgradeSteps(dir, major, found.Major), major)
+	}
+	return Programs{}, true, errors.New(problem)
+}
+
+// UpgradeSteps says how to move the cluster in a folder to another major version.
+func UpgradeSteps(dir string, from, to int) string {
+	return fmt.Sprintf(`To move from PostgreSQL %d to %d, with both installed:
+  systemctl stop dimp dimp-cluster    (or end each running dimp)
+  dimp backup
+  mv '%s' '%[3]s.%[1]d'
+  dimp restore
+  systemctl start dimp`, from, to, strings.ReplaceAll(dir, "'", `'\''`))
 }

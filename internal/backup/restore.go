@@ -1,0 +1,146 @@
+package backup
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/migrations"
+)
+
+// ErrInUse reports a restore that would replace imports.
+var ErrInUse = errors.New("the database has imports, which a restore replaces; add --force if that is what you want")
+
+// Restore gives dimp's tables the rows of a backup, wholly or not at all. It
+// holds the import lock until Close, and calls waiting if it must wait for that.
+func (d *Database) Restore(ctx context.Context, file *os.File, force bool, waiting func()) error {
+	backup := archive{file, d}
+	version, err := backup.version(ctx)
+	if err != nil {
+		return err
+	} else if version > migrations.Latest() {
+		return errors.New("the backup was made by a newer dimp; upgrade dimp")
+	}
+	if err := dao.Lock(ctx, d.Conn, waiting); err != nil {
+		return err
+	}
+	if used, err := d.HasImports(ctx); err != nil {
+		return err
+	} else if used && !force {
+		return ErrInUse
+	}
+	current, err := migrations.Version(ctx, d.Conn)
+	if err != nil {
+		return err
+	}
+	if current != 0 && current != version {
+		if version < migrations.Latest() {
+			if backup.file, err = d.migrated(ctx, file); err != nil {
+				return fmt.Errorf("migrate the backup: %w", err)
+			}
+			defer backup.file.Close()
+		}
+		if err := migrations.Apply(ctx, d.Conn); err != nil {
+			return err
+		}
+	}
+	if err := d.load(ctx, backup); err != nil {
+		return fmt.Errorf("nothing was restored: %w", err)
+	}
+	if err := migrations.Apply(ctx, d.Conn); err != nil {
+		return err
+	}
+	_, err = d.Conn.Exec(ctx, "analyze")
+	return err
+}
+
+// migrated returns an older backup as it would be after the migrations, which
+// it runs in a database of its own.
+func (d *Database) migrated(ctx context.Context, file *os.File) (_ *os.File, err error) {
+	config := d.Conn.Config()
+	config.Database = "dimp_restore_" + strings.ToLower(rand.Text())
+	if _, err := d.Conn.Exec(ctx, "create database "+config.Database+" template template0 encoding 'UTF8'"); err != nil {
+		return nil, fmt.Errorf("%w; give the user CREATEDB, or restore into an empty database", err)
+	}
+	defer func() {
+		_, dropErr := d.Conn.Exec(context.WithoutCancel(ctx), "drop database "+config.Database+" with (force)")
+		err = errors.Join(err, dropErr)
+	}()
+	scratch := &Database{address: withName(d.address, config.Database)}
+	if scratch.Conn, err = pgx.ConnectConfig(ctx, config); err != nil {
+		return nil, err
+	}
+	defer scratch.Close()
+	if err := scratch.load(ctx, archive{file, scratch}); err != nil {
+		return nil, err
+	}
+	if err := migrations.Apply(ctx, scratch.Conn); err != nil {
+		return nil, err
+	}
+	return spool(func(to io.Writer) error { return scratch.Dump(ctx, to) })
+}
+
+// withName returns the address of another database. Of two names, libpq takes the last.
+func withName(address, name string) string {
+	switch u, err := url.Parse(address); {
+	case err != nil || u.Scheme == "":
+		return address + " dbname=" + name
+	case u.RawQuery != "":
+		return address + "&dbname=" + name
+	}
+	return strings.TrimSuffix(address, "?") + "?dbname=" + name
+}
+
+// load pipes pg_restore into psql. If either fails or dimp dies, the commit is never sent.
+func (d *Database) load(ctx context.Context, backup archive) error {
+	p, err := d.plan(ctx, backup)
+	if err != nil {
+		return err
+	}
+	script, to := io.Pipe()
+	unreadable := make(chan error, 1)
+	go func() {
+		err := backup.script(ctx, to, p.entries)
+		unreadable <- err
+		to.CloseWithError(err)
+	}()
+	statements := func(list ...string) io.Reader { return strings.NewReader(strings.Join(list, ";\n") + ";\n") }
+	rest := bufio.NewReader(script)
+	input := io.MultiReader(
+		statements("set client_min_messages = error", "set client_encoding = 'UTF8'", "begin"), statements(p.before...),
+		preamble(rest), rest, statements(append(p.after, "commit")...))
+	err = d.run(ctx, "psql", func(cmd *exec.Cmd) { cmd.Stdin = input },
+		"--no-psqlrc", "--quiet", "--no-password", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse", "--dbname="+d.address)
+	select {
+	case first := <-unreadable:
+		return errors.Join(first, err)
+	default: // psql has failed, and pg_restore's broken pipe would add nothing
+		_ = script.Close() // never fails
+		<-unreadable
+		return err
+	}
+}
+
+// preamble takes the start of pg_restore's script, less a setting that servers before 17 refuse.
+func preamble(script *bufio.Reader) io.Reader {
+	var start strings.Builder
+	for {
+		line, err := script.ReadString('\n') // the pipe repeats an error to the next reader
+		if !strings.HasPrefix(line, "SET transaction_timeout ") {
+			start.WriteString(line)
+		}
+		if err != nil || strings.HasPrefix(line, "SET client_encoding ") {
+			return strings.NewReader(start.String())
+		}
+	}
+}

@@ -1,0 +1,171 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// ready reports whether the server takes connections.
+func (s *server) ready(ctx context.Context) (bool, error) {
+	conn, err := pgconn.Connect(ctx, s.url())
+	if err == nil {
+		return true, conn.Close(ctx)
+	}
+	const operatorIntervention = "57" // it is starting, recovering or stopping
+	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && !strings.HasPrefix(refused.Code, operatorIntervention) {
+		return false, err
+	}
+	return false, nil
+}
+
+// start returns once the server takes connections. If it has to be launched, it
+// also listens on address, provided that is free.
+func (s *server) start(ctx context.Context, address string) error {
+	// A start fails while the processes of a server that has just died are still
+	// leaving, so it is tried a few times.
+	const attempts = 100
+	var exited chan error
+	tried := 0
+	return poll(ctx, func() (bool, error) {
+		if ready, err := s.ready(ctx); ready || err != nil {
+			return ready, err
+		}
+		if exited != nil && len(exited) == 0 || s.pid() != 0 && s.hasSocket() {
+			return false, nil
+		}
+		if tried++; tried > attempts {
+			return false, fmt.Errorf("the private cluster does not start; %s", s.lastWords())
+		}
+		exited = make(chan error, 1)
+		return false, s.launch(context.WithoutCancel(ctx), address, exited)
+	})
+}
+
+func (s *server) hasSocket() bool {
+	_, err := os.Stat(s.socket(socketPort))
+	return err == nil
+}
+
+func (s *server) socket(port string) string { return s.path(".s.PGSQL." + port) }
+
+func (s *server) launch(ctx context.Context, address string, exited chan<- error) error {
+	const longestLog = 8 << 20
+	if info, err := os.Stat(s.path(logName)); err == nil && info.Size() > longestLog {
+		if err := os.Rename(s.path(logName), s.path(logName+".old")); err != nil {
+			return err
+		}
+	}
+	log, err := openFor(s.owner, s.path(logName), os.O_APPEND|os.O_WRONLY) // after a crash the server syncs every file here
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	host, port := "", socketPort
+	if address != "" && canListen(address) == nil {
+		host, port, _ = net.SplitHostPort(address)
+	}
+	if err := errors.Join(s.writeAccess(), s.linkSocket(port)); err != nil {
+		return fmt.Errorf("start the private cluster: %w", err)
+	}
+	args := []string{"-c", "listen_addresses=" + host, "-c", "port=" + port}
+	for _, setting := range serverSettings {
+		args = append(args, "-c", setting)
+	}
+	cmd := s.command(ctx, "postgres", args...)
+	cmd.Stdout, cmd.Stderr = log, log
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("start the private cluster: %w", err)
+	}
+	go func() { exited <- cmd.Wait() }()
+	return nil
+}
+
+func (s *server) writeAccess() error {
+	if old, _ := os.ReadFile(s.path(accessName)); string(old) == access { // a full disk need not stop a start
+		return nil
+	}
+	file, err := openFor(s.owner, s.path(accessName), os.O_WRONLY|os.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(access)
+	return errors.Join(err, file.Close())
+}
+
+// linkSocket keeps URLs valid: PostgreSQL names its socket after the TCP port.
+// On the socket's own port, it replaces the link by itself.
+func (s *server) linkSocket(port string) error {
+	if port == socketPort {
+		return nil
+	}
+	_ = os.Remove(s.socket(socketPort)) // if it is in the way, Symlink says so
+	return os.Symlink(".s.PGSQL."+port, s.socket(socketPort))
+}
+
+func canListen(address string) error {
+	listener, err := net.Listen("tcp", strings.TrimPrefix(address, "*"))
+	if err != nil {
+		return err
+	}
+	return listener.Close()
+}
+
+// Lines of postmaster.pid, from 0.
+const pidLine, portLine, hostLine = 0, 3, 5
+
+func (s *server) pidFile() []string {
+	content, _ := os.ReadFile(s.path("postmaster.pid")) // there is none while it is stopped
+	return append(strings.Split(string(content), "\n"), make([]string, hostLine)...)
+}
+
+// address returns where a running server listens, or "" if only on its socket.
+func (s *server) address() string {
+	if lines := s.pidFile(); lines[hostLine] != "" {
+		return net.JoinHostPort(lines[hostLine], lines[portLine])
+	}
+	return ""
+}
+
+// pid returns the server's process, or 0 if it is not running.
+func (s *server) pid() int {
+	if pid, _ := strconv.Atoi(s.pidFile()[pidLine]); pid > 0 && s.isServer(pid) {
+		return pid
+	}
+	return 0
+}
+
+// The file of a server's number outlives a crash, and the number may be another process's by now.
+func (s *server) isServer(pid int) bool {
+	theirs, err := os.Stat(fmt.Sprintf("/proc/%d/cwd", pid))
+	if errors.Is(err, os.ErrPermission) && s.owner != nil { // root in a container may not look
+		line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+		return s.pidFile()[pidLine] != "" && strings.Contains(string(line), inheritedDir)
+	}
+	ours, _ := s.dir.Stat()
+	return err == nil && os.SameFile(ours, theirs)
+}
+
+// stop shuts the server down cleanly, if it is running.
+func (s *server) stop() error {
+	pid := s.pid()
+	if pid == 0 {
+		return nil
+	}
+	if err := syscall.Kill(pid, syscall.SIGINT); err != nil && !errors.Is(err, syscall.ESRCH) {
+		return fmt.Errorf("stop the private cluster: %w", err)
+	}
+	return poll(context.Background(), func() (bool, error) { return !s.isServer(pid), nil })
+}
+
+func (s *server) lastWords() string {
+	log, _ := os.ReadFile(s.path(logName))
+	return fmt.Sprintf("%s ends: %s", s.path(logName), lastLines(log))
+}

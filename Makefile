@@ -1,8 +1,9 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 PREFIX ?= /usr/local
 LINTER := bin/golangci-lint
+NFPM := bin/nfpm
 
-.PHONY: help setup build run install test lint clean
+.PHONY: help setup build run install package test lint clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -18,6 +19,12 @@ run: build ## Import the example bundle into the private cluster
 
 install: build ## Copy bin/dimp to /usr/local/bin, or PREFIX/bin
 	install -D bin/dimp $(DESTDIR)$(PREFIX)/bin/dimp
+
+package: build $(NFPM) ## Build dist/dimp_*.deb
+	packaging/build '$(VERSION)'
+
+$(NFPM):
+	GOBIN='$(CURDIR)/bin' go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 
 test: setup ## Run the tests, against real PostgreSQL
 	@scripts/setup-test

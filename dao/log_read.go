@@ -26,13 +26,14 @@ func RecentImports(ctx context.Context, db Beginner, most int) ([]*Import, error
 	return readImports(ctx, db, "order by id desc limit $1", most)
 }
 
-// NewerImport returns the latest import whose work on a type stands, and came
-// after that type's turn in the import with an ID.
+// NewerImport returns the latest import whose work on a type stands, and is newer
+// than that of the import with an ID: by when it was applied if any of that work
+// stands, and else by when it came.
 func NewerImport(ctx context.Context, db Beginner, id int32, typ string) (*Import, error) {
 	return first(readImports(ctx, db, `where id = (
 		select import_id from dimp.standing_file
 		where type = $2 and import_id <> $1
-			and coalesce(id > (select min(id) from dimp.import_file where import_id = $1 and type = $2), import_id > $1)
+			and coalesce(id > (select min(id) from dimp.standing_file where import_id = $1 and type = $2), import_id > $1)
 		order by id desc limit 1)`, id, typ))
 }
 

@@ -1,33 +1,13 @@
 package dimp_test
 
 import (
-	"archive/zip"
 	"context"
-	"io/fs"
 	"strings"
 	"testing"
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/storetest"
 )
-
-func unzip(t *testing.T, path string) files {
-	t.Helper()
-	archive, err := zip.OpenReader(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer archive.Close()
-	all := files{}
-	for _, entry := range archive.File {
-		content, err := fs.ReadFile(archive, entry.Name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		all[entry.Name] = string(content)
-	}
-	return all
-}
 
 // Each fault is a text that is replaced to mend it.
 var faults = strings.NewReplacer(`"1,5"`, `"1.5"`, "Itemcost", "ItemCost", "<item ", "<Item ", "</item>", "</Item>", "<b>x</b>", "", "oops", "", `LevelID="two"`, `LevelID="2"`, "Maybe", "0")
@@ -72,7 +52,7 @@ func TestMendedRejectsLeaveNothingMissing(t *testing.T) {
 			_, _ = dimp.Import(ctx, s.URL, path, stopping) // the rejects so far must outlast the stop
 			result := s.Try(path)
 
-			rejects := unzip(t, result.Rejects)
+			rejects := storetest.Unzip(t, result.Rejects)
 			for _, want := range []string{`line 3: REJECTED: ItemCost of Item is "1,5"`, `Itemcost="2" Shelf="A&amp;B"`, `<Deep a="1">text</Deep>`, "<item ", "oops", "1<b>x</b>2"} {
 				if !strings.Contains(rejects["Item.xml"], want) {
 					t.Errorf("the rejects lack %s:\n%s", want, rejects["Item.xml"])
@@ -98,7 +78,7 @@ func TestRejectsOfTheDatabaseAndOfABrokenFile(t *testing.T) {
 	s.Options.DataDir, s.Options.BatchSize, s.Options.KeepGoodRecords = t.TempDir(), 3, true
 	s.Exec("alter table store.item add check (item_id <> '2')")
 	result := s.Try(storetest.Bundle(t, items(delta, append(catalogue(1, 4, "1"), "<Item")...)))
-	got := unzip(t, result.Rejects)["Item.xml"]
+	got := storetest.Unzip(t, result.Rejects)["Item.xml"]
 	if strings.Count(got, "<Item ") != 2 || !strings.Contains(got, "line 3: REJECTED: the database refused it") || !strings.Contains(got, "line 5: rolled back") {
 		t.Error(got)
 	}

@@ -127,8 +127,12 @@ func Continue(ctx context.Context, url string, id int32, options Options) (*Resu
 		_, missing := os.Stat(r.options.heldPath(earlier))
 		free := earlier.Status == Failed && !earlier.Concluded
 		for _, f := range earlier.Files {
-			if _, err := dao.QueuedAhead(db, r.db, id, f.Type); f.Waiting && errors.Is(err, dao.ErrNoImport) {
+			if !f.Waiting {
+				continue
+			} else if _, err := dao.QueuedAhead(db, r.db, id, f.Type); errors.Is(err, dao.ErrNoImport) {
 				free = true
+			} else if err != nil {
+				return err
 			}
 		}
 		if free && missing == nil && !earlier.Has(Held) {

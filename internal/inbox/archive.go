@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/dimp/dimp/dao"
@@ -44,14 +45,18 @@ func (in *Inbox) archive(ctx context.Context, a Arrival, result *dimp.Result) er
 
 // store puts a bundle in the archive under the first name that is free.
 func (in *Inbox) store(path string, result *dimp.Result) (string, error) {
-	name := filepath.Base(path)
+	var status syscall.Stat_t
+	if err := syscall.Stat(path, &status); err != nil {
+		return "", err
+	}
+	name, arrived := filepath.Base(path), time.Unix(status.Ctim.Unix()) // which no sender can set
 	for n := 0; ; n++ {
 		place := filepath.Join(in.Archive, name)
 		if n > 0 {
 			place = filepath.Join(in.Archive, fmt.Sprintf("%d.%d_%s", result.ID, n, name[max(0, len(name)-200):]))
 		}
-		if _, err := os.Lstat(place); err == nil {
-			if result.Archive == "" && result.SHA256 != "" && digestOf(place) == result.SHA256 {
+		if taken, err := os.Lstat(place); err == nil {
+			if taken.ModTime().After(arrived) && digestOf(place) == digestOf(path) {
 				return place, nil // put there just before a crash
 			}
 			continue

@@ -125,3 +125,39 @@ func WriteFolder(path string, files Files) {
 		must(os.WriteFile(filepath.Join(path, name), []byte(content), 0o600))
 	}
 }
+
+// Unzip returns the content of an archive.
+func Unzip(t T, path string) Files {
+	t.Helper()
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	defer archive.Close()
+	files := Files{}
+	for _, entry := range archive.File {
+		content, err := fs.ReadFile(archive, entry.Name)
+		must(err)
+		files[entry.Name] = string(content)
+	}
+	return files
+}
+
+// Items returns the records of the items from one number to another, at one price.
+func Items(from, to int, price string) string {
+	var records strings.Builder
+	for id := from; id <= to; id++ {
+		fmt.Fprintf(&records, `<Item ChangeType="UPS" ID="%d"><ShortName>Item %[1]d</ShortName><RetailStoreItem><RegularPrice>%s</RegularPrice><POSIdentity POSItemID="B%[1]d"/></RetailStoreItem></Item>`+"\n", id, price)
+	}
+	return records.String()
+}
+
+// Names returns the names in a folder, with a space between them.
+func Names(dir string) string {
+	entries, _ := os.ReadDir(dir) // a missing folder has none
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return strings.Join(names, " ")
+}

@@ -1,9 +1,14 @@
 package storetest
 
 import (
+	"fmt"
 	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/database"
 )
 
 // Exec runs statements.
@@ -48,4 +53,31 @@ func (s *Store) Undo(id int32) *dimp.Result {
 		s.t.Fatalf("undo: %v", err)
 	}
 	return result
+}
+
+// Await polls until a condition holds, and fails the test if it never does.
+func Await(t T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("%s never happened", what)
+		}
+	}
+}
+
+// Await polls until a query gives some rows.
+func (s *Store) Await(sql string, rows ...string) {
+	s.t.Helper()
+	Await(s.t, fmt.Sprintf("%s giving %q", sql, rows), func() bool { return s.Query(sql) == strings.Join(rows, "\n") })
+}
+
+// Pool returns a pool of connections to the store.
+func (s *Store) Pool() *pgxpool.Pool { return Pool(s.t, s.URL) }
+
+// Pool returns a pool that lasts as long as a test.
+func Pool(t T, url string) *pgxpool.Pool {
+	pool, err := database.Pool(t.Context(), url)
+	must(err)
+	t.Cleanup(pool.Close)
+	return pool
 }

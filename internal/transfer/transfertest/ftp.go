@@ -67,7 +67,7 @@ func vsftpd(t testing.TB, scheme, settings string) (location, dir string) {
 run_as_launching_user=YES
 seccomp_sandbox=NO
 anonymous_enable=YES
-ftp_username=nobody
+ftp_username=%s
 secure_email_list_enable=YES
 email_password_file=%s
 delay_failed_login=0
@@ -77,7 +77,7 @@ write_enable=YES
 anon_upload_enable=YES
 anon_mkdir_write_enable=YES
 anon_other_write_enable=YES
-`, write(t, []byte(password+"\n")), dir)
+`, account, write(t, []byte(password+"\n")), dir)
 	address := serve(t, syscall.SysProcAttr{}, "vsftpd", write(t, []byte(config)))
 	return (&url.URL{Scheme: scheme, User: url.UserPassword("anonymous", password), Host: address, Path: dir}).String(), dir
 }

@@ -4,6 +4,7 @@
 package transfertest
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -28,18 +29,42 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// find gives the unpacked file that matches pattern, else the system's.
+func find(t testing.TB, pattern string) string {
+	t.Helper()
+	for _, root := range []string{unpacked, ""} {
+		if found, _ := filepath.Glob(root + pattern); found != nil {
+			return found[0]
+		}
+	}
+	t.Fatalf("%s is missing; run scripts/setup-test", pattern)
+	return ""
+}
+
+const account = "dimp-test"
+
+// environment gives a server a list of users of its own, since the system's
+// entry for whoever runs it may be locked or missing.
+func environment(t testing.TB, as *syscall.Credential) []string {
+	t.Helper()
+	if as == nil {
+		as = &syscall.Credential{Uid: uint32(os.Getuid()), Gid: uint32(os.Getgid())}
+	}
+	libraries, _ := filepath.Glob(unpacked + "/usr/lib/*-linux-*")
+	older, _ := filepath.Glob(unpacked + "/lib/*-linux-*")
+	return []string{
+		"LD_LIBRARY_PATH=" + strings.Join(append(libraries, older...), ":"),
+		"LD_PRELOAD=" + find(t, "/usr/lib/*/libnss_wrapper.so"),
+		"NSS_WRAPPER_PASSWD=" + write(t, fmt.Appendf(nil, "%s:x:%d:%d::/:/bin/sh\n", account, as.Uid, as.Gid)),
+		"NSS_WRAPPER_GROUP=" + write(t, fmt.Appendf(nil, "%s:x:%d:\n", account, as.Gid)),
+	}
+}
+
 // serve runs program for each connection, as inetd does, so there is no port
 // to race for and no start to wait for. It gives the address.
 func serve(t testing.TB, as syscall.SysProcAttr, program string, args ...string) string {
 	t.Helper()
-	path := filepath.Join("/usr/sbin", program)
-	if exists(unpacked + path) {
-		path = unpacked + path
-	} else if !exists(path) {
-		t.Fatalf("%s is missing; run scripts/setup-test", program)
-	}
-	libraries, _ := filepath.Glob(unpacked + "/usr/lib/*-linux-*")
-	older, _ := filepath.Glob(unpacked + "/lib/*-linux-*")
+	path, env := find(t, "/usr/sbin/"+program), environment(t, as.Credential)
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	must(t, err)
 	as.Setpgid = true
@@ -53,8 +78,7 @@ func serve(t testing.TB, as syscall.SysProcAttr, program string, args ...string)
 			socket, err := conn.File()
 			_ = conn.Close()
 			cmd := exec.CommandContext(t.Context(), path, args...)
-			cmd.Env = []string{"LD_LIBRARY_PATH=" + strings.Join(append(libraries, older...), ":")}
-			cmd.Dir, cmd.SysProcAttr = "/", &as
+			cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", env, &as
 			cmd.Stdin, cmd.Stdout, cmd.Stderr = socket, socket, t.Output()
 			cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 			if err == nil {

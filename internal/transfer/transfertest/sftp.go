@@ -10,8 +10,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"os/user"
-	"strconv"
 	"syscall"
 	"testing"
 
@@ -50,29 +48,21 @@ ForceCommand internal-sftp
 			config += fmt.Sprintf("%s %q\n", setting, path)
 		}
 	}
-	name, as := account(t)
-	address := serve(t, as, "sshd", "-i", "-e", "-f", write(t, []byte(config)))
+	address := serve(t, unprivileged(), "sshd", "-i", "-e", "-f", write(t, []byte(config)))
 	o.IdentityFile = identityFile
 	o.KnownHosts = write(t, []byte(knownhosts.Line([]string{address}, knownKey)+"\n"))
-	return (&url.URL{Scheme: "sftp", User: url.User(name), Host: address, Path: dir}).String(), o, dir
+	return (&url.URL{Scheme: "sftp", User: url.User(account), Host: address, Path: dir}).String(), o, dir
 }
 
-// account says whom sshd runs as. As root it would need a system user and a
-// folder in /run, so it runs as nobody, with the right to use the test's files.
-func account(t testing.TB) (string, syscall.SysProcAttr) {
-	t.Helper()
+// As root, sshd would need a system user and a folder in /run. So it runs as
+// nobody, with the right to use the test's files.
+func unprivileged() syscall.SysProcAttr {
 	if os.Geteuid() != 0 {
-		me, err := user.Current()
-		must(t, err)
-		return me.Username, syscall.SysProcAttr{}
+		return syscall.SysProcAttr{}
 	}
-	nobody, err := user.Lookup("nobody")
-	must(t, err)
-	uid, _ := strconv.Atoi(nobody.Uid)
-	gid, _ := strconv.Atoi(nobody.Gid)
-	const capDACOverride = 1
-	return nobody.Username, syscall.SysProcAttr{
-		Credential:  &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)},
+	const nobody, capDACOverride = 65534, 1
+	return syscall.SysProcAttr{
+		Credential:  &syscall.Credential{Uid: nobody, Gid: nobody},
 		AmbientCaps: []uintptr{capDACOverride},
 	}
 }

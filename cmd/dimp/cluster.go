@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/backup"
 	"github.com/dimp/dimp/internal/cluster"
 )
 
@@ -84,11 +84,8 @@ func (a *app) keepDatabase(ctx context.Context, db database, log *slog.Logger) (
 		return func() {}, nil
 	}
 	if a.Database.TillListen != "" {
-		conn, err := dimp.Connect(ctx, db.url)
+		err := db.setUp(ctx, func(d *backup.Database) error { return cluster.AdmitTills(ctx, d.Conn, a.Database.TillPassword) })
 		if err != nil {
-			return nil, err
-		}
-		if err := errors.Join(cluster.AdmitTills(ctx, conn, a.Database.TillPassword), conn.Close(ctx)); err != nil {
 			return nil, err
 		}
 	}

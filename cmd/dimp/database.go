@@ -30,6 +30,11 @@ func (db database) asItIs(ctx context.Context, work func(*backup.Database) error
 	return work(d)
 }
 
+// setUp is asItIs for the private cluster, with other processes kept from cutting in.
+func (db database) setUp(ctx context.Context, work func(*backup.Database) error) error {
+	return db.private.Undisturbed(ctx, func() error { return db.asItIs(ctx, work) })
+}
+
 // withDatabase keeps the private cluster running, if that is in use, while work does.
 func (a *app) withDatabase(ctx context.Context, work func(database) error) error {
 	return a.holdDatabase(ctx, cluster.Acquire, func(db database) error {
@@ -66,18 +71,17 @@ func (a *app) holdDatabase(ctx context.Context, acquire func(context.Context, st
 	return err
 }
 
-// upgrade backs up and migrates a private cluster that an older dimp has written.
+// upgrade migrates a private cluster, after a backup if an older dimp has written it.
 func (a *app) upgrade(ctx context.Context, db database) error {
 	if db.private == nil {
 		return nil
 	}
-	return db.asItIs(ctx, func(d *backup.Database) error {
-		if _, err := d.Conn.Exec(ctx, "select pg_advisory_lock(hashtext('dimp.upgrade'))"); err != nil {
-			return err
-		}
+	return db.setUp(ctx, func(d *backup.Database) error {
 		version, err := migrations.Version(ctx, d.Conn)
-		if err != nil || version == 0 || version == migrations.Latest() {
+		if err != nil || version == migrations.Latest() {
 			return err
+		} else if version == 0 {
+			return migrations.Apply(ctx, d.Conn)
 		}
 		// Head office being out of reach must not stop the store.
 		_, _, err = a.shelf(a.Database.BackupTo).Add(ctx, d, a.Database.BackupKeep)

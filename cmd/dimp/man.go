@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
 
+	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/settings"
 )
 
@@ -23,15 +25,26 @@ func (a *app) manCommand() *cobra.Command {
 		Args:             takes(1, 1),
 		PersistentPreRun: withoutSettings,
 		RunE: func(command *cobra.Command, args []string) error {
-			a.Show("serve", "database", "guards", "limits")
-			root := command.Root()
-			root.DisableAutoGenTag = true
 			return errors.Join(
 				os.MkdirAll(args[0], 0o755),
-				doc.GenManTree(root, &doc.GenManHeader{Source: "dimp " + versionText(), Manual: "dimp"}, args[0]),
+				a.writeManPages(command.Root(), args[0]),
 				os.WriteFile(filepath.Join(args[0], "dimp.yaml"), []byte(settingsTemplate(a.DataDir)), 0o644))
 		},
 	}
+}
+
+// writeManPages is doc.GenManTree, with only those settings on a page that the command's help lists.
+func (a *app) writeManPages(command *cobra.Command, dir string) (err error) {
+	for _, child := range command.Commands() {
+		if child.IsAvailableCommand() {
+			err = errors.Join(err, a.writeManPages(child, dir))
+		}
+	}
+	a.Show(topicsOf(command)...)
+	command.DisableAutoGenTag = true
+	return errors.Join(err, files.Write(filepath.Join(dir, strings.ReplaceAll(command.CommandPath(), " ", "-")+".1"), func(to io.Writer) error {
+		return doc.GenMan(command, &doc.GenManHeader{Source: "dimp " + versionText(), Manual: "dimp"}, to)
+	}))
 }
 
 // settingsTemplate has every setting as a comment, but for the data directory.

@@ -126,7 +126,7 @@ func (d *Database) load(ctx context.Context, backup archive) error {
 		return errors.Join(first, err)
 	default: // psql has failed, and pg_restore's broken pipe would add nothing
 		_ = script.Close() // never fails
-		<-unreadable
+		<-unreadable       //nolint:errcheck // that broken pipe
 		return err
 	}
 }

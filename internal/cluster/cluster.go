@@ -18,6 +18,7 @@ import (
 
 const (
 	turnLock  = "postgres.lock"  // exclusive, for starting and stopping
+	setupLock = "postgres.setup" // exclusive, for restarts and for work that they must not cut
 	usersLock = "postgres.users" // shared by all who hold the cluster
 	hostLock  = "postgres.host"  // while it is held, only its holders start the server
 	tillsLock = "postgres.tills" // while it is held, the server listens on the address in it
@@ -108,6 +109,30 @@ func (c *Cluster) Release() error {
 			return nil
 		}
 		return c.server.stop()
+	})
+}
+
+// Undisturbed runs work while the server is up, and no other process restarts
+// it or runs such work.
+func (c *Cluster) Undisturbed(ctx context.Context, work func() error) error {
+	// A host must not block on the lock: its holder may have stopped the server.
+	return poll(ctx, func() (bool, error) {
+		if err := c.ensure(ctx); err != nil {
+			return false, err
+		}
+		brief, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
+		defer cancel()
+		setup, err := c.lock(brief, setupLock, syscall.LOCK_EX)
+		if errors.Is(err, context.DeadlineExceeded) {
+			return false, nil
+		} else if err != nil {
+			return false, err
+		}
+		defer setup.Close()
+		if ready, err := c.server.ready(ctx); !ready {
+			return false, err
+		}
+		return true, work()
 	})
 }
 

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -15,17 +16,34 @@ import (
 // cgroup. Until Release, other processes leave starting to it, so it must Keep.
 // The address is that of Listen, given early to save a restart.
 func Host(ctx context.Context, dataDir, address string) (*Cluster, error) {
-	return acquire(ctx, dataDir, func(c *Cluster) (err error) {
+	c, err := acquire(ctx, dataDir, func(c *Cluster) (err error) {
 		if c.host, err = c.lock(ctx, hostLock, syscall.LOCK_SH); err != nil {
 			return err
 		}
-		if pid := c.server.pid(); pid != 0 && cgroup(pid) != cgroup(os.Getpid()) {
-			if err := c.server.stop(); err != nil {
-				return err
-			}
-		}
 		return c.want(ctx, address)
 	})
+	if err != nil {
+		return nil, err
+	}
+	if err := c.restartIf(ctx, func() (bool, error) { return cgroup(c.server.pid()) != cgroup(os.Getpid()), nil }); err != nil {
+		return nil, errors.Join(err, c.Release())
+	}
+	return c, nil
+}
+
+func (c *Cluster) restartIf(ctx context.Context, needed func() (bool, error)) error {
+	err := c.Undisturbed(ctx, func() error {
+		return c.inTurn(ctx, func() error {
+			if yes, err := needed(); !yes || err != nil {
+				return err
+			}
+			return c.server.stop()
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return c.ensure(ctx)
 }
 
 func cgroup(pid int) string {
@@ -37,18 +55,11 @@ func cgroup(pid int) string {
 // listens elsewhere. The latest address holds. With "" it is closed to TCP,
 // unless another process has asked for an address. Listen returns the one in force.
 func (c *Cluster) Listen(ctx context.Context, address string) (inForce string, _ error) {
-	err := c.inTurn(ctx, func() error {
-		if err := c.want(ctx, address); err != nil {
-			return err
-		}
-		if inForce = c.wanted(); inForce != c.server.address() {
-			return c.server.stop()
-		}
-		return nil
+	err := c.restartIf(ctx, func() (bool, error) {
+		err := c.want(ctx, address)
+		inForce = c.wanted()
+		return inForce != c.server.address(), err
 	})
-	if err == nil {
-		err = c.ensure(ctx)
-	}
 	if err == nil && address != "" && c.server.address() == "" {
 		if err = canListen(address); err != nil {
 			err = fmt.Errorf("tills cannot be let in; choose another till_listen: %w", err)

@@ -24,10 +24,11 @@ type family struct {
 	key    string
 	owner  *family // the family of its head's parent, if it has one
 
-	inPlay bool
-	owned  []*family
-	rows   []held
-	index  map[heldID]int // only once there are many rows
+	firstBy int // in a fill, the position of the batch's first record to reach it
+	inPlay  bool
+	owned   []*family
+	rows    []held
+	index   map[heldID]int // only once there are many rows
 }
 
 type heldID struct {

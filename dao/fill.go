@@ -20,10 +20,12 @@ import (
 // An entity whose tables are empty has nothing to compare with, and is written
 // straight away.
 type Fill struct {
-	loader  *Loader
-	session *session
-	typ     dto.Type
-	file    int32 // the first file, to which deletions are put down
+	loader   *Loader
+	session  *session
+	typ      dto.Type
+	file     int32 // the first file, to which deletions are put down
+	lastFile int32
+	memo     memo
 
 	entities []*filling // by entity; nil until it is reached
 	staged   []bool     // by table
@@ -44,15 +46,26 @@ type filling struct {
 // NewFill starts a fill in tx. Close the Fill before using tx for anything else,
 // and after any error roll tx back.
 func (l *Loader) NewFill(ctx context.Context, tx pgx.Tx, typ dto.Type, firstFile int32) (*Fill, error) {
-	return &Fill{
+	f := &Fill{
 		loader: l, session: l.session.begin(tx), typ: typ, file: firstFile, met: newKeyFilter(),
 		entities: make([]*filling, len(entities)),
 		staged:   make([]bool, len(tables)), compared: make([]int, len(tables)), occupied: make([]bool, len(tables)),
-	}, run(ctx, tx, planning)
+	}
+	err := run(ctx, tx, planning)
+	if err == nil {
+		err = f.memo.recall(ctx, tx, typ)
+	}
+	if err != nil {
+		f.Close()
+	}
+	return f, err
 }
 
 // Close frees the transaction for its commit or rollback.
-func (f *Fill) Close() { f.session.abandon() }
+func (f *Fill) Close() {
+	f.session.abandon()
+	f.memo.free()
+}
 
 // enter returns an entity's state, and looks at its tables the first time.
 func (f *Fill) enter(ctx context.Context, e *entity) (*filling, error) {
@@ -87,8 +100,13 @@ func (f *Fill) enter(ctx context.Context, e *entity) (*filling, error) {
 
 // Add takes a batch of one of the fill's files.
 func (f *Fill) Add(ctx context.Context, file int32, b *Batch) (Outcome, error) {
-	m := newMerge(b, b.inTurn(), file, &f.loader.space)
+	records, unchanged, err := f.skipKnown(ctx, file, b)
+	if err != nil {
+		return Outcome{}, err
+	}
+	m := newMerge(b, records, file, &f.loader.space)
 	defer m.done()
+	m.outcome.Applied, f.lastFile = unchanged, file
 	if err := f.forgetOwned(ctx, m); err != nil {
 		return Outcome{}, err
 	}
@@ -119,7 +137,7 @@ func (f *Fill) Add(ctx context.Context, file int32, b *Batch) (Outcome, error) {
 			}
 		}
 	}
-	return m.outcome, f.loader.notePrices(ctx, m)
+	return m.outcome, f.loader.notePrices(ctx, file, m.priced)
 }
 
 func (f *Fill) makeStage(ctx context.Context, t *table) error {
@@ -147,7 +165,9 @@ func (f *Fill) read(ctx context.Context, m *merge, e *entity) error {
 	var q queries
 	if state.direct {
 		m.readReached(&q, e, suspects)
-		return f.session.ask(ctx, &q, true)
+		err := f.session.ask(ctx, &q, true)
+		f.memo.spoilt = f.memo.spoilt || slices.ContainsFunc(suspects, func(family *family) bool { return len(family.rows) > 0 })
+		return err
 	}
 
 	keys := familyLookup(e, families)
@@ -167,6 +187,7 @@ func (f *Fill) read(ctx context.Context, m *merge, e *entity) error {
 		return err
 	}
 
+	f.memo.spoilt = f.memo.spoilt || len(repeated) > 0
 	fresh := slices.DeleteFunc(slices.Clone(families), func(family *family) bool { return repeated[family] })
 	for _, family := range fresh {
 		for i := range family.rows {
@@ -175,8 +196,13 @@ func (f *Fill) read(ctx context.Context, m *merge, e *entity) error {
 			h.want, h.origin = nil, origin{file: m.file}
 		}
 	}
-	return f.session.copy(ctx, e.toSeen, len(fresh), func(b []byte, i int) ([]byte, error) {
-		return append(b, fresh[i].key...), nil
+	return f.see(ctx, e, fresh)
+}
+
+// see notes that families have come.
+func (f *Fill) see(ctx context.Context, e *entity, families []*family) error {
+	return f.session.copy(ctx, e.toSeen, len(families), func(b []byte, i int) ([]byte, error) {
+		return append(b, families[i].key...), nil
 	})
 }
 
@@ -268,6 +294,9 @@ func (f *Fill) Finish(ctx context.Context) error {
 		}
 	}
 	if err := f.session.run(ctx, slices.Concat(deletes, others)...); err != nil {
+		return err
+	}
+	if err := f.leaveMemo(ctx); err != nil {
 		return err
 	}
 	if err := createSearchIndexes(ctx, f.session.tx, func(t *table) bool { return t.entity.typ == f.typ }); err != nil || f.typ != dto.PricingType {

@@ -93,7 +93,7 @@ func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, rec
 	if err := l.write(ctx, m.differences(func(*entity) bool { return true })); err != nil {
 		return Outcome{}, err
 	}
-	if err := l.notePrices(ctx, m); err != nil {
+	if err := l.notePrices(ctx, file, m.priced); err != nil {
 		return Outcome{}, err
 	}
 	return m.outcome, s.flush(ctx)

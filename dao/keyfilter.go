@@ -20,7 +20,12 @@ func newKeyFilter() *keyFilter {
 }
 
 // add reports whether the key of an entity may have been added before.
-func (f *keyFilter) add(entity int, key string) (met bool) {
+func (f *keyFilter) add(entity int, key string) bool { return f.look(entity, key, true) }
+
+// has is add that adds nothing.
+func (f *keyFilter) has(entity int, key string) bool { return f.look(entity, key, false) }
+
+func (f *keyFilter) look(entity int, key string, add bool) (met bool) {
 	// All of a key's bits are in four neighbouring words, so it costs one cache miss.
 	hash := maphash.String(f.seed, key) + uint64(entity)*golden
 	block := f.words[hash%(keyFilterWords/4)*4:][:4]
@@ -28,8 +33,9 @@ func (f *keyFilter) add(entity int, key string) (met bool) {
 	for i := range block {
 		hash = (hash ^ hash>>29) * golden
 		bits := uint64(1)<<(hash>>58) | 1<<(hash>>52%64) | 1<<(hash>>46%64) | 1<<(hash>>40%64)
-		met = met && block[i]&bits == bits
-		block[i] |= bits
+		if met = met && block[i]&bits == bits; add {
+			block[i] |= bits
+		}
 	}
 	return met
 }

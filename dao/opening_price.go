@@ -10,14 +10,14 @@ var toSentPrices = newDestination(0, "dimp.sent_opening_price", []column{{name: 
 
 // notePrices keeps the keys of the store rows whose opening price a batch sent.
 // A price that is sent again unchanged leaves no other trace.
-func (l *Loader) notePrices(ctx context.Context, m *merge) error {
-	if !l.NotePrices || len(m.priced) == 0 {
+func (l *Loader) notePrices(ctx context.Context, file int32, priced [][]byte) error {
+	if !l.NotePrices || len(priced) == 0 {
 		return nil
 	}
 	t := tableNamed("store_item")
-	arrays := keyArrays(t.columns[:t.keys], m.priced)
+	arrays := keyArrays(t.columns[:t.keys], priced)
 	return l.session.copy(ctx, toSentPrices, 1, func(b []byte, _ int) ([]byte, error) {
-		return appendBytes(appendBytes(appendInt(b, m.file), arrays[0]), arrays[1]), nil
+		return appendBytes(appendBytes(appendInt(b, file), arrays[0]), arrays[1]), nil
 	})
 }
 

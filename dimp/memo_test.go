@@ -1,0 +1,57 @@
+package dimp_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/dimp/dimp/internal/storetest"
+)
+
+// A fill may skip the records that the last one had. Whatever has happened in
+// between, it must leave what it would leave in empty tables.
+func TestAFillPutsEverythingRight(t *testing.T) {
+	t.Parallel()
+	shared := storetest.New(t)
+	rapid.Check(t, func(t *rapid.T) {
+		s := shared.With(t)
+		s.Options.BatchSize = pick(t, 2, 1000)
+		s.Empty()
+		s.Import(storetest.Bundle(t, items(fill, catalogue(1, 10, "10")...)))
+		for range rapid.IntRange(1, 3).Draw(t, "nights") {
+			for range rapid.IntRange(0, 2).Draw(t, "changes") {
+				switch pick(t, "by hand", "delta", "undone") {
+				case "by hand":
+					s.Exec(pick(t, "update store.store_item set opening_price = 1 where item_id = '2'", "delete from store.barcode where item_id = '1'",
+						"insert into store.item_text (item_id, locale) values ('2', 'de') on conflict do nothing", "truncate store.item_text",
+						"begin; savepoint s; update store.item set cost = 5; commit", "update store.barcode set barcode = barcode || 'x' where item_id = '10'"))
+				case "delta":
+					s.Import(storetest.Bundle(t, items(delta, drawItem(t).xml)))
+				default:
+					s.Undo(s.Import(storetest.Bundle(t, items(fill, catalogue(2, 11, "11")...))).ID)
+				}
+			}
+			records := catalogue(pick(t, 1, 1, 2), 10, "10")
+			if pick(t, false, true) {
+				records = slices.Insert(records, rapid.IntRange(0, len(records)).Draw(t, "at"), drawItem(t).xml)
+			}
+			s.Import(storetest.Bundle(t, items(fill, records...)))
+			m := storetest.New(t)
+			m.Import(storetest.Bundle(t, items(fill, records...)))
+			storetest.Same(t, strings.Join(records, "\n"), m.Data(), s.Data())
+		}
+	})
+}
+
+func TestAnUnchangedRecordIsNotRead(t *testing.T) {
+	t.Parallel()
+	s := storetest.New(t)
+	s.Import(storetest.Bundle(t, items(fill, catalogue(1, 3, "10")...)))
+	s.Import(storetest.Bundle(t, items(delta, stocked("2", "11"))))
+	// An edit that the memo is made to overlook shows which rows are read.
+	s.Exec(`update store.item set cost = 5; update dimp.fill_memo set writer = pg_current_xact_id(), horizon = pg_current_xact_id()`)
+	s.Import(storetest.Bundle(t, items(fill, stocked("1", "10"), stocked("2", "10"), stocked("3", "12"))))
+	s.Expect("select item_id, cost, opening_price from store.item join store.store_item using (item_id) order by 1", "1|5.00|10.00", "2||10.00", "3||12.00")
+}

@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 LINTER := bin/golangci-lint
 NFPM := bin/nfpm
 
-.PHONY: help setup build run install package test lint clean
+.PHONY: help setup build run install package test lint bench clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -29,6 +29,10 @@ $(NFPM):
 test: setup ## Run the tests, against real PostgreSQL
 	@scripts/setup-test
 	go test ./...
+
+bench: build ## Measure imports beside a baseline, and redraw the chart (about 15 minutes)
+	@scripts/setup bench
+	go run ./bench -chart docs/performance.svg
 
 lint: setup $(LINTER) ## Type-check and lint all code
 	go build ./...

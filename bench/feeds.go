@@ -47,7 +47,7 @@ func (f feed) write(path string) error {
 		xml, dice := bufio.NewWriter(entry), rand.New(rand.NewPCG(1, 1))
 		fmt.Fprintf(xml, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<%sImport FillType=%q>\n", f.typ, f.method)
 		for n := range f.records {
-			cents, id := 99+dice.IntN(15_000), itemID(n)
+			cents, id := 99+n*7919%15_000, itemID(n)
 			if dice.Float64() < f.changed {
 				cents += 50
 			}

@@ -52,7 +52,7 @@ func main() {
 	b := &bench{results: map[string][]result{}}
 	flag.StringVar(&b.dimp, "dimp", "bin/dimp", "the binary to measure")
 	flag.IntVar(&b.items, "items", 300_000, "records in a feed")
-	flag.IntVar(&b.runs, "runs", 3, "how often to run each case; the median counts")
+	flag.IntVar(&b.runs, "runs", 3, "how often to run the floors, the baseline and Item; the median counts")
 	only := flag.String("only", "floors,baseline,item,till,pricing,customer,scale", "the parts to run")
 	chart := flag.String("chart", "", "write a chart to this SVG `file`")
 	flag.Parse()
@@ -70,10 +70,13 @@ func main() {
 		if wanted("baseline") {
 			b.baselines(ctx)
 		}
-		for _, typ := range []string{"Item", "Pricing", "Customer"} {
-			if wanted(strings.ToLower(typ)) {
-				b.imports(ctx, typ, typ, nights(typ, b.items))
-			}
+		if wanted("item") {
+			b.imports(ctx, "Item", "Item", nights("Item", b.items))
+		}
+	}
+	for _, typ := range []string{"Pricing", "Customer"} {
+		if wanted(strings.ToLower(typ)) {
+			b.imports(ctx, typ, typ, nights(typ, b.items))
 		}
 	}
 	if wanted("scale") {
@@ -108,7 +111,7 @@ func nights(typ string, records int) []night {
 	}
 	return append(all,
 		night{"Delta with 1% bad, by record", feed{typ: typ, method: delta, records: records / 3, bad: 0.01}, []string{"--on-error", "record"}},
-		night{"Kill And Fill after those, 1% replaced", feed{typ: typ, method: fill, records: records, replaced: 0.01}, nil})
+		night{"Kill And Fill after those, 1% of items replaced", feed{typ: typ, method: fill, records: records, replaced: 0.01}, nil})
 }
 
 func (b *bench) bundle(f feed) string {

@@ -38,6 +38,8 @@ type Batch struct {
 	families []map[string]*family // by entity
 	reached  []bool               // by table: whether its stored rows matter
 
+	scouted scouted
+
 	cursors [4]row // one for each depth of table
 	first   int    // the first step of the record being added
 	refusal error
@@ -61,6 +63,7 @@ func (b *Batch) Reset() {
 		clear(families)
 	}
 	clear(b.reached)
+	b.scouted = scouted{data: b.scouted.data[:0], rows: b.scouted.rows[:0]}
 }
 
 // Full reports whether the batch holds as much as one should.

@@ -50,13 +50,15 @@ func (r reference) orphans(from, to string) string {
 // find adds a finding if a query, for a key and a value, has rows.
 func find(ctx context.Context, tx pgx.Tx, findings *[]Finding, kind, what, sql string, most int) error {
 	f := Finding{Kind: kind, What: what}
-	var e Example
-	rows, _ := tx.Query(ctx, "with q as materialized ("+sql+") select key::text, value::text, (select count(*) from q) from (select * from q order by key, value limit $1) e", once, max(most, 1))
-	_, err := pgx.ForEachRow(rows, []any{&e.Key, &e.Value, &f.Count}, func() error {
-		f.Examples = append(f.Examples, e)
-		return nil
-	})
-	if f.Count > 0 {
+	if err := tx.QueryRow(ctx, "select count(*) from ("+sql+") q", once).Scan(&f.Count); err != nil || f.Count == 0 {
+		return err
+	}
+	// Of very many, any will do.
+	const sortable = 10_000
+	rows, _ := tx.Query(ctx, "select key::text, value::text from ("+sql+" limit $1) q order by q.key, q.value limit $2", once, max(most, sortable), max(most, 1))
+	var err error
+	f.Examples, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Example])
+	if len(f.Examples) > 0 {
 		*findings = append(*findings, f)
 	}
 	return err

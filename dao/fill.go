@@ -145,7 +145,7 @@ func (f *Fill) makeStage(ctx context.Context, t *table) error {
 		return nil
 	}
 	f.staged[t.id] = true
-	return f.session.run(ctx, t.emptyStage())
+	return f.session.run(ctx, t.createStage())
 }
 
 // read gives each family of e the rows that the fill has given it so far, which

@@ -32,9 +32,8 @@ type Loader struct {
 	Risky       bool
 	SteepFactor float64
 
-	repriced *keyFilter
-	space    space
-	session  session
+	space   space
+	session session
 }
 
 // strictError is the warnings of a merge that must have none.
@@ -77,8 +76,12 @@ func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, rec
 	for e, owners := range m.owned() {
 		purge(&q, e, owners)
 	}
-	for _, e := range entities {
-		m.readReached(&q, e, m.families[e.id])
+	if b.scouted.ready && len(q.readers) == 0 && len(records) == len(b.records) {
+		m.takeScouted()
+	} else {
+		for _, e := range entities {
+			m.readReached(&q, e, m.families[e.id])
+		}
 	}
 	if err := s.ask(ctx, &q, true); err != nil {
 		return Outcome{}, err

@@ -27,6 +27,15 @@ func Lock(ctx context.Context, conn *pgx.Conn, waiting func()) error {
 	return nil
 }
 
+// CompressLog has the server compress the images of whole pages, which are most of
+// what a night's scattered changes write to its log, if it can and the role may.
+func CompressLog(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `
+		select set_config(name, case when 'zstd' = any(enumvals) then 'zstd' else 'on' end, false) from pg_settings
+		where name = 'wal_compression' and setting = 'off' and has_parameter_privilege('wal_compression', 'set')`)
+	return err
+}
+
 // MarkDead fails whatever claims to be running. Call it with the lock held.
 func MarkDead(ctx context.Context, db Beginner) error {
 	const sql = `

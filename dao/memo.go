@@ -146,9 +146,7 @@ func (m *memo) accountFor(ctx context.Context, tx pgx.Tx, t *table, count int, l
 		names(t.columns[:t.entity.width]), t.live(), t.journal()), once, pgx.QueryResultFormats{pgx.BinaryFormatCode}, last)
 	defer rows.Close()
 	for key := []byte{}; rows.Next(); key = key[:0] {
-		for _, field := range rows.RawValues() {
-			key = appendBytes(key, field)
-		}
+		key = appendFields(key, rows.RawValues())
 		m.touched.add(t.entity.id, string(key))
 	}
 	return rows.Err() == nil, rows.Err()

@@ -123,18 +123,35 @@ func (q *queries) run(ctx context.Context, tx pgx.Tx) error {
 	return results.Close()
 }
 
+func (t *table) selectStored(l lookup) string {
+	return "select t.* from " + l.in(t.live(), compared(t.columns))
+}
+
 // readStored queues the reading of a table's stored rows into their families.
 func (m *merge) readStored(q *queries, t *table, l lookup) {
-	q.add("select t.* from "+l.in(t.live(), compared(t.columns)), l, func(fields [][]byte) {
+	q.add(t.selectStored(l), l, func(fields [][]byte) {
 		f, row := m.receive(t, fields)
-		h := f.hold(t, leading(row, t.keys))
-		h.stored, h.want = row, row
+		f.holdStored(t, row)
 	})
+}
+
+func (f *family) holdStored(t *table, row []byte) {
+	h := f.hold(t, leading(row, t.keys))
+	h.stored, h.want = row, row
 }
 
 // receive copies a row of t out of the connection's buffer, and finds its family.
 func (m *merge) receive(t *table, fields [][]byte) (*family, []byte) {
-	row := m.space.bytes
+	start := len(m.space.bytes)
+	m.space.bytes = appendFields(m.space.bytes, fields)
+	return m.familyOf(t, m.space.bytes[start:]), m.space.bytes[start:]
+}
+
+func (m *merge) familyOf(t *table, row []byte) *family {
+	return m.batch.families[t.entity.id][string(leading(row, t.entity.width))]
+}
+
+func appendFields(row []byte, fields [][]byte) []byte {
 	for _, field := range fields {
 		if field == nil {
 			row = appendNull(row)
@@ -142,6 +159,5 @@ func (m *merge) receive(t *table, fields [][]byte) (*family, []byte) {
 			row = appendBytes(row, field)
 		}
 	}
-	m.space.bytes, row = row, row[len(m.space.bytes):]
-	return m.batch.families[t.entity.id][string(leading(row, t.entity.width))], row
+	return row
 }

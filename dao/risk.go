@@ -23,7 +23,9 @@ func (l *Loader) noteRisk(m *merge) {
 					item := f.owner.find(e.owner.head(), []byte(f.owner.key))
 					l.Risky = h.want != nil && item != nil && item.stored != nil
 				case h.table == prices:
-					l.Risky = h.want == nil || l.isRiskyMove(m, f, centsOf(fieldOf(h.stored, price)), centsOf(fieldOf(h.want, price)))
+					// Two small moves in different batches may make a steep one.
+					l.Risky = h.want == nil || m.batch.scouted.repeats && h.action() != "" ||
+						IsSteep(centsOf(fieldOf(h.stored, price)), centsOf(fieldOf(h.want, price)), l.SteepFactor)
 				case e.typ == dto.PricingType || h.table.foreign:
 					l.Risky = h.action() != ""
 				default:
@@ -32,17 +34,6 @@ func (l *Loader) noteRisk(m *merge) {
 			}
 		}
 	}
-}
-
-func (l *Loader) isRiskyMove(m *merge, f *family, old, now Cents) bool {
-	if old == now || m.batch.method == dto.KillAndFill {
-		return IsSteep(old, now, l.SteepFactor)
-	}
-	if l.repriced == nil {
-		l.repriced = newKeyFilter()
-	}
-	// Two small moves in different batches may make a steep one.
-	return l.repriced.add(int(m.file), f.key) || IsSteep(old, now, l.SteepFactor)
 }
 
 // IsSteep reports whether a price moves by a factor or more, to zero or across it.

@@ -132,6 +132,18 @@ func run(ctx context.Context, tx pgx.Tx, statements ...string) error {
 	return tx.Conn().PgConn().Exec(ctx, strings.Join(statements, ";\n")).Close()
 }
 
+// tell starts statements that give no rows, after the waiting rows. The next ones
+// can be made while the server works.
+func (s *session) tell(ctx context.Context, q *queries) error {
+	if err := s.flush(ctx); err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	s.sending = done
+	go func() { done <- q.run(ctx, s.tx) }()
+	return nil
+}
+
 // ask runs queries. Unless they read only what the waiting rows are not for,
 // it sends those first.
 func (s *session) ask(ctx context.Context, q *queries, afterRows bool) error {

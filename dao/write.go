@@ -74,27 +74,27 @@ func (m *merge) differences(match func(*entity) bool) []difference {
 // write makes the live tables as the records want them. Children go before
 // their parents and come after them, for a retailer's own foreign keys.
 func (l *Loader) write(ctx context.Context, differences []difference) error {
+	var q queries
 	for _, t := range slices.Backward(tables) {
-		d := differences[t.id]
-		if len(d.updates)+len(d.deletes) == 0 {
-			continue
-		}
-		if err := l.session.run(ctx, t.emptyStage()); err != nil {
-			return err
-		}
-		if err := l.copyRows(ctx, t.toStage, t, slices.Concat(d.updates, d.deletes)); err != nil {
-			return err
-		}
-		if len(d.deletes) > 0 {
-			if err := l.session.run(ctx, t.applyDeletes()); err != nil {
-				return err
+		if gone := differences[t.id].deletes; len(gone) > 0 {
+			keys := make([][]byte, len(gone))
+			for i, h := range gone {
+				keys[i] = appendOrigin(slices.Clone(h.key), h.origin)
 			}
+			t.remove(&q, newLookup(slices.Concat(t.columns[:t.keys], originColumns), t.keys, keys))
 		}
+	}
+	if err := l.session.ask(ctx, &q, true); err != nil {
+		return err
 	}
 	for _, t := range tables {
 		d := differences[t.id]
-		if len(d.updates) > 0 {
-			if err := l.session.run(ctx, t.applyUpdates()); err != nil {
+		atOnce := max(1, len(d.updates))
+		if t.hasImage() {
+			atOnce = 1
+		}
+		for rows := range slices.Chunk(d.updates, atOnce) {
+			if err := l.update(ctx, t, rows); err != nil {
 				return err
 			}
 		}
@@ -105,16 +105,41 @@ func (l *Loader) write(ctx context.Context, differences []difference) error {
 	return nil
 }
 
-// emptyStage is SQL that gives the session an empty staging table for t.
-func (t *table) emptyStage() string {
-	return fmt.Sprintf(`create temporary table if not exists %[1]s as select %[2]s, ''::text as stage_action from %[3]s with no data;
-		truncate %[1]s`, t.stage(), names(t.withOrigin()), t.live())
-}
-
-// staged is a condition that joins t, the live table, to s, the rows staged
-// with an action.
-func (t *table) staged(action string) string {
-	return fmt.Sprintf("s.stage_action = '%s' and %s", action, each(t.columns[:t.keys], "t.%[1]s = s.%[1]s", " and "))
+// update journals rows, and sets those of their columns that differ in any of
+// them. A night's changes are mostly to one or two.
+func (l *Loader) update(ctx context.Context, t *table, rows []*held) error {
+	sent := uint64(1)<<t.keys - 1
+	for _, h := range rows {
+		sent |= varying([][]byte{h.stored, h.want}, len(t.columns))
+	}
+	var columns []column
+	for i, c := range t.columns {
+		if sent&(1<<i) != 0 {
+			columns = append(columns, c)
+		}
+	}
+	values := make([][]byte, len(rows))
+	var whole, all []byte
+	for i, h := range rows {
+		var err error
+		if whole, err = l.appendWanted(whole[:0], t, h); err != nil {
+			return err
+		}
+		start := len(all)
+		for column, rest := 0, whole; len(rest) > 0; column++ {
+			var field []byte
+			if field, rest = cutField(rest); sent&(1<<column) != 0 {
+				all = append(all, field...)
+			}
+		}
+		all = appendOrigin(all, h.origin)
+		values[i] = all[start:]
+	}
+	k := newLookup(slices.Concat(columns, originColumns), t.keys, values)
+	var q queries
+	q.add(fmt.Sprintf("with s as materialized (select * from %s), old as (%s from s, lateral (select * from %s t where %s offset 0) t) update %[3]s t set %[5]s from s where %[4]s",
+		k.keys(), t.intoJournal(false), t.live(), t.sameKey("t", "s"), each(k.columns[t.keys:], "%[1]s = s.%[1]s", ", ")), k, nil)
+	return l.session.tell(ctx, &q)
 }
 
 // intoJournal starts a statement that journals rows, t, as changed by the
@@ -124,53 +149,45 @@ func (t *table) intoJournal(deleted bool) string {
 		t.journal(), names(t.withOrigin()), each(t.withOrigin(), "t.%s", ", "), deleted)
 }
 
-func (t *table) applyDeletes() string {
-	return fmt.Sprintf(`%[1]s from %[2]s s join %[3]s t on %[4]s;
-		delete from %[3]s t using %[2]s s where %[4]s`, t.intoJournal(true), t.stage(), t.live(), t.staged(deleting))
+// remove queues the deletion of the rows with some keys, or whose keys start so.
+// Each key of l has the origin of its removal after it.
+func (t *table) remove(q *queries, l lookup) {
+	q.add(fmt.Sprintf("with gone as (%s returning *) %s from gone t join (select distinct on (%s) * from %s) s using (%[3]s)",
+		l.deleteFrom(t.live()), t.intoJournal(true), names(l.columns[:l.width]), l.keys()), l, nil)
 }
 
-func (t *table) applyUpdates() string {
-	return fmt.Sprintf(`%[1]s from %[2]s s join %[3]s t on %[4]s;
-		update %[3]s t set %[5]s from %[2]s s where %[4]s`, t.intoJournal(false), t.stage(), t.live(), t.staged(updating),
-		each(t.withOrigin()[t.keys:], "%[1]s = s.%[1]s", ", "))
-}
-
-func (t *table) applyInserts() string {
-	return fmt.Sprintf("insert into %s (%[2]s) select %[2]s from %s where stage_action = '%s'",
-		t.live(), names(t.withOrigin()), t.stage(), inserting)
-}
-
-// purge queues the deletion of the rows that removed owners have in e.
-// There may be too many to read, so it is done in the database. Each key of l
-// has the origin of its removal after it.
-func purge(q *queries, e *entity, l lookup) {
+// purge removes the rows that removed owners have in e. There may be too many to
+// read, so it is done in the database.
+func purge(q *queries, e *entity, owners lookup) {
 	for _, t := range slices.Backward(e.tables) {
-		q.add(fmt.Sprintf("with gone as (%s returning *) %s from gone t join (select distinct on (%s) * from %s) s using (%[3]s)",
-			l.deleteFrom(t.live()), t.intoJournal(true), names(l.columns[:l.width]), l.keys()), l, nil)
+		t.remove(q, owners)
 	}
 }
 
 func (l *Loader) copyRows(ctx context.Context, into *destination, t *table, rows []*held) error {
-	hasImage := t.columns[len(t.columns)-1].typ == imageType
-	return l.session.copy(ctx, into, len(rows), func(b []byte, i int) ([]byte, error) {
-		switch h := rows[i]; {
-		case h.want == nil:
+	return l.session.copy(ctx, into, len(rows), func(b []byte, i int) (_ []byte, err error) {
+		if h := rows[i]; h.want == nil {
 			b = append(b, h.stored...)
-		case hasImage:
-			rest := leading(h.want, len(t.columns)-1)
-			content, err := l.Image([32]byte(h.want[len(rest)+lengthSize:]))
-			if err != nil {
-				return nil, err
-			}
-			b = appendBytes(append(b, rest...), content)
-		default:
-			b = append(b, h.want...)
+		} else if b, err = l.appendWanted(b, t, h); err != nil {
+			return nil, err
 		}
 		if b = appendOrigin(b, rows[i].origin); into == t.toStage {
 			b = appendBytes(b, rows[i].action())
 		}
 		return b, nil
 	})
+}
+
+func (t *table) hasImage() bool { return t.columns[len(t.columns)-1].typ == imageType }
+
+// appendWanted appends a row as it is to be stored: with its image, not the digest.
+func (l *Loader) appendWanted(b []byte, t *table, h *held) ([]byte, error) {
+	if !t.hasImage() {
+		return append(b, h.want...), nil
+	}
+	rest := leading(h.want, len(t.columns)-1)
+	content, err := l.Image([32]byte(h.want[len(rest)+lengthSize:]))
+	return appendBytes(append(b, rest...), content), err
 }
 
 func appendOrigin(b []byte, o origin) []byte {

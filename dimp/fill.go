@@ -78,7 +78,7 @@ func anyErrors(files []*File) bool { return slices.ContainsFunc(files, hasErrors
 // fillFrom adds a file to a fill. Once the fill is doomed it only reads on, so
 // that all errors can be mended at once.
 func (r *run) fillFrom(ctx, db context.Context, fill *dao.Fill, s *source, f *File, doomed bool) (err error) {
-	for p := range r.bundle.parcels(ctx, s, 0) {
+	for p := range r.bundle.parcels(ctx, s, 0, nil) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

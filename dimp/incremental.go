@@ -21,11 +21,17 @@ var errAlarm = errors.New("a guard has tripped")
 // it. The whole file then decides: it may yet add again what it has deleted.
 func (r *run) increment(ctx, db context.Context, t *task, committed *File) error {
 	r.loader.Risky = committed.Checkpoint.Position > 0
+	config := r.conn.Config()
+	if r.preview != nil && len(r.ran) > 1 {
+		config = nil // another connection would not see the plan's earlier files
+	}
+	scout := dao.NewScout(config)
+	defer scout.Close()
 	f := committed
 	var unseen pgx.Tx
 	var alarms []string
 	var risky uint // batches since the first that was
-	for p := range r.bundle.parcels(ctx, t.sources[0], f.Checkpoint.Position) {
+	for p := range r.bundle.parcels(ctx, t.sources[0], f.Checkpoint.Position, scout.Look) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -32,8 +32,9 @@ func (p *parcel) broken() bool { return p.flawed || p.fault != nil }
 
 // parcels reads a file from after a position. It reads ahead in a goroutine of
 // its own, and a parcel is good until the next is taken. The last parcel is
-// always delivered, even if it is empty.
-func (b *bundle) parcels(ctx context.Context, s *source, after int) iter.Seq[*parcel] {
+// always delivered, even if it is empty. If complete is not nil it sees each batch
+// first, in that goroutine.
+func (b *bundle) parcels(ctx context.Context, s *source, after int, complete func(context.Context, *dao.Batch)) iter.Seq[*parcel] {
 	return func(yield func(*parcel) bool) {
 		const ahead = 3
 		ctx, stop := context.WithCancel(ctx)
@@ -43,7 +44,12 @@ func (b *bundle) parcels(ctx context.Context, s *source, after int) iter.Seq[*pa
 		}
 		go func() {
 			defer close(ready)
-			b.readAhead(ctx, s, after, free, ready)
+			b.readAhead(ctx, s, after, free, func(p *parcel) {
+				if complete != nil {
+					complete(ctx, p.batch)
+				}
+				ready <- p
+			})
 		}()
 		defer func() {
 			stop()
@@ -60,7 +66,7 @@ func (b *bundle) parcels(ctx context.Context, s *source, after int) iter.Seq[*pa
 	}
 }
 
-func (b *bundle) readAhead(ctx context.Context, s *source, after int, free <-chan *dao.Batch, ready chan<- *parcel) {
+func (b *bundle) readAhead(ctx context.Context, s *source, after int, free <-chan *dao.Batch, deliver func(*parcel)) {
 	var reader *fileReader
 	err := s.fault
 	if err == nil {
@@ -95,7 +101,7 @@ func (b *bundle) readAhead(ctx context.Context, s *source, after int, free <-cha
 		if !errors.Is(err, io.EOF) {
 			p.fault = err
 		}
-		if ready <- p; p.last {
+		if deliver(p); p.last {
 			return
 		}
 	}

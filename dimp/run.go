@@ -97,6 +97,9 @@ func (r *run) lock(db context.Context) error {
 	if err := dao.Lock(db, r.conn, func() { r.options.Progress(Progress{Waiting: true}) }); err != nil {
 		return err
 	}
+	if err := dao.CompressLog(db, r.conn); err != nil {
+		return err
+	}
 	return dao.MarkDead(db, r.db)
 }
 

@@ -39,7 +39,7 @@ func (r *run) validate(ctx context.Context, s *source, f *File) {
 		r.options.skip(f, s)
 		return
 	}
-	for p := range r.bundle.parcels(ctx, s, 0) {
+	for p := range r.bundle.parcels(ctx, s, 0, nil) {
 		if r.options.tally(f, p, dao.Outcome{Applied: p.found.Read - p.found.Rejected}); p.fault != nil {
 			failFile(f, messageOf(p.fault))
 		}

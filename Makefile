@@ -26,7 +26,8 @@ package: build $(NFPM) ## Build dist/dimp_*.deb
 $(NFPM):
 	GOBIN='$(CURDIR)/bin' go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 
-test: setup ## Run the tests, against real PostgreSQL
+test: ## Run the tests, against real PostgreSQL
+	@scripts/setup test
 	@scripts/setup-test
 	go test ./...
 

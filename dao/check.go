@@ -64,10 +64,11 @@ func find(ctx context.Context, tx pgx.Tx, findings *[]Finding, kind, what, sql s
 	return err
 }
 
-// NewOrphans returns the orphans that were none before the work.
-func (w Work) NewOrphans(ctx context.Context, db Beginner, examples int) (findings []Finding, err error) {
+// NewOrphans returns the orphans that were none before the work. If one Loader
+// did all of that, it can say which tables need no look.
+func (w Work) NewOrphans(ctx context.Context, db Beginner, by *Loader, examples int) (findings []Finding, err error) {
 	err = survey(ctx, db, func(tx pgx.Tx) error {
-		for _, r := range references {
+		for i, r := range references {
 			from, to := tableNamed(r.from), tableNamed(r.to)
 			if !w.reaches(from) && !w.reaches(to) {
 				continue
@@ -83,7 +84,7 @@ func (w Work) NewOrphans(ctx context.Context, db Beginner, examples int) (findin
 			sql := r.orphans(written, to.live())
 			if anyGone {
 				sql += " union " + r.orphans(fmt.Sprintf("(select * from %s where %s in (%s))", from.live(), r.column, gone), to.live())
-			} else if !w.reaches(from) {
+			} else if !w.reaches(from) || by != nil && by.referred&(1<<i) == 0 {
 				continue
 			}
 			if err := find(ctx, tx, &findings, r.kind, r.what, sql, examples); err != nil {

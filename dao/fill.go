@@ -124,6 +124,7 @@ func (f *Fill) Add(ctx context.Context, file int32, b *Batch) (Outcome, error) {
 		return Outcome{}, err
 	}
 	f.loader.noteRisk(m)
+	f.loader.noteReferences(m)
 	if err := f.loader.write(ctx, m.differences(func(e *entity) bool { return f.entities[e.id].direct })); err != nil {
 		return Outcome{}, err
 	}
@@ -326,9 +327,11 @@ func (f *Fill) sweep(ctx context.Context, e *entity) error {
 		return err
 	}
 	for _, t := range e.tables {
-		var live int
-		if err := f.session.tx.QueryRow(ctx, "select count(*) from "+t.live()).Scan(&live); err != nil {
-			return err
+		live, counted := f.memo.live[t]
+		if !counted || f.memo.known == nil {
+			if err := f.session.tx.QueryRow(ctx, "select count(*) from "+t.live()).Scan(&live); err != nil {
+				return err
+			}
 		}
 		if live == 0 || live == f.compared[t.id] && !state.miscounted {
 			continue

@@ -32,8 +32,9 @@ type Loader struct {
 	Risky       bool
 	SteepFactor float64
 
-	space   space
-	session session
+	referred uint64 // bits, by reference
+	space    space
+	session  session
 }
 
 // strictError is the warnings of a merge that must have none.
@@ -93,6 +94,7 @@ func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, rec
 		return Outcome{}, err
 	}
 	l.noteRisk(m)
+	l.noteReferences(m)
 	if err := l.write(ctx, m.differences(func(*entity) bool { return true })); err != nil {
 		return Outcome{}, err
 	}

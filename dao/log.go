@@ -47,6 +47,8 @@ type Import struct {
 	Files []*File `json:"files"` // in the order run
 
 	Reading Reading `json:"-"`
+	// Source is the path from which it was read.
+	Source string `json:"-"`
 	// Concluded is false if the import was cut off.
 	Concluded bool `json:"-"`
 	// Repeat is set if the bundle was known, and nothing ran this time.
@@ -57,6 +59,27 @@ type Import struct {
 type Reading struct {
 	Locale, TimeZone, StoreID string
 	KeepGood                  bool
+}
+
+// Applied counts the records of all files that were applied.
+func (i *Import) Applied() (n int) {
+	for _, f := range i.Files {
+		n += f.Applied
+	}
+	return n
+}
+
+// NotApplied counts the others.
+func (i *Import) NotApplied() (n int) {
+	for _, f := range i.Files {
+		n += f.Read - f.Applied
+	}
+	return n
+}
+
+// HasWarnings reports whether the import or any file has one.
+func (i *Import) HasWarnings() bool {
+	return len(i.Warnings) > 0 || slices.ContainsFunc(i.Files, func(f *File) bool { return len(f.Warnings) > 0 })
 }
 
 // Waits reports whether any file is held, or waiting for a hold to end.
@@ -126,6 +149,14 @@ type Message struct {
 
 // NoMessages has lists that are empty, not nil, so that they are [] in JSON.
 func NoMessages() Messages { return Messages{Errors: []Message{}, Warnings: []Message{}} }
+
+// LastError is what ended, held or blocked a file, if anything did.
+func (m *Messages) LastError() Message {
+	if len(m.Errors) == 0 {
+		return Message{}
+	}
+	return m.Errors[len(m.Errors)-1]
+}
 
 // mostWarnings is how many different warnings are kept apart.
 const mostWarnings = 100

@@ -21,11 +21,6 @@ func LastImportOf(ctx context.Context, db Beginner, bundle, sha256 string) (*Imp
 	return first(readImports(ctx, db, "where bundle = $1 and sha256 = $2 order by id desc limit 1", bundle, sha256))
 }
 
-// RecentImports returns the latest imports, the newest first.
-func RecentImports(ctx context.Context, db Beginner, most int) ([]*Import, error) {
-	return readImports(ctx, db, "order by id desc limit $1", most)
-}
-
 // NewerImport returns the latest import whose work on a type stands, and is newer
 // than that of the import with an ID: by when it was applied if any of that work
 // stands, and else by when it came.
@@ -53,12 +48,12 @@ func readImports(ctx context.Context, db Beginner, which string, args ...any) ([
 		byID := map[int32]*Import{}
 		var ids []int32
 		rows, _ := tx.Query(ctx, `select id, bundle, status, sha256, store_id, batch_id, started_at, finished_at,
-			coalesce(undoes, 0), approved, rejects, archive, concluded, locale, time_zone, this_store_id, keep_good from dimp.import `+which, args...)
+			coalesce(undoes, 0), approved, rejects, source, archive, concluded, locale, time_zone, this_store_id, keep_good from dimp.import `+which, args...)
 		imports, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Import, error) {
 			i := &Import{Messages: NoMessages(), Files: []*File{}}
 			var finished *time.Time
 			err := row.Scan(&i.ID, &i.Bundle, &i.Status, &i.SHA256, &i.StoreID, &i.BatchID, &i.StartedAt, &finished,
-				&i.Undoes, &i.Approved, &i.Rejects, &i.Archive, &i.Concluded, &i.Reading.Locale, &i.Reading.TimeZone, &i.Reading.StoreID, &i.Reading.KeepGood)
+				&i.Undoes, &i.Approved, &i.Rejects, &i.Source, &i.Archive, &i.Concluded, &i.Reading.Locale, &i.Reading.TimeZone, &i.Reading.StoreID, &i.Reading.KeepGood)
 			if finished != nil {
 				i.FinishedAt = *finished
 			}

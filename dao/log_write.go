@@ -53,10 +53,10 @@ func SaveImport(ctx context.Context, db Beginner, i *Import) error {
 	return pgx.BeginFunc(ctx, db, func(tx pgx.Tx) (err error) {
 		if i.ID == 0 {
 			err = tx.QueryRow(ctx, `
-				insert into dimp.import (id, bundle, sha256, store_id, batch_id, status, started_at, undoes, locale, time_zone, this_store_id, keep_good)
-				values ((select coalesce(max(id), 0) + 1 from dimp.import), $1, $2, $3, $4, $5, $6, nullif($7, 0), $8, $9, $10, $11) returning id`,
+				insert into dimp.import (id, bundle, sha256, store_id, batch_id, status, started_at, undoes, locale, time_zone, this_store_id, keep_good, source)
+				values ((select coalesce(max(id), 0) + 1 from dimp.import), $1, $2, $3, $4, $5, $6, nullif($7, 0), $8, $9, $10, $11, $12) returning id`,
 				i.Bundle, i.SHA256, i.StoreID, i.BatchID, i.Status, i.StartedAt, i.Undoes,
-				i.Reading.Locale, i.Reading.TimeZone, i.Reading.StoreID, i.Reading.KeepGood).Scan(&i.ID)
+				i.Reading.Locale, i.Reading.TimeZone, i.Reading.StoreID, i.Reading.KeepGood, i.Source).Scan(&i.ID)
 		}
 		if err == nil {
 			_, err = tx.Exec(ctx, `

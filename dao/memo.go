@@ -57,8 +57,10 @@ func appendDigest(b []byte, batch *Batch, r record) []byte {
 // memo is that of the last fill, and the makings of this one's.
 type memo struct {
 	known   []digest // sorted
+	starts  []int32  // of the digests with each first 16 bits
 	memory  []byte   // behind known, outside the heap, where the collector would double it
 	touched *keyFilter
+	live    map[*table]int // the counts of rows that were taken to check it
 
 	horizon string // no transaction before this one was running at the fill's start
 	rows    []int  // by table
@@ -83,7 +85,7 @@ func shapeOf(typ dto.Type) (shape string) {
 
 // recall takes up the last fill's memo, if that still holds.
 func (m *memo) recall(ctx context.Context, tx pgx.Tx, typ dto.Type) error {
-	m.rows = make([]int, len(tables))
+	m.rows, m.live = make([]int, len(tables)), map[*table]int{}
 	if err := tx.QueryRow(ctx, "select pg_snapshot_xmin(pg_current_snapshot())::text").Scan(&m.horizon); err != nil {
 		return err
 	}
@@ -120,6 +122,13 @@ func (m *memo) recall(ctx context.Context, tx pgx.Tx, typ dto.Type) error {
 		return nil
 	})
 	slices.SortFunc(m.known, digest.compare)
+	m.starts = make([]int32, 1<<16+1)
+	for _, d := range m.known {
+		m.starts[d.high>>16+1]++
+	}
+	for i := range 1 << 16 {
+		m.starts[i+1] += m.starts[i]
+	}
 	return err
 }
 
@@ -136,6 +145,7 @@ func (m *memo) accountFor(ctx context.Context, tx pgx.Tx, t *table, count int, l
 		once, last, writer, horizon).Scan(&later, &spared, &edited, &replaced, &journalled); err != nil {
 		return false, err
 	}
+	m.live[t] = later + spared
 	if holds := edited == 0 && spared+replaced == count; !holds || later+journalled == 0 {
 		return holds, nil
 	}
@@ -152,10 +162,18 @@ func (m *memo) accountFor(ctx context.Context, tx pgx.Tx, t *table, count int, l
 	return rows.Err() == nil, rows.Err()
 }
 
+func (m *memo) knows(d digest) bool {
+	if m.starts == nil {
+		return false
+	}
+	_, found := slices.BinarySearchFunc(m.known[m.starts[d.high>>16]:m.starts[d.high>>16+1]], d, digest.compare)
+	return found
+}
+
 func (m *memo) free() {
 	if m.memory != nil {
 		_ = syscall.Munmap(m.memory) // it fails only for memory that is not mapped
-		m.known, m.memory = nil, nil
+		m.known, m.starts, m.memory = nil, nil, nil
 	}
 }
 
@@ -167,7 +185,7 @@ func (f *Fill) skipKnown(ctx context.Context, file int32, b *Batch) (rest []reco
 	var priced [][]byte
 	for _, r := range b.inTurn() {
 		digests, own = appendDigest(digests, b, r), own[:0]
-		_, known := slices.BinarySearchFunc(m.known, digestFrom(digests[len(digests)-digestSize:]), digest.compare)
+		known := m.knows(digestFrom(digests[len(digests)-digestSize:]))
 		steps := b.steps[r.first:r.end]
 		for i := range steps {
 			s, e := &steps[i], steps[i].table.entity

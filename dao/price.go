@@ -43,14 +43,15 @@ func PriceOf(ctx context.Context, db Beginner, store, item string, at time.Time,
 	return p, err
 }
 
+func storesOfItem(id string) string {
+	return "select store_id from store.store_item where item_id = " + id + " union select store_id from store.price_event_item where item_id = " + id + " except select 'CORP'"
+}
+
 // StoresOf returns the stores, other than CORP, that have a row or a price
 // event for an item.
 func StoresOf(ctx context.Context, db Beginner, item string) (stores []string, err error) {
 	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
-		rows, _ := tx.Query(ctx, `
-			select store_id from store.store_item where item_id = $1
-			union select store_id from store.price_event_item where item_id = $1
-			except select 'CORP' order by 1`, item)
+		rows, _ := tx.Query(ctx, storesOfItem("$1")+" order by 1", item)
 		stores, err = pgx.CollectRows(rows, pgx.RowTo[string])
 		return err
 	})

@@ -1,12 +1,28 @@
 package dao
 
 import (
+	"bytes"
 	"sync"
 
 	"github.com/dimp/dimp/internal/dto"
 )
 
 var storeItems = sync.OnceValue(func() *table { return tableNamed("store_item") })
+
+// noteReferences keeps the references that a merge gives a new value.
+func (l *Loader) noteReferences(m *merge) {
+	for i, r := range references {
+		t := tableNamed(r.from)
+		column := t.position(r.column)
+		for _, f := range m.families[t.entity.id] {
+			for j := 0; j < len(f.rows) && l.referred&(1<<i) == 0; j++ {
+				if h := &f.rows[j]; h.table == t && h.want != nil && fieldOf(h.want, column) != nil && (h.stored == nil || !bytes.Equal(fieldOf(h.stored, column), fieldOf(h.want, column))) {
+					l.referred |= 1 << i
+				}
+			}
+		}
+	}
+}
 
 // noteRisk sets Risky unless the merge plainly cannot trip a guard. Most nights
 // that spares the guards all their reading.

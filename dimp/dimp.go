@@ -5,6 +5,8 @@ package dimp
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -87,7 +89,8 @@ func start(ctx context.Context, url string, result *Result, options Options, wor
 func NewResult(path string) *Result {
 	result := &Result{Status: Running, StartedAt: now(), Messages: dao.NoMessages(), Files: []*File{}}
 	if path != "" {
-		result.Bundle = manifests.Name(path)
+		source, _ := filepath.Abs(path) // without it there are only no excerpts
+		result.Bundle, result.Source = manifests.Name(path), strings.ToValidUTF8(source, "?")
 	}
 	return result
 }

@@ -76,6 +76,7 @@ func (r *run) takeUp(ctx, db context.Context, earlier *Result, path, forced stri
 
 // adopt makes this run a continuation of an earlier one.
 func (r *run) adopt(earlier *Result) {
+	r.resumed = true
 	r.result.ID, r.result.StartedAt, r.result.Files = earlier.ID, earlier.StartedAt, earlier.Files
 	r.result.Approved, r.result.Reading, r.result.Archive = earlier.Approved, earlier.Reading, earlier.Archive
 }

@@ -30,6 +30,7 @@ type run struct {
 	loader  *dao.Loader
 	done    int64 // bytes of the files that have had their turn
 	logged  bool  // whether the log has this import as running
+	resumed bool  // whether it goes on from an earlier run
 	takenUp bool  // whether it was named by its ID, not by its bundle
 	kept    bool  // whether the bundle has been copied for a hold
 	ran     []*File
@@ -166,7 +167,11 @@ func (r *run) conclude(ctx, db context.Context) error {
 	if r.preview != nil {
 		work = dao.WorkOf(r.ran...)
 	}
-	orphans, err := work.NewOrphans(db, r.db, previewExamples)
+	by := r.loader
+	if r.resumed {
+		by = nil
+	}
+	orphans, err := work.NewOrphans(db, r.db, by, previewExamples)
 	if err != nil {
 		return err
 	}

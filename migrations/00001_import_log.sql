@@ -19,6 +19,7 @@ create table dimp.import (
     undoes        integer references dimp.import,
     approved      boolean not null default false,
     rejects       text not null default '',
+    source        text not null,
     archive       text not null default '',
     concluded     boolean not null default false,
     locale        text not null,
@@ -30,6 +31,7 @@ comment on table dimp.import is 'One import of a bundle, however often it was re
 comment on column dimp.import.sha256 is 'With the name, the identity of the bundle. Empty if it could not be read';
 comment on column dimp.import.undoes is 'Set if this is no bundle, but the undoing of another import';
 comment on column dimp.import.rejects is 'The path of the bundle of its rejected records, if there are any';
+comment on column dimp.import.source is 'The path from which it was read';
 comment on column dimp.import.archive is 'Where the inbox put the bundle';
 comment on column dimp.import.concluded is 'False while it runs, and if it was cut off';
 comment on column dimp.import.locale is 'This and the next three are settings, which an approval uses again. store.lookup prefers the latest locale';

@@ -18,8 +18,9 @@ import (
 func (a *app) serveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "serve",
-		Short: "Run unattended: import from the inbox on schedule, back up, and raise alarms",
-		Long: `Run unattended: import from the inbox on schedule, back up, and raise alarms.
+		Short: "Run unattended: import from the inbox on schedule, raise alarms, serve the console",
+		Long: `Run unattended: import from the inbox on schedule, back up, raise alarms, and
+serve the console and the API.
 
 SIGTERM ends it after the current batch. What it was doing goes on at the next start.`,
 		Args: takes(0, 0),
@@ -78,5 +79,6 @@ func (a *app) withServerOn(ctx context.Context, db database, log *slog.Logger, w
 		return err
 	}
 	defer s.Close()
+	s.Version = versionText()
 	return work(s)
 }

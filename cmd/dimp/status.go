@@ -52,7 +52,7 @@ func importID(text string) (int32, error) {
 }
 
 func (a *app) listImports(ctx context.Context, conn *pgx.Conn, most int) error {
-	imports, err := dao.RecentImports(ctx, conn, most)
+	imports, err := dao.FindImports(ctx, conn, "", most, 0)
 	if err != nil {
 		return err
 	}
@@ -64,11 +64,7 @@ func (a *app) listImports(ctx context.Context, conn *pgx.Conn, most int) error {
 		fmt.Fprintln(a.out, "Imports, the newest first")
 		t := newTable(">ID", "STARTED", "BUNDLE", "STATUS", ">FILES", ">APPLIED", ">NOT APPLIED")
 		for _, i := range imports {
-			var read, applied int
-			for _, f := range i.Files {
-				read, applied = read+f.Read, applied+f.Applied
-			}
-			t.add(strconv.Itoa(int(i.ID)), a.clock(i.StartedAt), i.Bundle, string(i.Status), number(len(i.Files)), number(applied), number(read-applied))
+			t.add(strconv.Itoa(int(i.ID)), a.clock(i.StartedAt), i.Bundle, string(i.Status), number(len(i.Files)), number(i.Applied()), number(i.NotApplied()))
 		}
 		t.print(a.out)
 	})

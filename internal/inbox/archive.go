@@ -25,13 +25,7 @@ func (in *Inbox) archive(ctx context.Context, a Arrival, result *dimp.Result) er
 	if !a.isAsSeen(path) {
 		return nil // it has been sent again meanwhile, and the new one is yet to be imported
 	}
-	place, err := in.store(path, result)
-	if err == nil {
-		place, err = filepath.Abs(place)
-	}
-	if err == nil {
-		err = dao.SaveArchive(ctx, in.Pool, result.ID, place)
-	}
+	err := in.Keep(ctx, path, result)
 	for _, name := range append([]string{a.Name}, a.triggers...) {
 		if err == nil {
 			err = files.Remove(filepath.Join(in.Dir, name))
@@ -41,6 +35,20 @@ func (in *Inbox) archive(ctx context.Context, a Arrival, result *dimp.Result) er
 		return fmt.Errorf("archive %s: %w", a.Name, err)
 	}
 	return nil
+}
+
+// Keep puts a copy of an import's bundle in the archive.
+func (in *Inbox) Keep(ctx context.Context, path string, result *dimp.Result) error {
+	in.archiving.Lock()
+	defer in.archiving.Unlock()
+	place, err := in.store(path, result)
+	if err == nil {
+		result.Archive, err = filepath.Abs(place)
+	}
+	if err != nil {
+		return err
+	}
+	return dao.SaveArchive(ctx, in.Pool, result.ID, result.Archive)
 }
 
 // store puts a bundle in the archive under the first name that is free.
@@ -84,6 +92,8 @@ func digestOf(path string) string {
 
 // prune removes old bundles and rejects, and what a crash left half written.
 func (in *Inbox) prune(ctx context.Context) (err error) {
+	in.archiving.Lock()
+	defer in.archiving.Unlock()
 	rejects := filepath.Join(in.Options.DataDir, "rejects")
 	for _, dir := range []string{in.Archive, rejects, in.Dir} {
 		entries, _ := os.ReadDir(dir) // there may be no rejects yet
@@ -92,7 +102,7 @@ func (in *Inbox) prune(ctx context.Context) (err error) {
 			if gone != nil || !info.Mode().IsRegular() || ctx.Err() != nil {
 				continue
 			}
-			// Only this job writes to the archive. Elsewhere a draft may be in use.
+			// Outside the archive a draft may be another process's.
 			age := time.Since(info.ModTime())
 			draft := strings.HasPrefix(entry.Name(), files.DraftPrefix) && (dir == in.Archive || age > time.Hour)
 			if draft || dir != in.Dir && in.Retention > 0 && age > in.Retention && isArchive(entry.Name()) {

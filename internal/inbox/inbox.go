@@ -24,6 +24,9 @@ import (
 	"github.com/dimp/dimp/internal/transfer"
 )
 
+// JobName is that of the job that runs the inbox.
+const JobName = "import"
+
 // Config is an Inbox's settings and surroundings.
 type Config struct {
 	Dir, Archive, Remote, Trigger string
@@ -41,6 +44,7 @@ type Config struct {
 type Inbox struct {
 	Config
 
+	archiving        sync.Mutex
 	mutex            sync.Mutex
 	seen, seenRemote sightings
 	broken           map[string]transfer.Entry // remote files that were fetched in vain
@@ -150,18 +154,14 @@ func (in *Inbox) note(result *dimp.Result, counts map[dimp.Status]int) {
 		return
 	}
 	counts[result.Status]++
-	var read, applied int
-	for _, f := range result.Files {
-		read, applied = read+f.Read, applied+f.Applied
-	}
-	log.Info("import ended", "read", read, "applied", applied)
+	log.Info("import ended", "applied", result.Applied(), "not_applied", result.NotApplied())
 	for _, warning := range result.Warnings {
 		log.Warn("import warning", "message", warning.Message)
 	}
 }
 
 func (in *Inbox) reportStall(ctx context.Context, where string, a Arrival) {
-	if a.still < in.Stall {
+	if !a.Stalled {
 		in.Log.Warn("file not taken", "file", a.Name, "in", where, "state", a.State)
 		return
 	}

@@ -45,7 +45,7 @@ func (in *Inbox) pull(ctx context.Context) (arriving bool, err error) {
 			}
 		}
 		if a.State == Ready {
-			a.State, broken[a.Name] = Incomplete, entry
+			a.State, a.Stalled, broken[a.Name] = Incomplete, a.still >= in.Stall, entry
 		}
 		in.reportStall(ctx, where, a)
 	}

@@ -31,6 +31,8 @@ type Arrival struct {
 	Size     int64     `json:"size"`
 	Modified time.Time `json:"modified"`
 	State    string    `json:"state"`
+	// Stalled is set if it cannot be taken, and has not changed for too long.
+	Stalled bool `json:"stalled"`
 
 	triggers []string
 	still    time.Duration // for how long it has not changed
@@ -98,6 +100,7 @@ func (in *Inbox) arrivals(entries []transfer.Entry, seen sightings) (all []Arriv
 		case in.Trigger == "" && a.still < in.Settle:
 			a.State = Arriving
 		}
+		a.Stalled = a.State != Ready && a.State != Arriving && a.still >= in.Stall
 		all = append(all, a)
 	}
 	for name := range seen {
@@ -118,7 +121,7 @@ func (in *Inbox) Queue(ctx context.Context) ([]Arrival, error) {
 		if a.created = a.Modified; a.State != Ready {
 			continue
 		} else if !isWhole(path) {
-			a.State = Incomplete
+			a.State, a.Stalled = Incomplete, a.still >= in.Stall
 			continue
 		}
 		created, batch := dimp.Inspect(ctx, path, in.Options)

@@ -2,12 +2,17 @@ package serve
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"time"
+
+	"github.com/dimp/dimp/internal/access"
+	"github.com/dimp/dimp/internal/console"
+	"github.com/dimp/dimp/internal/office"
 )
 
 // listen takes the address at once, so that a second server fails at its start.
@@ -16,14 +21,30 @@ func (s *Server) listen() (serve func(context.Context) error, _ error) {
 	if address == "" || address == "off" {
 		return func(context.Context) error { return nil }, nil
 	}
+	v := s.Settings.Serve
+	token, err := access.Token(v.Token, s.Settings.DataDir)
+	if err != nil {
+		return nil, err
+	} else if token == v.ReadToken {
+		return nil, errors.New("read_token is the same as the token; give it one of its own")
+	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
+	if v.TLSCert != "" || v.TLSKey != "" {
+		if listener, err = secured(listener, v.TLSCert, v.TLSKey); err != nil {
+			return nil, err
+		}
+	} else if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		s.Log.Warn("the token will cross the network in the clear; set tls_cert and tls_key")
+	}
 	s.Log.Info("listening", "address", listener.Addr().String())
 	return func(ctx context.Context) error {
+		handler, done := s.Handler(ctx, token)
+		defer done()
 		server := &http.Server{
-			Handler: s.Handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+			Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 			BaseContext: func(net.Listener) context.Context { return ctx }, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 		}
 		closed := make(chan struct{})
@@ -41,12 +62,31 @@ func (s *Server) listen() (serve func(context.Context) error, _ error) {
 	}, nil
 }
 
-// Handler serves all routes.
-func (s *Server) Handler() http.Handler {
+// Handler serves all routes until ctx ends. Call done after that.
+func (s *Server) Handler(ctx context.Context, token string) (_ http.Handler, done func()) {
+	v := s.Settings.Serve
+	gate := &access.Gate{Token: token, ReadToken: v.ReadToken, Log: s.Log}
+	o := &office.Office{
+		Life: ctx, URL: s.URL, Pool: s.Pool, Options: s.Settings.Import, Zone: s.Runner.Zone, Inbox: s.Inbox, Log: s.Log,
+		Window: 24 * time.Hour, MaxUpload: v.MaxUpload, Changed: func(ctx context.Context) error { return WakeInbox(ctx, s.Pool) },
+	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", s.health)
 	mux.Handle("GET /metrics", s.metrics())
-	return mux
+	console.Mount(mux, o, gate, s.Version)
+	return gate.Guard(mux), o.Close
+}
+
+// secured reads the certificate at each handshake, so that a renewed one needs no restart.
+func secured(listener net.Listener, certificate, key string) (net.Listener, error) {
+	load := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+		pair, err := tls.LoadX509KeyPair(certificate, key)
+		return &pair, err
+	}
+	if _, err := load(nil); err != nil {
+		return nil, errors.Join(fmt.Errorf("tls_cert and tls_key must name a certificate and its key, in PEM: %w", err), listener.Close())
+	}
+	return tls.NewListener(listener, &tls.Config{GetCertificate: load, MinVersion: tls.VersionTLS12}), nil
 }
 
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/alarm"
 	"github.com/dimp/dimp/internal/database"
 	"github.com/dimp/dimp/internal/dto"
@@ -21,18 +22,15 @@ import (
 	"github.com/dimp/dimp/internal/transfer"
 )
 
-// ImportJob is the name of the job that empties the inbox.
-const ImportJob = "import"
-
 // Server is what dimp serve runs. The jobs commands use one too, without Run.
 type Server struct {
-	Settings *settings.Settings
-	URL      string
-	Pool     *pgxpool.Pool
-	Log      *slog.Logger
-	Bell     *alarm.Bell
-	Inbox    *inbox.Inbox
-	Runner   *jobs.Runner
+	Settings     *settings.Settings
+	URL, Version string
+	Pool         *pgxpool.Pool
+	Log          *slog.Logger
+	Bell         *alarm.Bell
+	Inbox        *inbox.Inbox
+	Runner       *jobs.Runner
 }
 
 // New sets a server up on a database that has been migrated. Close it after use.
@@ -59,7 +57,7 @@ func New(ctx context.Context, all *settings.Settings, url string, log *slog.Logg
 	}
 	s.Runner = &jobs.Runner{
 		Pool: pool, Zone: cmp.Or(all.Import.TimeZone, time.Local), Log: log,
-		Jobs: append(more, jobs.Job{Name: ImportJob, Description: "Import the bundles in the inbox", Schedule: v.ImportSchedule, Disabled: !v.ImportEnabled, Run: s.Inbox.Run}),
+		Jobs: append(more, jobs.Job{Name: inbox.JobName, Description: "Import the bundles in the inbox", Schedule: v.ImportSchedule, Disabled: !v.ImportEnabled, Run: s.Inbox.Run}),
 		Failed: func(ctx context.Context, job string, err error) {
 			s.Bell.Raise(ctx, alarm.Alarm{Kind: "job_failed", Subject: job, Lasting: true, Message: fmt.Sprintf("the job %s failed, and will be tried again: %v", job, err)})
 		},
@@ -84,10 +82,35 @@ func (s *Server) Run(ctx context.Context) error {
 	all.Go(func() error { return s.Runner.Serve(ctx) })
 	all.Go(func() error { return serveHTTP(ctx) })
 	all.Go(func() error {
+		s.indexNames(ctx)
+		return nil
+	})
+	all.Go(func() error {
 		s.keepWatch(ctx)
 		return nil
 	})
 	return all.Wait()
+}
+
+// indexNames keeps the console's search quick once the catalogue is large.
+func (s *Server) indexNames(ctx context.Context) {
+	for pause := time.Duration(0); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		pause = 5 * time.Second
+		_ = s.Pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error { // a database that is down has its own alarm
+			if made, err := dao.IndexNames(ctx, conn.Conn()); made {
+				s.Log.Info("indexed the items' names")
+			} else if err != nil && ctx.Err() == nil {
+				s.Log.Warn("the items' names could not be indexed, so searching them is slow", "error", err)
+				pause = time.Hour
+			}
+			return nil
+		})
+	}
 }
 
 // WakeInbox has a running server import at once if files wait behind a hold that
@@ -97,9 +120,9 @@ func WakeInbox(ctx context.Context, pool *pgxpool.Pool) error {
 	if err := pool.QueryRow(ctx, "select exists (select from dimp.import_file where waiting)").Scan(&waiting); err != nil || !waiting {
 		return err
 	}
-	job, err := jobs.Get(ctx, pool, ImportJob)
+	job, err := jobs.Get(ctx, pool, inbox.JobName)
 	if err == nil && job.Served && job.Enabled {
-		return jobs.Request(ctx, pool, ImportJob)
+		return jobs.Request(ctx, pool, inbox.JobName)
 	} else if errors.Is(err, jobs.ErrNoJob) {
 		return nil
 	}

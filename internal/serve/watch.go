@@ -9,6 +9,7 @@ import (
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/alarm"
+	"github.com/dimp/dimp/internal/inbox"
 )
 
 // keepWatch raises alarms from what the log says, not as things happen. So none
@@ -58,7 +59,7 @@ func (s *Server) lookForTrouble(ctx context.Context, since time.Time) error {
 	last, err := s.LastArrival(ctx)
 	if err == nil && silence > 0 && time.Since(last) > silence {
 		s.Bell.Raise(ctx, alarm.Alarm{Kind: "silence", Subject: fmt.Sprint(last.UnixMicro()), Lasting: true,
-			Message: fmt.Sprintf("no bundle has been imported since %s; check that head office sends them, and that the job %s is enabled", last.In(s.Runner.Zone).Format(time.DateTime), ImportJob)})
+			Message: fmt.Sprintf("no bundle has been imported since %s; check that head office sends them, and that the job %s is enabled", last.In(s.Runner.Zone).Format(time.DateTime), inbox.JobName)})
 	}
 	return err
 }
@@ -68,7 +69,7 @@ func (s *Server) lookForTrouble(ctx context.Context, since time.Time) error {
 func (s *Server) LastArrival(ctx context.Context) (last time.Time, err error) {
 	err = s.Pool.QueryRow(ctx, `select coalesce(greatest(
 		(select started_at from dimp.import where undoes is null order by id desc limit 1),
-		(select known_since from dimp.job where name = $1)), now())`, ImportJob).Scan(&last)
+		(select known_since from dimp.job where name = $1)), now())`, inbox.JobName).Scan(&last)
 	return last, err
 }
 

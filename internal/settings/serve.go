@@ -14,10 +14,13 @@ import (
 
 // Serve is the settings of dimp serve.
 type Serve struct {
-	Listen         string
-	TextLog        bool
-	ImportEnabled  bool
-	ImportSchedule jobs.Schedule
+	Listen           string
+	Token, ReadToken string
+	TLSCert, TLSKey  string
+	MaxUpload        int64
+	TextLog          bool
+	ImportEnabled    bool
+	ImportSchedule   jobs.Schedule
 
 	Inbox, InboxRemote, InboxTrigger string
 	InboxSettle, InboxStall          time.Duration
@@ -33,7 +36,12 @@ type Serve struct {
 
 func (s *Settings) declareServe(f *pflag.FlagSet) {
 	v := &s.Serve
-	f.StringVar(&v.Listen, "listen", "127.0.0.1:8417", "`address` to serve HTTP on, or off")
+	f.StringVar(&v.Listen, "listen", "127.0.0.1:8417", "`address` of the console and the API, or off")
+	f.StringVar(&v.Token, "token", "", "the `token` that they ask for (default: one that dimp token prints)")
+	f.StringVar(&v.ReadToken, "read-token", "", "a second `token`, which can only read")
+	f.Var(&filePath{value: &v.TLSCert}, "tls-cert", "certificate `file`, to serve HTTPS")
+	f.Var(&filePath{value: &v.TLSKey}, "tls-key", "the `file` of its key")
+	f.Var(newSize(&v.MaxUpload, 1<<30), "max-upload", "largest bundle that can be uploaded")
 	f.Var(&either{&v.TextLog, "json", "text"}, "log-format", "the form of the log on standard error")
 	f.Var(&filePath{value: &s.spring}, "spring-properties", "DIMP's spring.properties `file`, to take folders, schedule and batch sizes from")
 	f.BoolVar(&v.ImportEnabled, "import-enabled", true, "import from the inbox, unless an operator has chosen otherwise")
@@ -52,7 +60,9 @@ func (s *Settings) declareServe(f *pflag.FlagSet) {
 	f.Var(&filePath{value: &v.KnownHosts}, "sftp-known-hosts", "`file` of the SFTP servers' host keys (default: ~/.ssh/known_hosts)")
 	f.Var(&filePath{value: &v.IdentityFile}, "sftp-identity", "private key `file` for SFTP")
 	f.Var(&filePath{value: &v.CAFile}, "ftps-ca", "`file` of certificates that FTPS servers are checked against (default: the system's)")
-	secret(f, "alarm-webhook")
+	for _, name := range []string{"token", "read-token", "alarm-webhook"} {
+		secret(f, name)
+	}
 }
 
 func (s *Settings) completeServe() error {

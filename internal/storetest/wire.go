@@ -45,7 +45,8 @@ func (s *Store) Wire(last int) *Wire {
 
 func (w *Wire) carry(client net.Conn, host string, port uint16) {
 	defer client.Close()
-	server, err := net.Dial(pgconn.NetworkAddress(host, port))
+	network, socket := pgconn.NetworkAddress(host, port)
+	server, err := net.Dial(network, socket)
 	if err != nil {
 		return
 	}

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dimp/dimp/internal/access"
+)
+
+func (a *app) tokenCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "token",
+		Short: "Print the token for the console and the API",
+		Args:  takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			token, err := access.Token(a.Serve.Token, a.DataDir)
+			if err != nil {
+				return err
+			}
+			return a.print(struct {
+				Token string `json:"token"`
+			}{token}, func() { fmt.Fprintln(a.out, token) })
+		},
+	}
+}

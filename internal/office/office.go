@@ -1,0 +1,117 @@
+// Package office is what the console's pages and the API both do.
+package office
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/inbox"
+)
+
+// Office is one store's back office.
+type Office struct {
+	// Life ends when the server stops. Work that outlasts its request ends with it.
+	Life    context.Context
+	URL     string
+	Pool    *pgxpool.Pool
+	Options dimp.Options
+	Zone    *time.Location
+	Inbox   *inbox.Inbox
+	Log     *slog.Logger
+	// Window is how far back "last night" reaches.
+	Window    time.Duration
+	MaxUpload int64
+	// Changed is called after an action that may have ended a hold.
+	Changed func(context.Context) error
+
+	mutex     sync.Mutex
+	tasks     []*Task
+	working   sync.WaitGroup
+	uploading sync.Mutex
+}
+
+// Kinds of error that are the caller's, and not the server's.
+var (
+	ErrNotFound  = errors.New("not found")
+	ErrInvalid   = errors.New("invalid")
+	ErrTooLarge  = errors.New("too large")
+	ErrBusy      = errors.New("busy")
+	ErrForbidden = errors.New("forbidden")
+)
+
+type problem struct {
+	kind error
+	text string
+}
+
+func (p problem) Error() string { return p.text }
+func (p problem) Unwrap() error { return p.kind }
+
+func fail(kind error, format string, args ...any) error {
+	return problem{kind, fmt.Sprintf(format, args...)}
+}
+
+// Page is a part of a list.
+type Page struct{ Limit, Offset int }
+
+// Cut returns the page's part of a whole list.
+func Cut[T any](all []T, p Page) []T {
+	return all[min(p.Offset, len(all)):min(p.Offset+p.Limit, len(all))]
+}
+
+// Imports returns the imports whose bundle has a text in its name, the newest first.
+func (o *Office) Imports(ctx context.Context, name string, p Page) ([]*dimp.Result, error) {
+	return dao.FindImports(ctx, o.Pool, name, p.Limit, p.Offset)
+}
+
+// Import returns one import.
+func (o *Office) Import(ctx context.Context, id int32) (*dimp.Result, error) {
+	result, err := dao.ImportByID(ctx, o.Pool, id)
+	if errors.Is(err, dao.ErrNoImport) {
+		return nil, fail(ErrNotFound, "there is no import %d", id)
+	}
+	return result, err
+}
+
+// Actions are what can be done to an import.
+var Actions = map[string]func(context.Context, string, int32, dimp.Options) (*dimp.Result, error){
+	"approve": dimp.Approve, "discard": dimp.Discard, "undo": dimp.Undo, "reprocess": dimp.Reprocess,
+}
+
+// Act starts one of the Actions.
+func (o *Office) Act(ctx context.Context, action string, id int32, force bool) (*Task, error) {
+	if _, err := o.Import(ctx, id); err != nil {
+		return nil, err
+	} else if Actions[action] == nil {
+		return nil, fail(ErrNotFound, "an import cannot be told to %s", action)
+	}
+	return o.start(fmt.Sprint(action, " import ", id), "", func(ctx context.Context, options dimp.Options, t *Outcome) (err error) {
+		options.Force = force
+		if t.Result, err = Actions[action](ctx, o.URL, id, options); err == nil {
+			err = o.Changed(ctx)
+		}
+		return err
+	})
+}
+
+// HeldPlan starts working out what approving an import would do.
+func (o *Office) HeldPlan(ctx context.Context, id int32) (*Task, error) {
+	if _, err := o.Import(ctx, id); err != nil {
+		return nil, err
+	}
+	return o.remembered(ctx, fmt.Sprint("plan import ", id), func(ctx context.Context, options dimp.Options, t *Outcome) (err error) {
+		t.Preview, err = dimp.PlanHeld(ctx, o.URL, id, options)
+		return err
+	})
+}
+
+// IsPersonal reports whether a file holds data that a reader may not see.
+func IsPersonal(f *dimp.File) bool { return f.Type == "Customer" || f.Type == "Employee" }

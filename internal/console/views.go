@@ -38,6 +38,7 @@ func parseViews(zone *time.Location) views {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
 		"style":    func() template.CSS { return template.CSS(style) },
 		"clock":    func(t time.Time) string { return t.In(zone).Format("2 Jan 2006, 15:04") },
+		"day":      func(t time.Time) string { return t.In(zone).Format("2 Jan 2006") },
 		"number":   func(n int) string { return humanize.Comma(int64(n)) },
 		"bytes":    func(n int64) string { return humanize.Bytes(uint64(n)) },
 		"words":    func(name string) string { return strings.ReplaceAll(name, "_", " ") },
@@ -70,7 +71,7 @@ func sentence(text string) string {
 
 // withoutCommands cuts the advice for a shell off a message, since a page has buttons.
 func withoutCommands(message string) string {
-	for _, start := range []string{"; to apply it", "; dimp check lists", "; undo that first"} {
+	for _, start := range []string{"; to apply it", "; dimp check lists", "; undo that first", "; dimp jobs list"} {
 		message, _, _ = strings.Cut(message, start)
 	}
 	return message

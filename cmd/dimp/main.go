@@ -125,7 +125,7 @@ func topicsOf(command *cobra.Command) []string {
 	return map[string][]string{
 		"import": {"guards", "limits"}, "plan": {"guards", "limits"}, "validate": {"limits"},
 		"serve": {"serve", "database", "guards", "limits"}, "jobs": {"serve"},
-		"backup": {"database"}, "restore": {"database"}, "cluster": {"database"},
+		"rtlog": {"rtlog"}, "fbdi": {"fbdi"}, "backup": {"database"}, "restore": {"database"}, "cluster": {"database"},
 	}[command.Name()]
 }
 

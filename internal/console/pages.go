@@ -21,22 +21,31 @@ func (c *Console) declarePages() {
 	for pattern, handle := range map[string]func(http.ResponseWriter, *http.Request) error{
 		"GET " + access.SignInPath: c.signIn, "POST " + access.SignInPath: c.signIn, "POST /sign-out": c.signOut,
 		"GET /{$}": c.home, "GET /imports": c.imports, "GET /imports/{id}": c.oneImport, "POST /imports/{id}/{action}": c.act, "GET /tasks/{id}": c.task,
-		"GET /items": c.items, "GET /item": c.item,
+		"GET /links": c.links, "GET /items": c.items, "GET /item": c.item,
 		"GET /uploads": c.uploads, "POST /uploads": c.receive, "GET /uploads/{id}": c.upload, "POST /uploads/{id}/import": c.importUpload, "POST /uploads/{id}/remove": c.removeUpload,
 		"GET /jobs": c.jobs, "GET /jobs/{name}": c.job, "POST /jobs/{name}/{action}": c.tellJob,
 		"GET /": func(http.ResponseWriter, *http.Request) error {
 			return fmt.Errorf("this page was %w", office.ErrNotFound)
 		},
 	} {
-		c.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if err := handle(w, r); err != nil {
-				status := c.statusOf(err)
-				if render(c, w, r, status, "problem", frame[string]{Title: "That did not work", Data: err.Error()}) != nil {
-					http.Error(w, err.Error(), status)
-				}
-			}
-		})
+		c.page(pattern, handle)
 	}
+}
+
+// page adds a page, whose error is shown as a page too.
+func (c *Console) page(pattern string, handle func(http.ResponseWriter, *http.Request) error) {
+	c.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		if err := handle(w, r); err != nil {
+			status := c.statusOf(err)
+			if render(c, w, r, status, "problem", frame[string]{Title: "That did not work", Data: err.Error()}) != nil {
+				http.Error(w, err.Error(), status)
+			}
+		}
+	})
+}
+
+func (c *Console) links(w http.ResponseWriter, r *http.Request) error {
+	return render(c, w, r, http.StatusOK, "links", frame[struct{}]{Title: "Links"})
 }
 
 func seeOther(w http.ResponseWriter, r *http.Request, path string) error {

@@ -18,6 +18,7 @@ import (
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/inbox"
 	"github.com/dimp/dimp/internal/jobs"
+	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/settings"
 	"github.com/dimp/dimp/internal/transfer"
 )
@@ -30,6 +31,7 @@ type Server struct {
 	Log          *slog.Logger
 	Bell         *alarm.Bell
 	Inbox        *inbox.Inbox
+	Env          links.Env
 	Runner       *jobs.Runner
 }
 
@@ -55,8 +57,9 @@ func New(ctx context.Context, all *settings.Settings, url string, log *slog.Logg
 		pool.Close()
 		return nil, err
 	}
+	s.Env = links.Env{Pool: pool, Log: log, Bell: s.Bell, Zone: cmp.Or(all.Import.TimeZone, time.Local), DataDir: all.DataDir, StoreID: s.Bell.StoreID, Transfer: s.Inbox.Transfer}
 	s.Runner = &jobs.Runner{
-		Pool: pool, Zone: cmp.Or(all.Import.TimeZone, time.Local), Log: log,
+		Pool: pool, Zone: s.Env.Zone, Log: log,
 		Jobs: append(more, jobs.Job{Name: inbox.JobName, Description: "Import the bundles in the inbox", Schedule: v.ImportSchedule, Disabled: !v.ImportEnabled, Run: s.Inbox.Run}),
 		Failed: func(ctx context.Context, job string, err error) {
 			s.Bell.Raise(ctx, alarm.Alarm{Kind: "job_failed", Subject: job, Lasting: true, Message: fmt.Sprintf("the job %s failed, and will be tried again: %v", job, err)})

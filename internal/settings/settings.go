@@ -58,6 +58,7 @@ func New() *Settings {
 	s.topic("limits", s.declareLimits)
 	s.topic("serve", s.declareServe)
 	s.topic("database", s.declareDatabase)
+	s.topic("fbdi", s.declareFBDI)
 	return s
 }
 

@@ -1,0 +1,63 @@
+// Package links holds what the store's other links, a package each below this
+// one, have in common.
+package links
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/dimp/dimp/internal/alarm"
+	"github.com/dimp/dimp/internal/files"
+	"github.com/dimp/dimp/internal/transfer"
+)
+
+// Env is a link's surroundings.
+type Env struct {
+	Pool     *pgxpool.Pool
+	Log      *slog.Logger
+	Bell     *alarm.Bell
+	Zone     *time.Location
+	DataDir  string
+	StoreID  string
+	Transfer transfer.Options
+}
+
+// Open opens a folder that may be on another machine. It must exist.
+func (e Env) Open(ctx context.Context, location string) (transfer.Folder, error) {
+	return transfer.Open(ctx, location, e.Transfer)
+}
+
+// OpenLocal opens a folder of dimp's own, and creates it if need be.
+func (e Env) OpenLocal(ctx context.Context, dir string) (transfer.Folder, error) {
+	if err := files.MakeDir(dir); err != nil {
+		return nil, err
+	}
+	return e.Open(ctx, dir)
+}
+
+// Alone runs work under a lock that is shared by all processes on the database.
+// If the lock is lost, work's context ends.
+func (e Env) Alone(ctx context.Context, name string, work func(context.Context) error) error {
+	pooled, err := e.Pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	conn := pooled.Hijack()
+	defer conn.Close(context.WithoutCancel(ctx))
+	const linkLock = 0x64696d07
+	if _, err := conn.Exec(ctx, "select pg_advisory_lock($1, hashtext($2))", linkLock, name); err != nil {
+		return err
+	}
+	working, stop := context.WithCancel(ctx)
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		_, _ = conn.WaitForNotification(working) // none comes, so this ends with the connection
+		stop()
+	}()
+	defer func() { stop(); <-watched }()
+	return work(working)
+}

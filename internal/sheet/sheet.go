@@ -2,6 +2,8 @@
 package sheet
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -14,8 +16,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Format is what a file must be like.
@@ -24,8 +24,10 @@ type Format struct {
 	Columns map[string][]string
 	// Headers are sets of columns. The first row with all of one set is the header.
 	Headers [][]string
-	// MaxSize is in bytes.
+	// MaxSize is in bytes, and is for Read.
 	MaxSize int64
+	// Strict refuses a short row, and a value in a column that is not read.
+	Strict bool
 }
 
 // Column returns the column that a heading names, or "". Only letters and
@@ -65,8 +67,9 @@ func (e *Error) Error() string {
 
 // Sheet is the rows under a file's header, without the empty ones.
 type Sheet struct {
-	File string
-	Rows []Row
+	File      string
+	Rows      []Row
+	Separator rune
 
 	columns []string // by position; "" for one that is not read
 }
@@ -85,8 +88,16 @@ func (s *Sheet) Has(columns ...string) bool {
 // Cell returns a row's text in a column, without the spaces around it. It is
 // empty if there is no such column.
 func (s *Sheet) Cell(row Row, column string) string {
-	if i := slices.Index(s.columns, column); i >= 0 && i < len(row.cells) {
-		return row.cells[i]
+	return row.At(s.Index(column))
+}
+
+// Index returns a column's place, or -1.
+func (s *Sheet) Index(column string) int { return slices.Index(s.columns, column) }
+
+// At is Cell for a column whose Index is known.
+func (r Row) At(i int) string {
+	if i >= 0 && i < len(r.cells) {
+		return r.cells[i]
 	}
 	return ""
 }
@@ -109,53 +120,68 @@ func Failed(cell string) bool { return formulaError.MatchString(cell) }
 
 const saveAs = `save the sheet as "CSV UTF-8"`
 
-var (
-	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	separatorLine = regexp.MustCompile(`(?i)^\s*"?sep=(.)`)
-	afterQuote    = regexp.MustCompile(`(?m)" +([,;\t]|$)`)
-)
+var separatorLine = regexp.MustCompile(`(?i)^\s*"?sep=(.)`)
 
-// Read reads a file in UTF-8 or, with a byte order mark, UTF-16. A blank file
-// has no rows. A fault in the content is an *Error.
+// Read reads a whole file, as Scan does.
 func Read(path string, format Format) (*Sheet, error) {
 	s := &Sheet{File: path}
-	text, err := s.text(format.MaxSize)
-	if err != nil || trim(text) == "" {
+	file, err := os.Open(path)
+	if err != nil {
 		return s, err
 	}
-	separators := ",;\t"
-	if stated := separatorLine.FindStringSubmatch(text); stated != nil {
-		separators = stated[1]
+	defer file.Close()
+	raw, err := io.ReadAll(io.LimitReader(file, format.MaxSize+1))
+	if err != nil {
+		return s, err
+	} else if int64(len(raw)) > format.MaxSize {
+		return s, s.Errorf(0, "it is larger than %s; delete the columns and rows that are not needed", humanize.IBytes(uint64(format.MaxSize)))
 	}
-	for _, separator := range separators {
-		reader := csv.NewReader(strings.NewReader(text))
-		reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, !unicode.IsSpace(separator)
-		if header := s.findHeader(reader, format); header != nil {
-			return s, s.readRows(reader, header)
+	return s, s.Scan(bytes.NewReader(raw), format, func(row Row) error {
+		s.Rows = append(s.Rows, Row{row.Line, slices.Clone(row.cells)})
+		return nil
+	})
+}
+
+// Scan streams text in UTF-8 or, with a byte order mark, UTF-16. A row lasts only
+// as long as its call. A blank file has no rows. A fault in the content is an *Error.
+func (s *Sheet) Scan(from io.Reader, format Format, each func(Row) error) error {
+	source := newLines(from)
+	text := bufio.NewReaderSize(source, headSize)
+	head, err := text.Peek(headSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return s.unreadable(0, err)
+	} else if err != nil && trim(string(head)) == "" {
+		return nil
+	}
+	separators := ",;\t"
+	if stated := separatorLine.FindSubmatch(head); stated != nil {
+		separators = string(stated[1])
+	}
+	for _, s.Separator = range separators {
+		if s.findHeader(s.reader(bytes.NewReader(head)), format) != nil {
+			reader := s.reader(text)
+			header := slices.Clone(s.findHeader(reader, format))
+			return s.readRows(reader, header, format.Strict, source, each)
 		}
 	}
 	var sets []string
 	for _, set := range format.Headers {
 		sets = append(sets, strings.Join(set, ","))
 	}
-	return s, s.Errorf(0, "no row names the columns; put a header such as %s above the data, and %s", strings.Join(sets, " or "), saveAs)
+	return s.Errorf(0, "no row names the columns; put a header such as %s above the data, and %s", strings.Join(sets, " or "), saveAs)
 }
 
-func (s *Sheet) text(most int64) (string, error) {
-	file, err := os.Open(s.File)
-	if err != nil {
-		return "", err
+func (s *Sheet) reader(text io.Reader) *csv.Reader {
+	r := csv.NewReader(text)
+	r.Comma, r.FieldsPerRecord, r.TrimLeadingSpace, r.ReuseRecord = s.Separator, -1, !unicode.IsSpace(s.Separator), true
+	return r
+}
+
+func (s *Sheet) unreadable(line int, err error) error {
+	if errors.Is(err, bufio.ErrTooLong) {
+		return s.Errorf(line, "a row is longer than %s; look for a quotation mark that is not closed", humanize.IBytes(longestRow))
 	}
-	defer file.Close()
-	raw, err := io.ReadAll(io.LimitReader(file, most+1))
-	if err != nil {
-		return "", err
-	}
-	if int64(len(raw)) > most {
-		return "", s.Errorf(0, "it is larger than %s; delete the columns and rows that are not needed", humanize.IBytes(uint64(most)))
-	}
-	text, _, err := transform.String(encoding.BOMOverride(transform.Nop), string(raw))
-	return afterQuote.ReplaceAllString(lineEnds.Replace(text), `"$1`), err
+	return err
 }
 
 // mostTitleRows is how far down the header may be.
@@ -178,21 +204,24 @@ func (s *Sheet) findHeader(reader *csv.Reader, format Format) []string {
 	return nil
 }
 
-func (s *Sheet) readRows(reader *csv.Reader, header []string) error {
+func (s *Sheet) readRows(reader *csv.Reader, header []string, strict bool, source *lines, each func(Row) error) error {
 	for i, column := range s.columns {
 		if first := slices.Index(s.columns, column); column != "" && first < i {
 			line, _ := reader.FieldPos(i)
 			return s.Errorf(line, "the columns %q and %q both mean %s; delete or rename one", header[first], header[i], column)
 		}
 	}
-	for {
+	for line := 0; ; {
+		source.sinceRow = 0
 		cells, err := reader.Read()
 		if fault, bad := errors.AsType[*csv.ParseError](err); bad {
 			return s.Errorf(fault.StartLine, `a quotation mark is out of place or not closed; put the whole cell in quotation marks, and write one inside it as ""`)
-		} else if err != nil { // the end
+		} else if errors.Is(err, io.EOF) {
 			return nil
+		} else if err != nil {
+			return s.unreadable(line+1, err)
 		}
-		line, _ := reader.FieldPos(0)
+		line, _ = reader.FieldPos(0)
 		empty := true
 		for i := range cells {
 			switch cells[i] = trim(cells[i]); {
@@ -200,6 +229,8 @@ func (s *Sheet) readRows(reader *csv.Reader, header []string) error {
 				continue
 			case i >= len(header):
 				return s.Errorf(line, "the row has more cells than the header; give each column a heading, and put a cell that holds %q in quotation marks", reader.Comma)
+			case strict && s.columns[i] == "" && cells[i] != header[i]:
+				return s.Errorf(line, "column %d holds %.40q, but its heading %.40q is not known; rename or delete the column", i+1, cells[i], header[i])
 			case s.columns[i] != "" && strings.ContainsRune(cells[i], utf8.RuneError):
 				return s.Errorf(line, "the %s %.40q is not UTF-8 text; %s", s.columns[i], cells[i], saveAs)
 			case s.columns[i] != "" && strings.ContainsFunc(cells[i], unicode.IsControl):
@@ -207,13 +238,17 @@ func (s *Sheet) readRows(reader *csv.Reader, header []string) error {
 			}
 			empty = false
 		}
-		if !empty && !slices.Equal(cells, header) {
-			s.Rows = append(s.Rows, Row{line, cells})
+		if empty || slices.Equal(cells, header) {
+			continue
+		} else if strict && len(cells) < len(header) {
+			return s.Errorf(line, "the row has %d cells and the header has %d; give every column a cell, even an empty one", len(cells), len(header))
+		} else if err := each(Row{line, cells}); err != nil {
+			return err
 		}
 	}
 }
 
 // trim also takes off the invisible characters that come with pasted text.
 func trim(cell string) string {
-	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
+	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) })
 }

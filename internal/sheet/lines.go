@@ -16,7 +16,7 @@ const (
 	longestRow = 1 << 20
 )
 
-var afterQuote = regexp.MustCompile(`(?m)" +([,;\t]|$)`)
+var afterQuote = regexp.MustCompile(`(?m)("(?:[^"]|"")*")(?: +([,;\t]|$))?`)
 
 // lines is a file's text as encoding/csv needs it: each line ends in LF, and no
 // space follows a closing quotation mark.
@@ -52,7 +52,7 @@ func (l *lines) Read(to []byte) (int, error) {
 		}
 		l.line = append(append(l.line[:0], l.scanner.Bytes()...), '\n')
 		if l.rest = l.line; bytes.Contains(l.line, []byte(`" `)) {
-			l.rest = afterQuote.ReplaceAll(l.line, []byte(`"$1`))
+			l.rest = afterQuote.ReplaceAll(l.line, []byte("$1$2"))
 		}
 	}
 	n := copy(to, l.rest)

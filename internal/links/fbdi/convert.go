@@ -143,6 +143,7 @@ func (c *conversion) spell() []byte {
 		}
 		line = append(line, ',')
 	}
-	c.line = append(line[:len(line)-1], c.end...)
-	return c.line
+	line = append(line[:len(line)-1], c.end...)
+	c.line = line
+	return line
 }

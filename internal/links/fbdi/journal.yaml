@@ -26,7 +26,7 @@ columns:
   - {name: CURRENCY_CODE, size: 15, required: true}
   - {name: DATE_CREATED, type: date, required: true}
   - {name: ACTUAL_FLAG, size: 1, default: A}
-  - {name: SEGMENT, from: 1, to: 30, size: 25}
+  - {name: SEGMENT, from: 1, to: 30, type: code, size: 25}
   - {name: ENTERED_DR, type: number}
   - {name: ENTERED_CR, type: number}
   - {name: ACCOUNTED_DR, type: number}
@@ -48,7 +48,7 @@ columns:
   - {name: ATTRIBUTE, from: 1, to: 20, size: 150}
   - {name: ATTRIBUTE_CATEGORY3, size: 150}
   - {name: AVERAGE_JOURNAL_FLAG, size: 1}
-  - {name: ORIGINATING_BAL_SEG_VALUE, size: 25}
+  - {name: ORIGINATING_BAL_SEG_VALUE, type: code, size: 25}
   - {name: LEDGER_NAME, size: 30}
   - {name: ENCUMBRANCE_TYPE_ID, type: id}
   - {name: JGZZ_RECON_REF, size: 240}

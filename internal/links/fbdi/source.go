@@ -22,11 +22,11 @@ func (l *Link) Generate(ctx context.Context) (*Report, error) {
 	return l.alone(ctx, func(ctx context.Context, w *work) error {
 		entries, err := w.source.List()
 		for _, entry := range entries {
-			if !strings.EqualFold(path.Ext(entry.Name), ".zip") {
-				continue
-			} else if w.trigger(entries, entry.Name) == "" {
+			switch {
+			case !strings.EqualFold(path.Ext(entry.Name), ".zip"):
+			case w.trigger(entries, entry.Name) == "":
 				w.Waiting = append(w.Waiting, entry.Name)
-			} else {
+			default:
 				err = errors.Join(err, w.sendZip(ctx, ofSource, entry.Name, entry.Name))
 			}
 		}

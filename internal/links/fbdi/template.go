@@ -72,8 +72,8 @@ func readTemplate(path string) (*template, error) {
 	listed := t.Columns
 	t.Columns = nil
 	for _, c := range listed {
-		if !slices.Contains([]string{"", "text", "id", "number", "date"}, c.Type) {
-			return nil, fmt.Errorf("%s: the type of %s must be text, id, number or date", path, c.Name)
+		if !slices.Contains([]string{"", "text", "code", "id", "number", "date"}, c.Type) {
+			return nil, fmt.Errorf("%s: the type of %s must be text, code, id, number or date", path, c.Name)
 		} else if c.From > c.To || c.To > mostColumns {
 			return nil, fmt.Errorf("%s: %s cannot run from %d to %d", path, c.Name, c.From, c.To)
 		}

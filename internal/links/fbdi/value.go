@@ -17,6 +17,7 @@ var (
 	dateWords = strings.NewReplacer("YYYY", "2006", "MMM", "Jan", "MM", "01", "DD", "02", "HH", "15", "MI", "04", "SS", "05")
 	unpadded  = strings.NewReplacer("01", "1", "02", "2")
 	dateForm  = regexp.MustCompile(`^((YYYY|MMM?|DD|HH|MI|SS)[-/.,: T]*)+$`)
+	formatted = regexp.MustCompile(`^(\d{1,3}([.,'\pZ]\d{3})+|\d+[.,]0+|'\d+|\p{Nd}+)$`)
 	grouped   = regexp.MustCompile(`^-?[1-9]\d{0,2}\.\d{3}$`)
 )
 
@@ -63,6 +64,10 @@ func (f *field) read(value, decimalMark string) (string, error) {
 			return refuse("whose point may mark thousands; set decimal_mark in the mapping")
 		}
 		return strings.Replace(value, ",", ".", 1), nil
+	case "code":
+		if !digits(value) && formatted.MatchString(value) {
+			return refuse("which looks like a spreadsheet's spelling of a number; format the column as text, and type it again")
+		}
 	case "id":
 		if !digits(value) {
 			return refuse("which is not a whole number; format the column as text, and type it again")

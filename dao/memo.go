@@ -46,7 +46,8 @@ func digestFrom(b []byte) digest { return digest{be.Uint32(b), be.Uint32(b[4:]),
 // appendDigest digests what a record asks of the tables. It uses b's spare room.
 func appendDigest(b []byte, batch *Batch, r record) []byte {
 	steps := batch.steps[r.first:r.end]
-	text := append(b, batch.data[steps[0].start:steps[len(steps)-1].end]...)
+	text := b
+	text = append(text, batch.data[steps[0].start:steps[len(steps)-1].end]...)
 	for i := range steps {
 		text = be.AppendUint16(text, uint16(steps[i].table.id<<3)|uint16(steps[i].verb))
 	}

@@ -20,6 +20,8 @@ type Options struct {
 	// Verbatim validates nothing, and keeps in each record what the schema does
 	// not know. The records are the same as without it.
 	Verbatim bool
+
+	anyRoot bool // for EachChild
 }
 
 // Record is one record of a file, with what is wrong in it. It is good until
@@ -236,7 +238,9 @@ func (r *Reader) step() (*Record, error) {
 	case eventStrayText:
 		top := r.open[len(r.open)-1]
 		if r.options.Verbatim {
-			top.adopt(&Element{Text: text})
+			if !r.options.anyRoot {
+				top.adopt(&Element{Text: text})
+			}
 			return nil, nil
 		}
 		r.note(top, Problem{Line: line, Message: "there is loose text in " + top.element.Name + ", which takes none; remove it"})

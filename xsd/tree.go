@@ -49,8 +49,10 @@ func (r *Reader) start(e event) error {
 func (r *Reader) attributes(f frame) {
 	for r.follows(eventAttribute) || r.follows(eventUnknownAttribute) {
 		a, text := r.take()
-		name := r.schema.names[a.id].name
-		if a.kind == eventUnknownAttribute {
+		var name string
+		if a.kind == eventAttribute {
+			name = r.schema.names[a.id].name
+		} else {
 			if name = strings.ToValidUTF8(text, ""); !r.options.Verbatim {
 				p := explainUnknown("attribute", name, f.element, f.element.declaration.content.attributes)
 				p.Line = f.element.Line
@@ -94,7 +96,9 @@ func (r *Reader) end(e event, text string) (*Record, error) {
 
 func (r *Reader) unknownElement(e event, name string) (*Record, error) {
 	line := int(e.line)
-	if len(r.open) == 0 {
+	if r.options.anyRoot && len(r.open) < 2 {
+		return nil, r.foreignElement(e, name)
+	} else if len(r.open) == 0 {
 		wrong := &wrongRoot{name: name, cause: &Error{Line: line}}
 		if len(r.schema.names) > 0 {
 			wrong.cause.Message = fmt.Sprintf("the root element is %s, but a file with this name must have %s, in no namespace",

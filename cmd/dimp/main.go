@@ -94,7 +94,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but records were rejected,
 		a.importCommand(), a.validateCommand(), a.statusCommand(), a.priceCommand(), a.sqlCommand(),
 		a.planCommand(), a.approveCommand(), a.discardCommand(), a.undoCommand(), a.whyCommand(), a.checkCommand(),
 		a.taxOverlayCommand(), a.exportCommand(), a.packCommand(), a.xsdCommand(), a.sampleCommand(), a.versionCommand(),
-		a.configCommand(), a.serveCommand(), a.jobsCommand(), a.reprocessCommand(), a.tokenCommand(),
+		a.configCommand(), a.serveCommand(), a.jobsCommand(), a.reprocessCommand(), a.tokenCommand(), a.rtlogCommand(), a.fbdiCommand(),
 		a.clusterCommand(), a.backupCommand(), a.restoreCommand(), a.doctorCommand(), a.manCommand(),
 	)
 	help := root.HelpFunc()

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"testing"
 
+	"filippo.io/age"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/dimp/dimp/internal/storetest"
@@ -36,7 +37,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("EXAMPLES", examples)
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "zip": zipFile},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "zip": zipFile, "age-key": ageKey},
 	})
 }
 
@@ -53,6 +54,14 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("the exit code is %d, want %s", code, args[0])
 	}
+}
+
+// age-key FILE writes a new private key, and sets $RECIPIENT to its public one.
+func ageKey(ts *testscript.TestScript, _ bool, args []string) {
+	key, err := age.GenerateX25519Identity()
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(key.String()), 0o600))
+	ts.Setenv("RECIPIENT", key.Recipient().String())
 }
 
 // zip ARCHIVE FILE makes an archive of one file.

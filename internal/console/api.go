@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"reflect"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -71,6 +72,16 @@ func (c *Console) plainRoute(o huma.Operation, handle func(http.ResponseWriter, 
 	})
 }
 
+func (c *Console) jsonOf(body reflect.Type) map[string]*huma.MediaType {
+	return map[string]*huma.MediaType{"application/json": {Schema: c.api.OpenAPI().Components.Schemas.Schema(body, true, "")}}
+}
+
+func sendJSON[T any](c *Console, w http.ResponseWriter, status int, body T) error {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	return c.api.Marshal(w, "application/json", body)
+}
+
 // finished waits for a task that may not have started.
 func finished(ctx context.Context, t *office.Task, err error) (office.Outcome, error) {
 	if err == nil {
@@ -86,6 +97,17 @@ func (c *Console) declareAPI(version string) {
 	config := huma.DefaultConfig("dimp", version)
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	// The links have types of the same names as the importer's.
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", func(t reflect.Type, hint string) string {
+		name := huma.DefaultSchemaNamer(t, hint)
+		for t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		}
+		if _, link, ok := strings.Cut(t.PkgPath(), "/links/"); ok {
+			return strings.ToUpper(link) + name
+		}
+		return name
+	})
 	config.Security = []map[string][]string{{"token": {}}}
 	c.api = humago.New(c.mux, config)
 
@@ -146,7 +168,7 @@ func (c *Console) declareImports() {
 	}
 	download := func(name, summary, mediaType string, handle func(http.ResponseWriter, *http.Request) error, more ...*huma.Param) {
 		o := operation(http.MethodGet, "/imports/{id}/"+name, summary)
-		o.Parameters = append(more, &huma.Param{Name: "id", In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeInteger}})
+		o.Parameters = append([]*huma.Param{{Name: "id", In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeInteger}}}, more...)
 		o.Responses = map[string]*huma.Response{"200": {Description: summary, Content: map[string]*huma.MediaType{mediaType: {}}}}
 		c.plainRoute(o, handle)
 	}
@@ -166,17 +188,13 @@ func (c *Console) declareUploads() {
 	o := operation(http.MethodPost, "/uploads", "Upload a bundle, as the body or as a form's file")
 	o.Parameters = []*huma.Param{{Name: "name", In: "query", Description: "The bundle's name, unless it is a form's file", Schema: &huma.Schema{Type: huma.TypeString}}}
 	o.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/octet-stream": {}, "multipart/form-data": {}}}
-	o.Responses = map[string]*huma.Response{"201": {Description: "The upload", Content: map[string]*huma.MediaType{
-		"application/json": {Schema: c.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[office.Upload](), true, "")},
-	}}}
+	o.Responses = map[string]*huma.Response{"201": {Description: "The upload", Content: c.jsonOf(reflect.TypeFor[office.Upload]())}}
 	c.plainRoute(o, func(w http.ResponseWriter, r *http.Request) error {
 		u, err := c.Receive(w, r)
 		if err != nil {
 			return err
 		}
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(http.StatusCreated)
-		return c.api.Marshal(w, "application/json", u)
+		return sendJSON(c, w, http.StatusCreated, u)
 	})
 	route(c, http.MethodGet, "/uploads", "Uploads that wait", func(context.Context, *struct{}) ([]office.Upload, error) { return c.Uploads(), nil })
 	route(c, http.MethodDelete, "/uploads/{id}", "Remove an upload", func(_ context.Context, in *UploadID) (struct{}, error) { return struct{}{}, c.RemoveUpload(in.ID) })

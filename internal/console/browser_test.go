@@ -188,13 +188,13 @@ func TestFeedTextStaysText(t *testing.T) {
 
 func TestEveryPageFitsEmptyAndFull(t *testing.T) {
 	t.Parallel()
-	b := newBrowser(newSite(t))
+	b := newBrowser(newSite(t, "--rtlog-enabled", "--fbdi-source", t.TempDir(), "--fbdi-out", t.TempDir()))
 	works := func(path string) {
 		if strings.Contains(b.evaluate("document.title"), "did not work") {
 			t.Errorf("%s: %s", path, b.evaluate("document.body.innerText"))
 		}
 	}
-	lists := []string{"/", "/imports", "/items", "/uploads", "/jobs", "/jobs/import"}
+	lists := []string{"/", "/imports", "/items", "/uploads", "/jobs", "/jobs/import", "/links", "/links/rtlog", "/links/fbdi"}
 	b.tour("out", works, "/sign-in")
 	b.signIn()
 	b.tour("empty", works, lists...)
@@ -219,6 +219,7 @@ func TestEveryPageFitsEmptyAndFull(t *testing.T) {
 	must(t, os.Rename(night(29, items(delta, "")), filepath.Join(b.server.Inbox.Dir, "MOM-04241-129.jar")))
 	b.choose(night(30, items(delta, storetest.Items(1, 3, "14.50"))))
 	b.see("It can be imported")
+	b.useLinks()
 	promoted := b.Query("select min(item_id) from store.price_event_item where kind = 'promotion'")
 	b.tour("full", works, append(lists, b.evaluate("location.pathname"), "/imports/25", "/imports/28", "/imports/29", "/item?id="+promoted)...)
 }

@@ -36,11 +36,14 @@ func Mount(mux *http.ServeMux, o *office.Office, gate *access.Gate, version stri
 	c := &Console{Office: o, gate: gate, mux: mux, views: parseViews(o.Zone)}
 	c.declareAPI(version)
 	c.declarePages()
+	c.declareRTLog()
+	c.declareFBDI()
 }
 
 // statusOf gives an error's HTTP status, and logs it if it is the server's.
 func (c *Console) statusOf(err error) int {
 	_, refused := errors.AsType[dimp.Refusal](err)
+	_, large := errors.AsType[*http.MaxBytesError](err)
 	const badText = "22021" // a NUL or a broken character in what was asked for
 	switch {
 	case errors.Is(err, office.ErrNotFound), errors.Is(err, jobs.ErrNoJob):
@@ -49,7 +52,7 @@ func (c *Console) statusOf(err error) int {
 		return http.StatusConflict
 	case errors.Is(err, office.ErrInvalid), dao.HasCode(err, badText):
 		return http.StatusBadRequest
-	case errors.Is(err, office.ErrTooLarge):
+	case large, errors.Is(err, office.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, office.ErrBusy), errors.Is(err, access.ErrTooMany):
 		return http.StatusTooManyRequests

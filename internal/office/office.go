@@ -14,6 +14,8 @@ import (
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/inbox"
+	"github.com/dimp/dimp/internal/links/fbdi"
+	"github.com/dimp/dimp/internal/links/rtlog"
 )
 
 // Office is one store's back office.
@@ -25,6 +27,8 @@ type Office struct {
 	Options dimp.Options
 	Zone    *time.Location
 	Inbox   *inbox.Inbox
+	RTLog   *rtlog.Link
+	FBDI    *fbdi.Link
 	Log     *slog.Logger
 	// Window is how far back "last night" reaches.
 	Window    time.Duration

@@ -67,7 +67,7 @@ func (s *Server) Handler(ctx context.Context, token string) (_ http.Handler, don
 	v := s.Settings.Serve
 	gate := &access.Gate{Token: token, ReadToken: v.ReadToken, Log: s.Log}
 	o := &office.Office{
-		Life: ctx, URL: s.URL, Pool: s.Pool, Options: s.Settings.Import, Zone: s.Runner.Zone, Inbox: s.Inbox, Log: s.Log,
+		Life: ctx, URL: s.URL, Pool: s.Pool, Options: s.Settings.Import, Zone: s.Runner.Zone, Inbox: s.Inbox, RTLog: s.RTLog, FBDI: s.FBDI, Log: s.Log,
 		Window: 24 * time.Hour, MaxUpload: v.MaxUpload, Changed: func(ctx context.Context) error { return WakeInbox(ctx, s.Pool) },
 	}
 	mux := http.NewServeMux()

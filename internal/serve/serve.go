@@ -19,6 +19,8 @@ import (
 	"github.com/dimp/dimp/internal/inbox"
 	"github.com/dimp/dimp/internal/jobs"
 	"github.com/dimp/dimp/internal/links"
+	"github.com/dimp/dimp/internal/links/fbdi"
+	"github.com/dimp/dimp/internal/links/rtlog"
 	"github.com/dimp/dimp/internal/settings"
 	"github.com/dimp/dimp/internal/transfer"
 )
@@ -31,6 +33,8 @@ type Server struct {
 	Log          *slog.Logger
 	Bell         *alarm.Bell
 	Inbox        *inbox.Inbox
+	RTLog        *rtlog.Link
+	FBDI         *fbdi.Link
 	Env          links.Env
 	Runner       *jobs.Runner
 }
@@ -58,6 +62,10 @@ func New(ctx context.Context, all *settings.Settings, url string, log *slog.Logg
 		return nil, err
 	}
 	s.Env = links.Env{Pool: pool, Log: log, Bell: s.Bell, Zone: cmp.Or(all.Import.TimeZone, time.Local), DataDir: all.DataDir, StoreID: s.Bell.StoreID, Transfer: s.Inbox.Transfer}
+	s.RTLog = rtlog.New(s.Env, all.RTLog)
+	more = append(more, s.RTLog.Jobs()...)
+	s.FBDI = fbdi.New(s.Env, all.FBDI)
+	more = append(more, s.FBDI.Jobs()...)
 	s.Runner = &jobs.Runner{
 		Pool: pool, Zone: s.Env.Zone, Log: log,
 		Jobs: append(more, jobs.Job{Name: inbox.JobName, Description: "Import the bundles in the inbox", Schedule: v.ImportSchedule, Disabled: !v.ImportEnabled, Run: s.Inbox.Run}),

@@ -58,6 +58,12 @@ func (s *Settings) fromFile() error {
 			err = errors.Join(err, fmt.Errorf("%s is not a setting; did you mean %s?", where, s.nearest(key)))
 		case seen[f]:
 			err = errors.Join(err, fmt.Errorf("%s is set twice; keep one", where))
+		case value.Kind == yaml.MappingNode && f.Value.Type() == "codes":
+			var entries []string
+			for entry := range slices.Chunk(value.Content, 2) {
+				entries = append(entries, entry[0].Value+"="+entry[1].Value)
+			}
+			seen[f], err = true, errors.Join(err, fill(f, where, strings.Join(entries, ",")))
 		case value.Kind != yaml.ScalarNode:
 			err = errors.Join(err, fmt.Errorf("%s must be a single value", where))
 		case value.Tag != "!!null":

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/links/rtlog"
 )
 
 // Settings are the settings in force.
@@ -22,8 +23,10 @@ type Settings struct {
 	JSON             bool
 	Import           dimp.Options
 	PricesIncludeTax bool
+	RTLog            rtlog.Config
 	Serve            Serve
 	Database         Database
+	FBDI             FBDI
 
 	flags          *pflag.FlagSet
 	config, spring string
@@ -58,6 +61,7 @@ func New() *Settings {
 	s.topic("limits", s.declareLimits)
 	s.topic("serve", s.declareServe)
 	s.topic("database", s.declareDatabase)
+	s.topic("rtlog", s.declareRTLog)
 	s.topic("fbdi", s.declareFBDI)
 	return s
 }
@@ -109,7 +113,7 @@ func (s *Settings) Load() error {
 		}
 	}
 	s.Import.DataDir = s.DataDir
-	return errors.Join(s.completeServe(), s.completeDatabase())
+	return errors.Join(s.completeServe(), s.completeRTLog(), s.completeDatabase())
 }
 
 func (s *Settings) fromEnvironment() (err error) {

@@ -34,15 +34,6 @@ func converted(t *testing.T, v settings.FBDI, text string) string {
 	return out.String() + strings.Join(c.jobs, "\n")
 }
 
-func has(t *testing.T, got string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(got, want) {
-			t.Errorf("%q is not in:\n%s", want, got)
-		}
-	}
-}
-
 func commas(n int) string { return strings.Repeat(",", n) }
 
 func TestSourceFiles(t *testing.T) {

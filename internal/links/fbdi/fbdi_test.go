@@ -7,15 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
-	"github.com/dimp/dimp/internal/alarm"
-	"github.com/dimp/dimp/internal/links"
+	"github.com/dimp/dimp/internal/links/linktest"
 	"github.com/dimp/dimp/internal/settings"
 	"github.com/dimp/dimp/internal/storetest"
 	"github.com/dimp/dimp/internal/transfer"
@@ -24,17 +21,11 @@ import (
 
 func TestMain(m *testing.M) { storetest.Main(m) }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must, has, glob = linktest.Must, linktest.Has, linktest.Glob
 
 func newLink(t testing.TB) (*Link, *storetest.Store) {
-	s, log := storetest.New(t), slog.New(slog.DiscardHandler)
-	pool := s.Pool()
-	l := New(links.Env{Pool: pool, Log: log, Bell: &alarm.Bell{Pool: pool, Log: log}, DataDir: t.TempDir()}, settings.New().FBDI)
+	s := storetest.New(t)
+	l := New(linktest.Env(t, s.URL), settings.New().FBDI)
 	l.Source, l.Out = t.TempDir(), t.TempDir()
 	return l, s
 }
@@ -42,11 +33,6 @@ func newLink(t testing.TB) (*Link, *storetest.Store) {
 func arrive(t *testing.T, dir, stem string, content []byte) {
 	must(t, os.WriteFile(filepath.Join(dir, stem+".zip"), content, 0o644))
 	must(t, os.WriteFile(filepath.Join(dir, stem+".trg"), nil, 0o644))
-}
-
-func glob(dir, pattern string) []string {
-	names, _ := filepath.Glob(filepath.Join(dir, pattern))
-	return names
 }
 
 func TestSourcesGoOnTheirOwn(t *testing.T) {
@@ -207,8 +193,5 @@ func BenchmarkSource(b *testing.B) {
 		}
 		send = func(ctx context.Context) (*Report, error) { return l.Resubmit(ctx, "big.zip") }
 	}
-	var usage syscall.Rusage
-	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	b.ReportMetric(float64(usage.Maxrss)*1024/1e6, "peak-MB")
-	b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/source")
+	linktest.ReportPeak(b)
 }

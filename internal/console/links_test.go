@@ -1,0 +1,24 @@
+package console_test
+
+import (
+	"bytes"
+	"net/http"
+	"time"
+
+	"github.com/dimp/dimp/internal/storetest"
+)
+
+// useLinks gives each link's page something that went well, and something that did not.
+func (s *site) useLinks() {
+	ctx, till := s.t.Context(), tillsFile(s.t)
+	s.call("POST /api/v1/rtlog/transactions", till, http.StatusOK)
+	_, err := s.server.RTLog.CloseDay(ctx, "", time.Time{}, false)
+	must(s.t, err)
+	s.call("POST /api/v1/rtlog/transactions", bytes.Replace(bytes.ReplaceAll(till, []byte("03-02"), []byte("03-03")), []byte("Cash"), []byte("Beads"), 1), http.StatusOK)
+
+	storetest.WriteFolder(s.server.FBDI.Source, storetest.Files{
+		"march.zip": string(storetest.Zip(storetest.Files{"a.csv": example(s.t, "fbdi/journal.csv")})), "march.trg": "", "april.zip": "", "april.trg": "",
+	})
+	_, err = s.server.FBDI.Generate(ctx)
+	must(s.t, err)
+}

@@ -115,11 +115,12 @@ func Check(source io.Reader, wide bool) (*Report, error) {
 			open = nil // its balance would say nothing
 		}
 	}
-	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+	switch err := scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
 		r.add("", r.Lines+blank+1, "the line has more than %d bytes; an RTLog's lines end with LF", longestLine)
-	} else if scanner.Err() != nil {
-		return nil, scanner.Err()
-	} else if last != "FTAIL" {
+	case err != nil:
+		return nil, err
+	case last != "FTAIL":
 		r.add("", r.Lines+blank, "the file ends without FTAIL; it was cut short")
 	}
 	return r, nil

@@ -7,6 +7,7 @@ create table dimp.job (
     offered            boolean not null default true,
     enabled_by_default boolean not null,
     enabled            boolean,
+    gated              boolean not null default false,
     known_since        timestamptz not null,
     last_started_at    timestamptz not null,
     requested          boolean not null default false,
@@ -17,13 +18,14 @@ create table dimp.job (
 comment on table dimp.job is 'A job of dimp serve, as the last one to start declared it';
 comment on column dimp.job.offered is 'False for the job of a link that is no longer configured';
 comment on column dimp.job.enabled is 'The operator''s choice, if one was made';
+comment on column dimp.job.gated is 'While disabled, it is left out of lists and refuses to start';
 comment on column dimp.job.last_started_at is 'The job is due once its schedule has a time between this and now';
 comment on column dimp.job.owed is 'Set from the start of a run until one succeeds or is stopped, so that a crash is made up for';
 
 create table dimp.job_run (
     id          bigint generated always as identity primary key,
     job         text not null references dimp.job,
-    cause       text not null check (cause in ('schedule', 'retry', 'operator')),
+    cause       text not null check (cause in ('schedule', 'retry', 'operator', 'flow')),
     status      text not null check (status in ('running', 'succeeded', 'failed', 'stopped', 'interrupted')),
     started_at  timestamptz not null,
     finished_at timestamptz,

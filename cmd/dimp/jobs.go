@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strconv"
 	"time"
 
@@ -24,35 +25,47 @@ func (a *app) jobsCommand() *cobra.Command {
 		return a.print(runs, func() { a.printRuns(runs) })
 	})
 	history.Flags().UintVar(&most, "limit", 20, "how many runs to list")
-	act := func(use, short string, act func(context.Context, *serve.Server, string) error) *cobra.Command {
-		return a.serverCommand(use, short, 1, 1, func(ctx context.Context, s *serve.Server, args []string) error {
-			if err := act(ctx, s, args[0]); err != nil {
-				return err
-			}
-			job, err := jobs.Get(ctx, s.Pool, args[0])
-			if err != nil {
-				return err
-			}
-			return a.print(job, func() { a.printJobs([]jobs.State{job}) })
-		})
-	}
 	return group("jobs", "List, run, stop, enable and disable the jobs of dimp serve",
-		a.serverCommand("list", "List the jobs", 0, 0, func(ctx context.Context, s *serve.Server, _ []string) error {
-			all, err := jobs.List(ctx, s.Pool)
-			if err != nil {
-				return err
-			}
-			return a.print(all, func() { a.printJobs(all) })
-		}),
+		a.listCommand("List the jobs", func(ctx context.Context, s *serve.Server) ([]jobs.State, error) { return jobs.List(ctx, s.Pool) }),
 		a.serverCommand("run JOB", "Run a job now, in dimp serve if that is up, and wait for it", 1, 1, a.runJob),
-		act("stop JOB", "Stop a job that is running", stopJob),
-		act("enable JOB", "Let a job run on schedule", func(ctx context.Context, s *serve.Server, job string) error {
-			return jobs.Enable(ctx, s.Pool, job, true)
-		}),
-		act("disable JOB", "Keep a job from running on schedule, also after a restart", func(ctx context.Context, s *serve.Server, job string) error {
-			return jobs.Enable(ctx, s.Pool, job, false)
-		}),
+		a.jobCommand("stop JOB", "Stop a job that is running", stopJob),
+		a.jobCommand("enable JOB", "Let a job run on schedule", enableJob(true)),
+		a.jobCommand("disable JOB", "Keep a job from running on schedule, also after a restart", enableJob(false)),
 		history)
+}
+
+func enableJob(enabled bool) func(context.Context, *serve.Server, string) error {
+	return func(ctx context.Context, s *serve.Server, job string) error {
+		return jobs.Enable(ctx, s.Pool, job, enabled)
+	}
+}
+
+func (a *app) listCommand(short string, list func(context.Context, *serve.Server) ([]jobs.State, error)) *cobra.Command {
+	var hidden bool
+	command := a.serverCommand("list", short, 0, 0, func(ctx context.Context, s *serve.Server, _ []string) error {
+		all, err := list(ctx, s)
+		if err != nil {
+			return err
+		}
+		all = slices.DeleteFunc(all, func(job jobs.State) bool { return job.Hidden() && !hidden })
+		return a.print(all, func() { a.printJobs(all) })
+	})
+	command.Flags().BoolVar(&hidden, "all", false, "also BDI's disabled jobs and flows")
+	return command
+}
+
+// jobCommand acts on a job, and prints its state.
+func (a *app) jobCommand(use, short string, act func(context.Context, *serve.Server, string) error) *cobra.Command {
+	return a.serverCommand(use, short, 1, 1, func(ctx context.Context, s *serve.Server, args []string) error {
+		if err := act(ctx, s, args[0]); err != nil {
+			return err
+		}
+		job, err := jobs.Get(ctx, s.Pool, args[0])
+		if err != nil {
+			return err
+		}
+		return a.print(job, func() { a.printJobs([]jobs.State{job}) })
+	})
 }
 
 // group is a command that only holds others.
@@ -96,11 +109,15 @@ func (a *app) runJob(ctx context.Context, s *serve.Server, args []string) error 
 	return err
 }
 
-// stopJob returns once the run has ended.
 func stopJob(ctx context.Context, s *serve.Server, name string) error {
+	return stopWith(ctx, s, name, func() error { return jobs.Stop(ctx, s.Pool, name) })
+}
+
+// stopWith returns once the run has ended.
+func stopWith(ctx context.Context, s *serve.Server, name string, stop func() error) error {
 	before, err := jobs.Get(ctx, s.Pool, name)
 	if err == nil {
-		err = jobs.Stop(ctx, s.Pool, name)
+		err = stop()
 	}
 	for now := before; err == nil && now.Running && (before.LastRun == nil || now.LastRun.ID == before.LastRun.ID); now, err = jobs.Get(ctx, s.Pool, name) {
 		time.Sleep(50 * time.Millisecond)

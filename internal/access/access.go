@@ -27,6 +27,8 @@ type Role string
 const (
 	Operator Role = "operator"
 	Reader   Role = "reader"
+	// Sender can only send BDI data sets.
+	Sender Role = "sender"
 )
 
 // SignInPath is the one page that needs no token.
@@ -46,10 +48,10 @@ const (
 	mostAddresses           = 10_000
 )
 
-// Gate holds the tokens. ReadToken may be "".
+// Gate holds the tokens. All but Token may be "".
 type Gate struct {
-	Token, ReadToken string
-	Log              *slog.Logger
+	Token, ReadToken, SendToken string
+	Log                         *slog.Logger
 
 	mutex sync.Mutex
 	wrong map[string]*rate.Limiter
@@ -64,7 +66,7 @@ func RoleIn(ctx context.Context) Role {
 }
 
 func (g *Gate) tokens() map[Role]string {
-	return map[Role]string{Operator: g.Token, Reader: g.ReadToken}
+	return map[Role]string{Operator: g.Token, Reader: g.ReadToken, Sender: g.SendToken}
 }
 
 func sign(key, text string) string {
@@ -107,7 +109,9 @@ func address(r *http.Request) string {
 // token, so changing that ends every session.
 func (g *Gate) SignIn(w http.ResponseWriter, r *http.Request, token string) error {
 	role, err := g.check(r, "form ", strings.TrimSpace(token))
-	if err == nil {
+	if role == Sender {
+		err = ErrWrongToken
+	} else if err == nil {
 		session := fmt.Sprintf("%s.%d", role, time.Now().Add(sessionFor).Unix())
 		setCookie(w, r, session+"."+sign(g.tokens()[role], session), int(sessionFor.Seconds()))
 		g.Log.Info("signed in", "role", role, "address", address(r))
@@ -125,6 +129,9 @@ func setCookie(w http.ResponseWriter, r *http.Request, value string, seconds int
 func (g *Gate) roleOf(r *http.Request) (Role, error) {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return g.check(r, "header ", strings.TrimSpace(token))
+	}
+	if _, token, basic := r.BasicAuth(); basic { // as BDI's clients do
+		return g.check(r, "header ", token)
 	}
 	if cookie, err := r.Cookie(cookieName); err == nil {
 		if parts := strings.Split(cookie.Value, "."); len(parts) == 3 {
@@ -168,11 +175,15 @@ func (g *Gate) Guard(next http.Handler) http.Handler {
 			return
 		}
 		allowed := reads || role == Operator || r.URL.Path == "/sign-out"
+		denial := "this token can only read"
+		if role == Sender {
+			allowed, denial = strings.HasPrefix(r.URL.Path, "/bdi/"), "this token can only send data sets"
+		}
 		if !reads || strings.HasSuffix(r.URL.Path, "/rejects") {
 			g.Log.Info("action", "role", role, "address", address(r), "method", r.Method, "path", r.URL.Path, "allowed", allowed)
 		}
 		if !allowed {
-			refuse(w, http.StatusForbidden, "this token can only read")
+			refuse(w, http.StatusForbidden, denial)
 			return
 		}
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), roleKey{}, role)))

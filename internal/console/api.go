@@ -27,6 +27,10 @@ type (
 		Paging
 		Text string `query:"q"`
 	}
+	JobSearch struct {
+		Search
+		All bool `query:"all" doc:"Also those that are hidden while disabled"`
+	}
 	ImportID struct {
 		ID int32 `path:"id"`
 	}
@@ -58,12 +62,18 @@ func route[In, Out any](c *Console, method, path, summary string, handle func(co
 }
 
 func operation(method, path, summary string) huma.Operation {
-	return huma.Operation{Method: method, Path: apiPrefix + path, Summary: summary, OperationID: huma.GenerateOperationID(method, path, new(struct{}))}
+	prefix := apiPrefix
+	if strings.HasPrefix(path, "/batch/") { // where BDI's clients look for them
+		prefix = ""
+	}
+	return huma.Operation{Method: method, Path: prefix + path, Summary: summary, OperationID: huma.GenerateOperationID(method, path, new(struct{}))}
 }
 
 // plainRoute adds an operation whose request or answer is not JSON.
 func (c *Console) plainRoute(o huma.Operation, handle func(http.ResponseWriter, *http.Request) error) {
-	c.api.OpenAPI().AddOperation(&o)
+	if !o.Hidden {
+		c.api.OpenAPI().AddOperation(&o)
+	}
 	c.api.Adapter().Handle(&o, func(ctx huma.Context) {
 		r, w := humago.Unwrap(ctx)
 		if err := handle(w, r); err != nil {
@@ -109,7 +119,7 @@ func (c *Console) declareAPI(version string) {
 		return name
 	})
 	config.Security = []map[string][]string{{"token": {}}}
-	c.api = humago.New(c.mux, config)
+	c.api = humago.New(newBatchMux(c.mux), config)
 
 	route(c, http.MethodGet, "/overview", "Whether last night worked", func(ctx context.Context, _ *struct{}) (*office.Overview, error) { return c.Overview(ctx) })
 	route(c, http.MethodGet, "/activities", "The progress of plans and imports that were asked for here",
@@ -222,7 +232,9 @@ func (c *Console) declareUploads() {
 }
 
 func (c *Console) declareJobs() {
-	route(c, http.MethodGet, "/jobs", "Jobs", func(ctx context.Context, in *Search) ([]jobs.State, error) { return c.Jobs(ctx, in.Text, in.page()) })
+	route(c, http.MethodGet, "/jobs", "Jobs", func(ctx context.Context, in *JobSearch) ([]jobs.State, error) {
+		return c.Jobs(ctx, in.Text, in.All, in.page())
+	})
 	route(c, http.MethodGet, "/jobs/{name}", "One job", func(ctx context.Context, in *JobName) (jobs.State, error) { return jobs.Get(ctx, c.Pool, in.Name) })
 	route(c, http.MethodGet, "/jobs/{name}/history", "A job's runs, the newest first", func(ctx context.Context, in *struct {
 		JobName

@@ -188,13 +188,13 @@ func TestFeedTextStaysText(t *testing.T) {
 
 func TestEveryPageFitsEmptyAndFull(t *testing.T) {
 	t.Parallel()
-	b := newBrowser(newSite(t, "--rtlog-enabled", "--fbdi-source", t.TempDir(), "--fbdi-out", t.TempDir()))
+	b := newBrowser(newSite(t, "--rtlog-enabled", "--bdi-dir", "../../examples/bdi", "--fbdi-source", t.TempDir(), "--fbdi-out", t.TempDir()))
 	works := func(path string) {
 		if strings.Contains(b.evaluate("document.title"), "did not work") {
 			t.Errorf("%s: %s", path, b.evaluate("document.body.innerText"))
 		}
 	}
-	lists := []string{"/", "/imports", "/items", "/uploads", "/jobs", "/jobs/import", "/links", "/links/rtlog", "/links/fbdi"}
+	lists := []string{"/", "/imports", "/items", "/uploads", "/jobs", "/jobs/import", "/links", "/links/rtlog", "/links/fbdi", "/links/bdi", "/links/bdi/Suppliers", "/links/rfid"}
 	b.tour("out", works, "/sign-in")
 	b.signIn()
 	b.tour("empty", works, lists...)
@@ -221,5 +221,5 @@ func TestEveryPageFitsEmptyAndFull(t *testing.T) {
 	b.see("It can be imported")
 	b.useLinks()
 	promoted := b.Query("select min(item_id) from store.price_event_item where kind = 'promotion'")
-	b.tour("full", works, append(lists, b.evaluate("location.pathname"), "/imports/25", "/imports/28", "/imports/29", "/item?id="+promoted)...)
+	b.tour("full", works, append(lists, b.evaluate("location.pathname"), "/imports/25", "/imports/28", "/imports/29", "/item?id="+promoted, "/links/rfid/1")...)
 }

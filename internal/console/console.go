@@ -19,6 +19,7 @@ import (
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/access"
 	"github.com/dimp/dimp/internal/jobs"
+	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/office"
 )
 
@@ -38,6 +39,8 @@ func Mount(mux *http.ServeMux, o *office.Office, gate *access.Gate, version stri
 	c.declarePages()
 	c.declareRTLog()
 	c.declareFBDI()
+	c.declareBDI()
+	c.declareRFID()
 }
 
 // statusOf gives an error's HTTP status, and logs it if it is the server's.
@@ -46,9 +49,9 @@ func (c *Console) statusOf(err error) int {
 	_, large := errors.AsType[*http.MaxBytesError](err)
 	const badText = "22021" // a NUL or a broken character in what was asked for
 	switch {
-	case errors.Is(err, office.ErrNotFound), errors.Is(err, jobs.ErrNoJob):
+	case errors.Is(err, office.ErrNotFound), errors.Is(err, jobs.ErrNoJob), errors.Is(err, jobs.ErrNoRun):
 		return http.StatusNotFound
-	case refused, errors.Is(err, jobs.ErrNotRunning):
+	case refused, errors.Is(err, links.ErrConflict), errors.Is(err, jobs.ErrNotRunning), errors.Is(err, jobs.ErrRunning), errors.Is(err, jobs.ErrDisabled):
 		return http.StatusConflict
 	case errors.Is(err, office.ErrInvalid), dao.HasCode(err, badText):
 		return http.StatusBadRequest

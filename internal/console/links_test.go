@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/dimp/dimp/internal/links/bdi"
 	"github.com/dimp/dimp/internal/storetest"
 )
 
@@ -21,4 +22,11 @@ func (s *site) useLinks() {
 	})
 	_, err = s.server.FBDI.Generate(ctx)
 	must(s.t, err)
+
+	_, err = s.server.RFID.ImportFiles(ctx, bdi.Files{Paths: []string{storetest.Write(s.t, "monday.csv", []byte(example(s.t, "rfid/monday.csv")+"REPLACE,<b>,3101,4241,3\n"))}}, false)
+	must(s.t, err)
+	s.call("GET /links/rfid/1", nil, http.StatusOK, "line 4: tag &lt;b&gt;")
+	s.call("POST /links/bdi/Suppliers/hold?activity=import", nil, http.StatusSeeOther)
+	s.call("POST /links/bdi/Suppliers/start", nil, http.StatusSeeOther)
+	s.Await("select status from bdi.execution", bdi.ProcessHeld)
 }

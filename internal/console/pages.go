@@ -101,6 +101,7 @@ func (c *Console) home(w http.ResponseWriter, r *http.Request) error {
 type found[T any] struct {
 	list[T]
 	Text string
+	All  bool
 }
 
 func search[T any](c *Console, w http.ResponseWriter, r *http.Request, view, title string, find func(context.Context, string, office.Page) ([]T, error)) error {
@@ -109,7 +110,7 @@ func search[T any](c *Console, w http.ResponseWriter, r *http.Request, view, tit
 	if err != nil {
 		return err
 	}
-	return render(c, w, r, http.StatusOK, view, frame[found[T]]{Title: title, Data: found[T]{listOf(p, entries), text}})
+	return render(c, w, r, http.StatusOK, view, frame[found[T]]{Title: title, Data: found[T]{listOf(p, entries), text, r.FormValue("all") == "true"}})
 }
 
 func (c *Console) imports(w http.ResponseWriter, r *http.Request) error {
@@ -121,7 +122,9 @@ func (c *Console) items(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (c *Console) jobs(w http.ResponseWriter, r *http.Request) error {
-	return search(c, w, r, "jobs", "Jobs", c.Jobs)
+	return search(c, w, r, "jobs", "Jobs", func(ctx context.Context, text string, p office.Page) ([]jobs.State, error) {
+		return c.Jobs(ctx, text, r.FormValue("all") == "true", p)
+	})
 }
 
 type item struct {
@@ -162,11 +165,14 @@ func (c *Console) job(w http.ResponseWriter, r *http.Request) error {
 	return render(c, w, r, http.StatusOK, "job", frame[job]{Title: "Job " + state.Name, Data: job{state, listOf(p, runs)}})
 }
 
+// settle is the time by which a page can show that a run has begun or ended.
+const settle = 300 * time.Millisecond
+
 func (c *Console) tellJob(w http.ResponseWriter, r *http.Request) error {
 	state, err := c.TellJob(r.Context(), r.PathValue("name"), r.PathValue("action"))
 	if err != nil {
 		return err
 	}
-	time.Sleep(300 * time.Millisecond) // by when the page can show that a run has begun or ended
+	time.Sleep(settle)
 	return seeOther(w, r, "/jobs/"+url.PathEscape(state.Name))
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/access"
+	"github.com/dimp/dimp/internal/links/bdi"
 	"github.com/dimp/dimp/internal/office"
 	"github.com/dimp/dimp/internal/why"
 )
@@ -43,6 +44,7 @@ func parseViews(zone *time.Location) views {
 		"bytes":    func(n int64) string { return humanize.Bytes(uint64(n)) },
 		"words":    func(name string) string { return strings.ReplaceAll(name, "_", " ") },
 		"method":   strings.NewReplacer("KillAndFill", "Kill And Fill", "Incremental", " Incremental").Replace,
+		"word":     bdi.Word,
 		"describe": why.Describe,
 		"sentence": sentence,
 		"advice":   withoutCommands,
@@ -71,7 +73,7 @@ func sentence(text string) string {
 
 // withoutCommands cuts the advice for a shell off a message, since a page has buttons.
 func withoutCommands(message string) string {
-	for _, start := range []string{"; to apply it", "; dimp check lists", "; undo that first", "; dimp jobs list"} {
+	for _, start := range []string{"; to apply it", "; dimp check lists", "; undo that first", "; dimp jobs list", ", and run dimp", "; dimp flows"} {
 		message, _, _ = strings.Cut(message, start)
 	}
 	return message

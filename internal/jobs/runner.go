@@ -25,6 +25,8 @@ type Job struct {
 	Schedule          Schedule
 	// Disabled holds until an operator chooses.
 	Disabled bool
+	// Gated has a job that is disabled left out of lists, and refuse to start.
+	Gated bool
 	// Run says in a line what it did. After an error it is tried again.
 	Run func(context.Context) (summary string, err error)
 }
@@ -143,15 +145,15 @@ func (r *Runner) cause(job Job, s State) string {
 	case !s.Enabled:
 		return ""
 	case !next.IsZero() && (!next.After(now) || s.lastStarted.Sub(now) > 24*time.Hour): // or the clock was once far ahead
-		return "schedule"
+		return bySchedule
 	case s.owed && (s.retryAt == nil || !s.retryAt.After(now)):
-		return "retry"
+		return byRetry
 	}
 	return ""
 }
 
 func (r *Runner) runIfDue(ctx context.Context, job Job) {
-	if _, err := r.run(ctx, job, false); err != nil && !errors.Is(err, ErrRunning) && ctx.Err() == nil {
+	if _, err := r.run(ctx, job, ""); err != nil && !errors.Is(err, ErrRunning) && ctx.Err() == nil {
 		r.Log.Error("job could not be run", "job", job.Name, "error", err)
 	}
 }

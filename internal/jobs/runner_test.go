@@ -134,7 +134,7 @@ func TestRunStopAndRestart(t *testing.T) {
 		t.Errorf("%+v", run)
 	}
 	runNow(func() {
-		if _, err := server.run(ctx, job, true); !errors.Is(err, ErrRunning) {
+		if _, err := server.run(ctx, job, byOperator); !errors.Is(err, ErrRunning) {
 			t.Errorf("a second run gives %v", err)
 		}
 		if err := Stop(ctx, command.Pool, "slow"); err != nil {

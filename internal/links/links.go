@@ -4,9 +4,12 @@ package links
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/dimp/dimp/internal/alarm"
@@ -23,6 +26,34 @@ type Env struct {
 	DataDir  string
 	StoreID  string
 	Transfer transfer.Options
+}
+
+// Kinds of error that are the caller's. Refuse makes one.
+var (
+	ErrNotFound = errors.New("not found")
+	ErrInvalid  = errors.New("invalid")
+	ErrConflict = errors.New("conflict")
+)
+
+type refusal struct {
+	kind error
+	text string
+}
+
+func (r refusal) Error() string { return r.text }
+func (r refusal) Unwrap() error { return r.kind }
+
+// Refuse returns an error of a kind.
+func Refuse(kind error, format string, args ...any) error {
+	return refusal{kind, fmt.Sprintf(format, args...)}
+}
+
+const linkLock = 0x64696d07
+
+// Lock takes the lock of Alone until a transaction ends.
+func Lock(ctx context.Context, tx pgx.Tx, name string) error {
+	_, err := tx.Exec(ctx, "select pg_advisory_xact_lock($1, hashtext($2))", linkLock, name)
+	return err
 }
 
 // Open opens a folder that may be on another machine. It must exist.
@@ -47,7 +78,6 @@ func (e Env) Alone(ctx context.Context, name string, work func(context.Context) 
 	}
 	conn := pooled.Hijack()
 	defer conn.Close(context.WithoutCancel(ctx))
-	const linkLock = 0x64696d07
 	if _, err := conn.Exec(ctx, "select pg_advisory_lock($1, hashtext($2))", linkLock, name); err != nil {
 		return err
 	}

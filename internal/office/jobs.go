@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/dimp/dimp/internal/jobs"
+	"github.com/dimp/dimp/internal/links/bdi"
 )
 
-// Jobs returns those with a text in their name or description.
-func (o *Office) Jobs(ctx context.Context, text string, p Page) ([]jobs.State, error) {
+// Jobs returns those with a text in their name or description, and the hidden ones only if asked.
+func (o *Office) Jobs(ctx context.Context, text string, hidden bool, p Page) ([]jobs.State, error) {
 	all, err := jobs.List(ctx, o.Pool)
 	return Cut(slices.DeleteFunc(all, func(job jobs.State) bool {
-		return !strings.Contains(strings.ToLower(job.Name+" "+job.Description), strings.ToLower(strings.TrimSpace(text)))
+		return job.Hidden() && !hidden || !strings.Contains(strings.ToLower(job.Name+" "+job.Description), strings.ToLower(strings.TrimSpace(text)))
 	}), p), err
 }
 
@@ -32,4 +33,22 @@ func (o *Office) TellJob(ctx context.Context, name, action string) (_ jobs.State
 		return jobs.State{}, err
 	}
 	return jobs.Get(ctx, o.Pool, name)
+}
+
+// StartFlow begins an execution, and does not wait for it.
+func (o *Office) StartFlow(ctx context.Context, flow string, variables map[string]string) (*bdi.Execution, error) {
+	e, err := o.BDI.Begin(ctx, flow, variables)
+	if err != nil {
+		return nil, err
+	}
+	return e, jobs.Request(ctx, o.Pool, flow)
+}
+
+// RestartFlow goes on with an execution, or the latest if id is 0, and does not wait for it.
+func (o *Office) RestartFlow(ctx context.Context, flow string, id int64) (*bdi.Execution, error) {
+	e, err := o.BDI.Resume(ctx, flow, id)
+	if err != nil {
+		return nil, err
+	}
+	return e, jobs.Request(ctx, o.Pool, flow)
 }

@@ -14,7 +14,10 @@ import (
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/inbox"
+	"github.com/dimp/dimp/internal/links"
+	"github.com/dimp/dimp/internal/links/bdi"
 	"github.com/dimp/dimp/internal/links/fbdi"
+	"github.com/dimp/dimp/internal/links/rfid"
 	"github.com/dimp/dimp/internal/links/rtlog"
 )
 
@@ -29,6 +32,8 @@ type Office struct {
 	Inbox   *inbox.Inbox
 	RTLog   *rtlog.Link
 	FBDI    *fbdi.Link
+	BDI     *bdi.Link
+	RFID    *rfid.Link
 	Log     *slog.Logger
 	// Window is how far back "last night" reaches.
 	Window    time.Duration
@@ -44,24 +49,14 @@ type Office struct {
 
 // Kinds of error that are the caller's, and not the server's.
 var (
-	ErrNotFound  = errors.New("not found")
-	ErrInvalid   = errors.New("invalid")
+	ErrNotFound  = links.ErrNotFound
+	ErrInvalid   = links.ErrInvalid
 	ErrTooLarge  = errors.New("too large")
 	ErrBusy      = errors.New("busy")
 	ErrForbidden = errors.New("forbidden")
 )
 
-type problem struct {
-	kind error
-	text string
-}
-
-func (p problem) Error() string { return p.text }
-func (p problem) Unwrap() error { return p.kind }
-
-func fail(kind error, format string, args ...any) error {
-	return problem{kind, fmt.Sprintf(format, args...)}
-}
+var fail = links.Refuse
 
 // Page is a part of a list.
 type Page struct{ Limit, Offset int }

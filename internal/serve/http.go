@@ -25,8 +25,8 @@ func (s *Server) listen() (serve func(context.Context) error, _ error) {
 	token, err := access.Token(v.Token, s.Settings.DataDir)
 	if err != nil {
 		return nil, err
-	} else if token == v.ReadToken {
-		return nil, errors.New("read_token is the same as the token; give it one of its own")
+	} else if send := s.Settings.BDI.Token; token == v.ReadToken || token == send || send != "" && send == v.ReadToken {
+		return nil, errors.New("two of token, read_token and bdi_token are the same; give each one of its own")
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
@@ -65,9 +65,9 @@ func (s *Server) listen() (serve func(context.Context) error, _ error) {
 // Handler serves all routes until ctx ends. Call done after that.
 func (s *Server) Handler(ctx context.Context, token string) (_ http.Handler, done func()) {
 	v := s.Settings.Serve
-	gate := &access.Gate{Token: token, ReadToken: v.ReadToken, Log: s.Log}
+	gate := &access.Gate{Token: token, ReadToken: v.ReadToken, SendToken: s.Settings.BDI.Token, Log: s.Log}
 	o := &office.Office{
-		Life: ctx, URL: s.URL, Pool: s.Pool, Options: s.Settings.Import, Zone: s.Runner.Zone, Inbox: s.Inbox, RTLog: s.RTLog, FBDI: s.FBDI, Log: s.Log,
+		Life: ctx, URL: s.URL, Pool: s.Pool, Options: s.Settings.Import, Zone: s.Runner.Zone, Inbox: s.Inbox, RTLog: s.RTLog, FBDI: s.FBDI, BDI: s.BDI, RFID: s.RFID, Log: s.Log,
 		Window: 24 * time.Hour, MaxUpload: v.MaxUpload, Changed: func(ctx context.Context) error { return WakeInbox(ctx, s.Pool) },
 	}
 	mux := http.NewServeMux()

@@ -19,7 +19,9 @@ import (
 	"github.com/dimp/dimp/internal/inbox"
 	"github.com/dimp/dimp/internal/jobs"
 	"github.com/dimp/dimp/internal/links"
+	"github.com/dimp/dimp/internal/links/bdi"
 	"github.com/dimp/dimp/internal/links/fbdi"
+	"github.com/dimp/dimp/internal/links/rfid"
 	"github.com/dimp/dimp/internal/links/rtlog"
 	"github.com/dimp/dimp/internal/settings"
 	"github.com/dimp/dimp/internal/transfer"
@@ -35,6 +37,8 @@ type Server struct {
 	Inbox        *inbox.Inbox
 	RTLog        *rtlog.Link
 	FBDI         *fbdi.Link
+	BDI          *bdi.Link
+	RFID         *rfid.Link
 	Env          links.Env
 	Runner       *jobs.Runner
 }
@@ -66,6 +70,12 @@ func New(ctx context.Context, all *settings.Settings, url string, log *slog.Logg
 	more = append(more, s.RTLog.Jobs()...)
 	s.FBDI = fbdi.New(s.Env, all.FBDI)
 	more = append(more, s.FBDI.Jobs()...)
+	if s.RFID, err = rfid.New(s.Env, all.RFID, all.BDI); err != nil {
+		pool.Close()
+		return nil, err
+	}
+	s.BDI = s.RFID.BDI
+	more = append(append(more, s.RFID.Job()), s.BDI.Jobs()...)
 	s.Runner = &jobs.Runner{
 		Pool: pool, Zone: s.Env.Zone, Log: log,
 		Jobs: append(more, jobs.Job{Name: inbox.JobName, Description: "Import the bundles in the inbox", Schedule: v.ImportSchedule, Disabled: !v.ImportEnabled, Run: s.Inbox.Run}),
@@ -73,6 +83,7 @@ func New(ctx context.Context, all *settings.Settings, url string, log *slog.Logg
 			s.Bell.Raise(ctx, alarm.Alarm{Kind: "job_failed", Subject: job, Lasting: true, Message: fmt.Sprintf("the job %s failed, and will be tried again: %v", job, err)})
 		},
 	}
+	s.BDI.Runner = s.Runner
 	return s, nil
 }
 

@@ -58,12 +58,18 @@ func (s *Settings) fromFile() error {
 			err = errors.Join(err, fmt.Errorf("%s is not a setting; did you mean %s?", where, s.nearest(key)))
 		case seen[f]:
 			err = errors.Join(err, fmt.Errorf("%s is set twice; keep one", where))
-		case value.Kind == yaml.MappingNode && f.Value.Type() == "codes":
+		case value.Kind == yaml.MappingNode && (f.Value.Type() == "codes" || f.Value.Type() == "pairs"):
 			var entries []string
 			for entry := range slices.Chunk(value.Content, 2) {
 				entries = append(entries, entry[0].Value+"="+entry[1].Value)
 			}
 			seen[f], err = true, errors.Join(err, fill(f, where, strings.Join(entries, ",")))
+		case value.Kind == yaml.SequenceNode && f.Value.Type() == "list":
+			var words []string
+			for _, word := range value.Content {
+				words = append(words, word.Value)
+			}
+			seen[f], err = true, errors.Join(err, fill(f, where, strings.Join(words, ",")))
 		case value.Kind != yaml.ScalarNode:
 			err = errors.Join(err, fmt.Errorf("%s must be a single value", where))
 		case value.Tag != "!!null":

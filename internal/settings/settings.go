@@ -14,6 +14,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/links/bdi"
+	"github.com/dimp/dimp/internal/links/rfid"
 	"github.com/dimp/dimp/internal/links/rtlog"
 )
 
@@ -27,6 +29,8 @@ type Settings struct {
 	Serve            Serve
 	Database         Database
 	FBDI             FBDI
+	BDI              bdi.Config
+	RFID             rfid.Config
 
 	flags          *pflag.FlagSet
 	config, spring string
@@ -63,6 +67,8 @@ func New() *Settings {
 	s.topic("database", s.declareDatabase)
 	s.topic("rtlog", s.declareRTLog)
 	s.topic("fbdi", s.declareFBDI)
+	s.topic("bdi", s.declareBDI)
+	s.topic("rfid", s.declareRFID)
 	return s
 }
 
@@ -113,7 +119,7 @@ func (s *Settings) Load() error {
 		}
 	}
 	s.Import.DataDir = s.DataDir
-	return errors.Join(s.completeServe(), s.completeRTLog(), s.completeDatabase())
+	return errors.Join(s.completeServe(), s.completeRTLog(), s.completeBDI(), s.completeDatabase())
 }
 
 func (s *Settings) fromEnvironment() (err error) {
@@ -142,7 +148,7 @@ func fill(f *pflag.Flag, source, value string) error {
 		if f.Value.Type() == "bool" {
 			err = errors.New("it must be true or false")
 		}
-		if noted(f, secretNote) != "" {
+		if value = passwords.ReplaceAllString(value, "$1$3"+hidden+"$2"); noted(f, secretNote) != "" {
 			value = hidden
 		}
 		return fmt.Errorf("%s is %q; %w", source, value, err)

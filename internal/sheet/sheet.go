@@ -28,6 +28,10 @@ type Format struct {
 	MaxSize int64
 	// Strict refuses a short row, and a value in a column that is not read.
 	Strict bool
+	// Order, if set, is the columns of a file with no header. Its first row with
+	// Least cells starts the data, and cells past the last column are joined to that.
+	Order []string
+	Least int
 }
 
 // Column returns the column that a heading names, or "". Only letters and
@@ -72,6 +76,7 @@ type Sheet struct {
 	Separator rune
 
 	columns []string // by position; "" for one that is not read
+	bare    bool     // it has no header
 }
 
 // Row is one row, and the line on which it starts.
@@ -161,8 +166,17 @@ func (s *Sheet) Scan(from io.Reader, format Format, each func(Row) error) error 
 		if s.findHeader(s.reader(bytes.NewReader(head)), format) != nil {
 			reader := s.reader(text)
 			header := slices.Clone(s.findHeader(reader, format))
-			return s.readRows(reader, header, format.Strict, source, each)
+			return s.readRows(reader, header, format, source, each)
 		}
+	}
+	for _, s.Separator = range separators {
+		if format.Order != nil && s.hasRowOf(format.Least, head) {
+			s.columns, s.bare = format.Order, true
+			return s.readRows(s.reader(text), format.Order, format, source, each)
+		}
+	}
+	if format.Order != nil {
+		return s.Errorf(0, "no row has the columns %s; %s", strings.Join(format.Order, ","), saveAs)
 	}
 	var sets []string
 	for _, set := range format.Headers {
@@ -204,13 +218,24 @@ func (s *Sheet) findHeader(reader *csv.Reader, format Format) []string {
 	return nil
 }
 
-func (s *Sheet) readRows(reader *csv.Reader, header []string, strict bool, source *lines, each func(Row) error) error {
+func (s *Sheet) hasRowOf(cells int, head []byte) bool {
+	reader := s.reader(bytes.NewReader(head))
+	for range mostTitleRows {
+		if row, _ := reader.Read(); len(row) >= cells {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Sheet) readRows(reader *csv.Reader, header []string, format Format, source *lines, each func(Row) error) error {
 	for i, column := range s.columns {
 		if first := slices.Index(s.columns, column); column != "" && first < i {
 			line, _ := reader.FieldPos(i)
 			return s.Errorf(line, "the columns %q and %q both mean %s; delete or rename one", header[first], header[i], column)
 		}
 	}
+	strict, titles := format.Strict, s.bare
 	for line := 0; ; {
 		source.sinceRow = 0
 		cells, err := reader.Read()
@@ -222,7 +247,10 @@ func (s *Sheet) readRows(reader *csv.Reader, header []string, strict bool, sourc
 			return s.unreadable(line+1, err)
 		}
 		line, _ = reader.FieldPos(0)
-		empty := true
+		if last := len(header) - 1; s.bare && len(cells) > len(header) {
+			cells = append(cells[:last], strings.TrimRight(strings.Join(cells[last:], string(reader.Comma)), string(reader.Comma)+" "))
+		}
+		filled := 0
 		for i := range cells {
 			switch cells[i] = trim(cells[i]); {
 			case cells[i] == "":
@@ -236,9 +264,9 @@ func (s *Sheet) readRows(reader *csv.Reader, header []string, strict bool, sourc
 			case s.columns[i] != "" && strings.ContainsFunc(cells[i], unicode.IsControl):
 				return s.Errorf(line, "the %s %.40q holds a line break or another control character; type the cell again", s.columns[i], cells[i])
 			}
-			empty = false
+			filled++
 		}
-		if empty || slices.Equal(cells, header) {
+		if titles = titles && filled <= 1; titles || filled == 0 || slices.Equal(cells, header) {
 			continue
 		} else if strict && len(cells) < len(header) {
 			return s.Errorf(line, "the row has %d cells and the header has %d; give every column a cell, even an empty one", len(cells), len(header))

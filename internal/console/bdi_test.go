@@ -1,0 +1,64 @@
+package console_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/dimp/dimp/internal/links/bdi"
+	"github.com/dimp/dimp/internal/storetest"
+)
+
+func TestTheCatalogueGoesToAnExternalApplication(t *testing.T) {
+	const flow, job = "Item_Fnd_ProcessFlow_From_DIMP", "Item_Fnd_DownloaderAndTransporterToExternalJob"
+	to := newSite(t, "--bdi-token", "senders")
+	s := newSite(t, "--apps-in-scope", "EXTERNAL", "--bdi-receivers", "external="+strings.Replace(to.url, "//", "//:senders@", 1))
+	s.Feed("ItemImport", fill, storetest.Items(1, 3, "1"))
+	if strings.Contains(s.call("GET /batch/jobs", nil, http.StatusOK, "Item_Fnd_ExtractorJob").body+s.call("GET /batch/processes", nil, http.StatusOK, flow).body, "EXTERNAL") {
+		t.Error("a disabled job or flow is listed")
+	}
+	s.call("GET /batch/jobs?all=true&q=external", nil, http.StatusOK, job)
+	s.call("GET /batch/jobs/is-job-ready-to-start/"+job, nil, http.StatusOK, "false")
+	s.call("POST /batch/jobs/"+job, nil, http.StatusConflict, "is disabled")
+	s.call("POST /batch/processes/operator/"+flow, nil, http.StatusConflict, job+" is disabled")
+	s.call("POST /batch/jobs/enable-disable", []byte(`[{"name":"`+job+`","enabled":true}]`), http.StatusOK)
+
+	s.call("POST /batch/processes/operator/"+flow+"/activities/import/hold", nil, http.StatusOK, `"choice":"hold"`)
+	s.call("POST /batch/processes/operator/"+flow, []byte(`{"variables":{"dataset_type":"FULL"}}`), http.StatusOK, bdi.ProcessStarted)
+	s.Await("select status from dimp.job_run where job = '"+flow+"'", "succeeded")
+	s.call("GET /batch/processes/executions/status/process_held", nil, http.StatusOK, "ACTIVITY_WAITING_DUE_TO_HOLD")
+	s.call("POST /links/bdi/"+flow+"/release?activity=import", nil, http.StatusSeeOther)
+	s.call("POST /batch/processes/operator/"+flow+"/1", nil, http.StatusOK)
+	s.Await("select status from bdi.execution", bdi.ProcessCompleted)
+	to.Expect("select item_id, name, barcode from bdi.catalogue_item join bdi.catalogue_barcode using (item_id) order by 1", "1|Item 1|B1", "2|Item 2|B2", "3|Item 3|B3")
+
+	s.call("GET /batch/processes/executions/"+flow+"/1/activities/2", nil, http.StatusOK, "has 6 rows")
+	s.call("GET /batch/processes/executions/time/2020-01-01T00:00:00Z/2021-01-01T00:00:00Z", nil, http.StatusOK, "[]")
+	s.call("GET /batch/jobs/"+job+"/executions", nil, http.StatusOK, `"batch_status":"COMPLETED"`)
+	s.call("GET /batch/jobs/executions/2", nil, http.StatusOK, "Item_Fnd_ExtractorJob")
+	s.call("POST /batch/jobs/executions/2", nil, http.StatusConflict)
+	s.call("DELETE /batch/jobs/executions/2", nil, http.StatusConflict)
+	s.call("GET /batch/jobs/executions/executions", nil, http.StatusUnprocessableEntity)
+	s.call("POST /batch/jobs/"+job, nil, http.StatusOK, `"cause":"operator"`)
+}
+
+func TestTheTransmitterAndItsToken(t *testing.T) {
+	s := newSite(t, "--bdi-token", "senders")
+	send := func(token string) error {
+		_, err := bdi.SendFiles(t.Context(), s.url, token, s.server.RFID.Module, bdi.Files{Paths: []string{"../../examples/rfid/monday.csv"}})
+		return err
+	}
+	for _, token := range []string{"", "wrong", readToken} {
+		if send(token) == nil {
+			t.Errorf("the token %q can send", token)
+		}
+	}
+	if a := s.ask("GET /batch/jobs", nil, "Authorization", "Bearer senders"); a.StatusCode != http.StatusForbidden {
+		t.Errorf("a sender's look at the jobs gets %s", a.Status)
+	}
+	must(t, send("senders"))
+	s.Expect("select count(*), (select count(*) from rfid.tag) from bdi.ext_rfid_in", "3|0")
+	s.call("POST /api/v1/jobs/rfid-import/run", nil, http.StatusOK)
+	s.Await("select count(*), (select count(*) from rfid.tag) from bdi.ext_rfid_in", "0|3")
+	s.call("GET /api/v1/rfid/adjustments?after=1", nil, http.StatusOK, `"item_id":"3102","location_id":4241,"location_type":1,"quantity":1`)
+}

@@ -1,0 +1,114 @@
+package rfid
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/dimp/dimp/internal/links"
+	"github.com/dimp/dimp/internal/links/bdi"
+)
+
+// Run is what has become of a data set.
+type Run struct {
+	*bdi.Set
+	Failed      int     `json:"failed"`
+	Adjustments int     `json:"adjustments"`
+	Counts      []Count `json:"counts"`
+	// Errors are the failed rows whose causes are logged.
+	Errors []Failure `json:"errors"`
+	// Repeat is set if its files had been imported before.
+	Repeat bool `json:"repeat,omitempty"`
+}
+
+// Count is a full count of a location.
+type Count struct {
+	LocationID    int64  `json:"location_id"`
+	LocationType  int    `json:"location_type"`
+	Status        string `json:"status"`
+	Reads         int    `json:"reads"`
+	PresentBefore int    `json:"present_before"`
+	Lost          int    `json:"lost"`
+}
+
+// Failure is a row that stays in the inbound table.
+type Failure struct {
+	RowID   int64  `json:"row_id"`
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	EPC     string `json:"epc"`
+	ItemID  string `json:"item_id"`
+	Message string `json:"message,omitempty"`
+}
+
+func (l *Link) set(ctx context.Context, db bdi.Querier, id int64) (*bdi.Set, error) {
+	s, err := bdi.GetSet(ctx, db, id)
+	if err == nil && (s.Module != ModuleName || s.Side != bdi.In) {
+		return nil, links.Refuse(links.ErrNotFound, "data set %d is not an RFID count", id)
+	}
+	return s, err
+}
+
+// Run returns one, with its first thousand counts and errors.
+func (l *Link) Run(ctx context.Context, id int64) (r *Run, err error) {
+	const most = 1000
+	r = &Run{}
+	if r.Set, err = l.set(ctx, l.Pool, id); err != nil {
+		return nil, err
+	} else if r.Errors, err = l.failures(ctx, id, true, most, 0); err != nil {
+		return nil, err
+	}
+	err = l.Pool.QueryRow(ctx, `select (select count(*) from rfid.failure where set_id = $1), (select count(*) from rfid.adjustment where set_id = $1),
+		(select coalesce(json_agg(c), '[]') from (select * from rfid.count where set_id = $1 order by status <> 'held', location_id, location_type limit $2) c)`,
+		id, most).Scan(&r.Failed, &r.Adjustments, &r.Counts)
+	for i := range r.Counts {
+		if r.Counts[i].Status == bdi.Held {
+			r.Counts[i].Status = r.Status // which an operator may have discarded
+		}
+	}
+	return r, err
+}
+
+// Discard drops the rows that a set still has.
+func (l *Link) Discard(ctx context.Context, id int64) (*Run, error) {
+	if _, err := l.set(ctx, l.Pool, id); err != nil {
+		return nil, err
+	} else if _, err := l.BDI.Discard(ctx, id); err != nil {
+		return nil, err
+	}
+	return l.Run(ctx, id)
+}
+
+// Failures returns a set's failed rows.
+func (l *Link) Failures(ctx context.Context, id int64, limit, offset int) ([]Failure, error) {
+	if _, err := l.set(ctx, l.Pool, id); err != nil {
+		return nil, err
+	}
+	return l.failures(ctx, id, false, limit, offset)
+}
+
+func (l *Link) failures(ctx context.Context, id int64, logged bool, limit, offset int) ([]Failure, error) {
+	rows, _ := l.Pool.Query(ctx, `
+		select row_id, coalesce(source_file, ''), coalesce(substring(source_line from '^\d{1,9}')::integer, 0), coalesce(epc, ''), coalesce(item_id, ''), coalesce(message, '')
+		from (select * from rfid.failure where set_id = $1 and (message is not null or not $2) order by row_id limit $3 offset $4) f
+		left join bdi.ext_rfid_in on bdi_seq_id = row_id order by row_id`, id, logged, limit, offset)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Failure])
+}
+
+// Adjustment is a change of an item's stock at a location.
+type Adjustment struct {
+	ID           int64     `json:"id"`
+	SetID        int64     `json:"set_id"`
+	MadeAt       time.Time `json:"made_at"`
+	ItemID       string    `json:"item_id"`
+	LocationID   int64     `json:"location_id"`
+	LocationType int       `json:"location_type"`
+	Quantity     int       `json:"quantity"`
+}
+
+// Adjustments returns those after an ID, in order, of one set or, if that is 0, of all.
+func (l *Link) Adjustments(ctx context.Context, set, after int64, limit, offset int) ([]Adjustment, error) {
+	rows, _ := l.Pool.Query(ctx, "select * from rfid.adjustment where $1::bigint in (0, set_id) and id > $2 order by id limit $3 offset $4", pgx.QueryExecModeExec, set, after, limit, offset)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Adjustment])
+}

@@ -29,6 +29,18 @@ func QueuedAhead(ctx context.Context, db Beginner, id int32, typ string) (*Impor
 			and (f.status = 'held' or not exists (select from dimp.import_file where import_id = i.id and status = 'held')))`, id, typ))
 }
 
+// Stuck returns the imports that cannot go on until a hold ends: their own, or one
+// in front of each of their waiting files.
+func Stuck(ctx context.Context, db Beginner) (ids []int32, err error) {
+	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
+		return tx.QueryRow(ctx, `
+			with held as materialized (select type, store_id, min(i.id) as id from dimp.import_file f join dimp.import i on i.id = import_id where f.status = 'held' group by 1, 2)
+			select array(select import_id from dimp.import_file f join dimp.import own on own.id = import_id where f.status = 'held' or waiting and concluded group by 1
+				having bool_or(f.status = 'held') or bool_and(exists (select from held where type = f.type and id < own.id and (own.store_id in ('', 'CORP', store_id) or store_id in ('', 'CORP')))))`).Scan(&ids)
+	})
+	return ids, err
+}
+
 // Superseded returns the imports before id with held or waiting files that a Kill
 // And Fill makes pointless.
 func Superseded(ctx context.Context, db Beginner, id int32, fill *File) ([]*Import, error) {

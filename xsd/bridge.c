@@ -10,6 +10,7 @@
 enum { LOCAL_NAME, PREFIX, URI, VALUE, VALUE_END, ATTRIBUTE_FIELDS };
 
 struct bridge {
+  const xmlChar *uri; // of the schema's elements, if they have one
   xmlParserCtxtPtr parser;
   xmlSchemaValidCtxtPtr validation;
   xmlSchemaSAXPlugPtr plug;
@@ -143,17 +144,18 @@ static void on_start(void *data, const xmlChar *text, const xmlChar *prefix, con
     return;
   }
   int line = line_of_tag(b), id = -1;
-  if (!uri && b->depth) {
+  int ours = xmlStrEqual(uri, b->uri);
+  if (ours && b->depth) {
     name *parent = &b->names[b->open[b->depth - 1]];
     id = find(b, parent->first_child, parent->children, text);
-  } else if (!uri && b->name_count) {
+  } else if (ours && b->name_count) {
     id = find(b, 0, 1, text);
   }
   if (!b->plug && b->value.length) emit(b, EVENT_STRAY_TEXT, 0, line, b->value.data, b->value.length);
   if (id >= 0) {
     emit(b, EVENT_START, id, line, NULL, 0);
   } else {
-    unknown(b, EVENT_UNKNOWN_ELEMENT, line, text, uri);
+    unknown(b, EVENT_UNKNOWN_ELEMENT, line, text, ours && b->depth ? NULL : uri);
     if ((b->unknown_depth = b->plug != NULL)) return;
     id = b->name_count; // has a value, and nothing else that is known
   }
@@ -190,7 +192,7 @@ static void on_start(void *data, const xmlChar *text, const xmlChar *prefix, con
   }
   if (!b->plug) return;
   b->starting = 1;
-  b->validator->startElementNs(b->validator_data, text, NULL, NULL, 0, NULL, (next - forwarded) / ATTRIBUTE_FIELDS, 0, forwarded);
+  b->validator->startElementNs(b->validator_data, text, NULL, b->uri, 0, NULL, (next - forwarded) / ATTRIBUTE_FIELDS, 0, forwarded);
   b->starting = 0;
   while (!b->suspect_depth && fresh--) *memories[fresh] = values[fresh];
 }
@@ -230,7 +232,7 @@ static void on_end(void *data, const xmlChar *text, const xmlChar *prefix, const
     *(xmlChar *)to = 0;
     b->validator->characters(b->validator_data, from, to - from);
   }
-  if (b->plug) b->validator->endElementNs(b->validator_data, text, NULL, NULL);
+  if (b->plug) b->validator->endElementNs(b->validator_data, text, NULL, b->uri);
   b->value.length = 0;
   b->stray_reported = 0;
   b->root_closed = !b->depth;
@@ -294,6 +296,8 @@ bridge *bridge_new(uintptr_t schema, int names, size_t max_value) {
   xmlCtxtUseOptions(b->parser, XML_PARSE_NONET);
   return b;
 }
+
+void bridge_qualify(bridge *b, char *uri, int length) { b->uri = xmlDictLookup(b->parser->dict, BAD_CAST uri, length); }
 
 void bridge_declare(bridge *b, int id, const char *text, int length, name outline) {
   b->names[id] = outline;

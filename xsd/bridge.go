@@ -82,6 +82,9 @@ func newParser(source io.Reader, s *Schema, options Options) (*parser, error) {
 	if b == nil {
 		return nil, errors.New(refusals[C.REFUSED_MEMORY])
 	}
+	if s.namespace != "" {
+		C.bridge_qualify(b, (*C.char)(unsafe.Pointer(unsafe.StringData(s.namespace))), C.int(len(s.namespace)))
+	}
 	for id, d := range s.names {
 		c := d.content
 		outline := C.name{

@@ -54,6 +54,8 @@ typedef struct bridge bridge;
 
 // With no schema the bridge is verbatim: it validates nothing and drops nothing.
 bridge *bridge_new(uintptr_t schema, int names, size_t max_value);
+// bridge_qualify says in which namespace the schema's elements are.
+void bridge_qualify(bridge *b, char *uri, int length);
 void bridge_declare(bridge *b, int id, const char *text, int length, name outline);
 void bridge_feed(bridge *b, const char *chunk, int length, int last, buffer *events, buffer *text);
 void bridge_free(bridge *b);

@@ -34,6 +34,7 @@ type content struct {
 type schemaNode struct {
 	XMLName        xml.Name
 	Name           string        `xml:"name,attr"`
+	Namespace      string        `xml:"targetNamespace,attr"`
 	Ref            string        `xml:"ref,attr"`
 	Type           string        `xml:"type,attr"`
 	Base           string        `xml:"base,attr"`

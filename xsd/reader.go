@@ -22,6 +22,7 @@ type Options struct {
 	Verbatim bool
 
 	anyRoot bool // for EachChild
+	whole   bool // the root is the one record
 }
 
 // Record is one record of a file, with what is wrong in it. It is good until
@@ -50,6 +51,8 @@ type Problem struct {
 	// Element, and Attribute if it is about one, locate a fault against the schema.
 	Element   *Element
 	Attribute string
+
+	skipped string // the name of an unknown element
 }
 
 // Error is a fault past which the file cannot be read.

@@ -43,6 +43,16 @@ type Schema struct {
 	// relational is set where a value's validity may depend on other values, as
 	// under xs:unique.
 	relational bool
+	// namespace is that of all its elements. A feed's schema has none.
+	namespace string
+}
+
+// unqualified takes the namespace out of the names in one of libxml2's messages.
+func (s *Schema) unqualified(message string) string {
+	if s.namespace == "" {
+		return message
+	}
+	return strings.NewReplacer("{"+s.namespace+"}", "", ", ##other{"+s.namespace+"}*", "").Replace(message)
 }
 
 // The binding never frees the document that it compiles, so each distinct
@@ -78,7 +88,8 @@ func Load(files fs.FS, root string) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{}
+	top, _ := parseSchema(sources[name]) // declaring has read it
+	s := &Schema{namespace: top.Namespace}
 	if s.compiled, err = compile(sources, name); err != nil {
 		return nil, fmt.Errorf("schema %s: %w", name, err)
 	}

@@ -18,11 +18,15 @@ func (r *Reader) start(e event) error {
 		if f.isRecord = f.route != nil && f.route.kind >= 0; f.isRecord {
 			f.record = r.newRecord(depth, f.route.kind)
 		}
+	} else if r.options.whole {
+		f = frame{record: r.newRecord(0, 0), isRecord: true}
 	}
 	f.element = f.record.newElement(d, int(e.line))
 	switch {
 	case r.root == nil:
-		r.root = f.element
+		if r.root = f.element; f.isRecord {
+			f.record.Element = f.element
+		}
 	case f.isRecord:
 		f.record.Element = f.element
 	case f.record != nil:
@@ -35,7 +39,7 @@ func (r *Reader) start(e event) error {
 	r.attributes(f)
 	for r.follows(eventFault) {
 		fault, message := r.take()
-		p := r.explainStart(f.element, parent.element, int(fault.id), message)
+		p := r.explainStart(f.element, parent.element, int(fault.id), r.schema.unqualified(message))
 		// libxml2 now skips the rest of the parent. Where that holds records,
 		// they would pass unvalidated.
 		if fault.id == codeInternal || fault.id == codeChildren && parent.route != nil && parent.route.below != nil {
@@ -77,7 +81,7 @@ func (r *Reader) end(e event, text string) (*Record, error) {
 	f.element.Text = text
 	for r.follows(eventFault) {
 		fault, message := r.take()
-		p := r.explainEnd(f.element, int(fault.id), message)
+		p := r.explainEnd(f.element, int(fault.id), r.schema.unqualified(message))
 		if fault.id == codeInternal {
 			return nil, &Error{p.Line, p.Message}
 		}
@@ -100,7 +104,9 @@ func (r *Reader) unknownElement(e event, name string) (*Record, error) {
 		return nil, r.foreignElement(e, name)
 	} else if len(r.open) == 0 {
 		wrong := &wrongRoot{name: name, cause: &Error{Line: line}}
-		if len(r.schema.names) > 0 {
+		if r.schema.namespace != "" {
+			wrong.cause.Message = fmt.Sprintf("the root element is %q; it must be %s, in the namespace %s", name, r.schema.names[0].name, r.schema.namespace)
+		} else if len(r.schema.names) > 0 {
 			wrong.cause.Message = fmt.Sprintf("the root element is %s, but a file with this name must have %s, in no namespace",
 				Quote(name), r.schema.names[0].name)
 		}
@@ -111,7 +117,7 @@ func (r *Reader) unknownElement(e event, name string) (*Record, error) {
 	if d := top.element.declaration; d != nil {
 		p = explainUnknown("element", name, top.element, d.content.children)
 	}
-	p.Line = line
+	p.Line, p.skipped = line, name
 	if top.route != nil {
 		for known, below := range top.route.below {
 			if !strings.EqualFold(known, name) || p.Warning {

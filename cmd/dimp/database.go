@@ -48,7 +48,7 @@ func (a *app) withDatabase(ctx context.Context, work func(database) error) error
 // holdDatabase is withDatabase that changes nothing in it.
 func (a *app) holdDatabase(ctx context.Context, acquire func(context.Context, string) (*cluster.Cluster, error), work func(database) error) error {
 	defer func() {
-		for _, folder := range []string{"archive", "backups", "held", "inbox", "rejects"} {
+		for _, folder := range []string{"archive", "backups", "bus", "fleet", "POSLog", "held", "inbox", "rejects"} {
 			if err := cluster.HandOver(a.DataDir, folder); err != nil {
 				a.warn(err.Error())
 			}

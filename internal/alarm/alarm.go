@@ -3,20 +3,19 @@
 package alarm
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
-	"net/url"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/dimp/dimp/internal/webhook"
 )
 
 // Alarm is the JSON that the webhook gets.
@@ -122,9 +121,6 @@ func (b *Bell) Send(ctx context.Context) (err error) {
 	return err
 }
 
-// A redirect would turn the POST into a GET, which delivers nothing.
-var client = &http.Client{Timeout: 15 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
 func (b *Bell) post(ctx context.Context, a Alarm) error {
 	a.StoreID = b.StoreID
 	a.Host, _ = os.Hostname()
@@ -133,20 +129,6 @@ func (b *Bell) post(ctx context.Context, a Alarm) error {
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, b.Webhook, bytes.NewReader(body))
-	if err != nil {
-		return errors.Unwrap(err)
-	}
-	request.Header.Set("Content-Type", "application/json")
-	response, err := client.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err // without the URL, which may be a secret
-	} else if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode/100 != 2 {
-		return errors.New(response.Status)
-	}
-	return nil
+	_, err = webhook.Post(ctx, b.Webhook, body)
+	return err
 }

@@ -194,7 +194,7 @@ func TestEveryPageFitsEmptyAndFull(t *testing.T) {
 			t.Errorf("%s: %s", path, b.evaluate("document.body.innerText"))
 		}
 	}
-	lists := []string{"/", "/imports", "/items", "/uploads", "/jobs", "/jobs/import", "/links", "/links/rtlog", "/links/fbdi", "/links/bdi", "/links/bdi/Suppliers", "/links/rfid"}
+	lists := []string{"/", "/imports", "/items", "/uploads", "/jobs", "/jobs/import", "/links", "/links/rtlog", "/links/fbdi", "/links/bdi", "/links/bdi/Suppliers", "/links/rfid", "/links/rib"}
 	b.tour("out", works, "/sign-in")
 	b.signIn()
 	b.tour("empty", works, lists...)
@@ -221,5 +221,5 @@ func TestEveryPageFitsEmptyAndFull(t *testing.T) {
 	b.see("It can be imported")
 	b.useLinks()
 	promoted := b.Query("select min(item_id) from store.price_event_item where kind = 'promotion'")
-	b.tour("full", works, append(lists, b.evaluate("location.pathname"), "/imports/25", "/imports/28", "/imports/29", "/item?id="+promoted, "/links/rfid/1")...)
+	b.tour("full", works, append(lists, b.evaluate("location.pathname"), "/imports/25", "/imports/28", "/imports/29", "/item?id="+promoted, "/links/rfid/1", "/links/rib/1")...)
 }

@@ -41,6 +41,7 @@ func Mount(mux *http.ServeMux, o *office.Office, gate *access.Gate, version stri
 	c.declareFBDI()
 	c.declareBDI()
 	c.declareRFID()
+	c.declareRIB()
 }
 
 // statusOf gives an error's HTTP status, and logs it if it is the server's.

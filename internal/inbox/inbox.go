@@ -18,6 +18,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/alarm"
 	"github.com/dimp/dimp/internal/files"
@@ -38,6 +39,8 @@ type Config struct {
 	Options dimp.Options
 	Bell    *alarm.Bell
 	Log     *slog.Logger
+	// Vouched, if set, names the files that are known to be whole, in the order in which they must be imported.
+	Vouched func() []string
 }
 
 // Inbox is a folder in which bundles arrive.
@@ -48,6 +51,7 @@ type Inbox struct {
 	mutex            sync.Mutex
 	seen, seenRemote sightings
 	broken           map[string]transfer.Entry // remote files that were fetched in vain
+	taking           string                    // the file that is being imported
 }
 
 // New creates the folders if they are missing.
@@ -101,7 +105,7 @@ func (in *Inbox) drain(ctx context.Context, counts map[dimp.Status]int) (arrivin
 	}
 	for i := 0; i < len(queue) && err == nil; i++ {
 		switch a := queue[i]; {
-		case a.State == Arriving || a.State == Ready && !a.isAsSeen(filepath.Join(in.Dir, a.Name)):
+		case a.State == Arriving || a.State == Ready && !in.claim(a):
 			arriving = true
 		case a.State == Ready:
 			if err = in.take(ctx, a, counts); err == nil {
@@ -114,7 +118,28 @@ func (in *Inbox) drain(ctx context.Context, counts map[dimp.Status]int) (arrivin
 	return arriving, err
 }
 
+// claim keeps a file from being withdrawn, unless it has changed or gone.
+func (in *Inbox) claim(a Arrival) bool {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	if in.taking = ""; a.isAsSeen(filepath.Join(in.Dir, a.Name)) {
+		in.taking = a.Name
+	}
+	return in.taking != ""
+}
+
+// Withdraw removes a file, and reports false if its import has begun.
+func (in *Inbox) Withdraw(name string) (bool, error) {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	if in.taking == name {
+		return false, nil
+	}
+	return true, files.Remove(filepath.Join(in.Dir, name))
+}
+
 func (in *Inbox) take(ctx context.Context, a Arrival, counts map[dimp.Status]int) error {
+	defer in.claim(Arrival{})
 	result, err := dimp.Import(ctx, in.URL, filepath.Join(in.Dir, a.Name), in.Options)
 	if err != nil {
 		return fmt.Errorf("import %s: %w", a.Name, err)
@@ -132,7 +157,14 @@ func (in *Inbox) take(ctx context.Context, a Arrival, counts map[dimp.Status]int
 // continueWaiting runs the files whose hold has ended, the oldest first.
 func (in *Inbox) continueWaiting(ctx context.Context, counts map[dimp.Status]int) error {
 	ids, err := dimp.Unfinished(in.Options.DataDir)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	stuck, err := dao.Stuck(ctx, in.Pool) // so that holds which nobody answers cost nothing
 	for _, id := range ids {
+		if slices.Contains(stuck, id) {
+			continue
+		}
 		result, err := dimp.Continue(ctx, in.URL, id, in.Options)
 		if _, refused := errors.AsType[dimp.Refusal](err); refused {
 			in.Bell.Raise(ctx, alarm.Alarm{Kind: "failed", Subject: fmt.Sprint(id, " waiting"), ImportID: id, Lasting: true,
@@ -141,6 +173,7 @@ func (in *Inbox) continueWaiting(ctx context.Context, counts map[dimp.Status]int
 			return fmt.Errorf("go on with import %d: %w", id, err)
 		} else if !result.Repeat {
 			in.note(result, counts)
+			stuck = nil // it may have superseded a hold
 		}
 	}
 	return err

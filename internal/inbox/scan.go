@@ -115,9 +115,16 @@ func (in *Inbox) arrivals(entries []transfer.Entry, seen sightings) (all []Arriv
 func (in *Inbox) Queue(ctx context.Context) ([]Arrival, error) {
 	entries, err := list(ctx, in.Dir)
 	queue := in.arrivals(entries, in.seen)
+	var vouched []string
+	if in.Vouched != nil {
+		vouched = in.Vouched()
+	}
 	for i := range queue {
 		a := &queue[i]
 		path := filepath.Join(in.Dir, a.Name)
+		if slices.Contains(vouched, a.Name) {
+			a.State, a.Stalled = Ready, false
+		}
 		if a.created = a.Modified; a.State != Ready {
 			continue
 		} else if !isWhole(path) {
@@ -132,7 +139,19 @@ func (in *Inbox) Queue(ctx context.Context) ([]Arrival, error) {
 	slices.SortFunc(queue, func(a, b Arrival) int {
 		return cmp.Or(a.created.Compare(b.created), cmp.Compare(a.batch, b.batch), strings.Compare(a.Name, b.Name))
 	})
+	keepOrder(queue, vouched)
 	return queue, err
+}
+
+// keepOrder puts the arrivals with some names in the order of those, in the places that they have.
+func keepOrder(queue []Arrival, names []string) {
+	named := slices.DeleteFunc(slices.Clone(queue), func(a Arrival) bool { return !slices.Contains(names, a.Name) })
+	slices.SortFunc(named, func(a, b Arrival) int { return slices.Index(names, a.Name) - slices.Index(names, b.Name) })
+	for i := range queue {
+		if slices.Contains(names, queue[i].Name) {
+			queue[i], named = named[0], named[1:]
+		}
+	}
 }
 
 func list(ctx context.Context, dir string) ([]transfer.Entry, error) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -61,12 +62,14 @@ func (e Env) Open(ctx context.Context, location string) (transfer.Folder, error)
 	return transfer.Open(ctx, location, e.Transfer)
 }
 
-// OpenLocal opens a folder of dimp's own, and creates it if need be.
-func (e Env) OpenLocal(ctx context.Context, dir string) (transfer.Folder, error) {
-	if err := files.MakeDir(dir); err != nil {
-		return nil, err
+// OpenOwn is Open that creates a local folder if need be.
+func (e Env) OpenOwn(ctx context.Context, location string) (transfer.Folder, error) {
+	if !strings.Contains(location, "://") {
+		if err := files.MakeDir(location); err != nil {
+			return nil, err
+		}
 	}
-	return e.Open(ctx, dir)
+	return e.Open(ctx, location)
 }
 
 // Alone runs work under a lock that is shared by all processes on the database.

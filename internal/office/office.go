@@ -18,6 +18,7 @@ import (
 	"github.com/dimp/dimp/internal/links/bdi"
 	"github.com/dimp/dimp/internal/links/fbdi"
 	"github.com/dimp/dimp/internal/links/rfid"
+	"github.com/dimp/dimp/internal/links/rib"
 	"github.com/dimp/dimp/internal/links/rtlog"
 )
 
@@ -34,6 +35,7 @@ type Office struct {
 	FBDI    *fbdi.Link
 	BDI     *bdi.Link
 	RFID    *rfid.Link
+	RIB     *rib.Link
 	Log     *slog.Logger
 	// Window is how far back "last night" reaches.
 	Window    time.Duration

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/internal/access"
+	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/console"
 	"github.com/dimp/dimp/internal/office"
 )
@@ -33,9 +34,11 @@ func (s *Server) listen() (serve func(context.Context) error, _ error) {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	if v.TLSCert != "" || v.TLSKey != "" {
-		if listener, err = secured(listener, v.TLSCert, v.TLSKey); err != nil {
-			return nil, err
+		config, err := bus.ServerTLS(v.TLSCert, v.TLSKey)
+		if err != nil {
+			return nil, errors.Join(err, listener.Close())
 		}
+		listener = tls.NewListener(listener, config)
 	} else if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		s.Log.Warn("the token will cross the network in the clear; set tls_cert and tls_key")
 	}
@@ -67,7 +70,7 @@ func (s *Server) Handler(ctx context.Context, token string) (_ http.Handler, don
 	v := s.Settings.Serve
 	gate := &access.Gate{Token: token, ReadToken: v.ReadToken, SendToken: s.Settings.BDI.Token, Log: s.Log}
 	o := &office.Office{
-		Life: ctx, URL: s.URL, Pool: s.Pool, Options: s.Settings.Import, Zone: s.Runner.Zone, Inbox: s.Inbox, RTLog: s.RTLog, FBDI: s.FBDI, BDI: s.BDI, RFID: s.RFID, Log: s.Log,
+		Life: ctx, URL: s.URL, Pool: s.Pool, Options: s.Settings.Import, Zone: s.Runner.Zone, Inbox: s.Inbox, RTLog: s.RTLog, FBDI: s.FBDI, BDI: s.BDI, RFID: s.RFID, RIB: s.RIB, Log: s.Log,
 		Window: 24 * time.Hour, MaxUpload: v.MaxUpload, Changed: func(ctx context.Context) error { return WakeInbox(ctx, s.Pool) },
 	}
 	mux := http.NewServeMux()
@@ -75,18 +78,6 @@ func (s *Server) Handler(ctx context.Context, token string) (_ http.Handler, don
 	mux.Handle("GET /metrics", s.metrics())
 	console.Mount(mux, o, gate, s.Version)
 	return gate.Guard(mux), o.Close
-}
-
-// secured reads the certificate at each handshake, so that a renewed one needs no restart.
-func secured(listener net.Listener, certificate, key string) (net.Listener, error) {
-	load := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		pair, err := tls.LoadX509KeyPair(certificate, key)
-		return &pair, err
-	}
-	if _, err := load(nil); err != nil {
-		return nil, errors.Join(fmt.Errorf("tls_cert and tls_key must name a certificate and its key, in PEM: %w", err), listener.Close())
-	}
-	return tls.NewListener(listener, &tls.Config{GetCertificate: load, MinVersion: tls.VersionTLS12}), nil
 }
 
 func (s *Server) health(w http.ResponseWriter, r *http.Request) {

@@ -22,6 +22,7 @@ import (
 	"github.com/dimp/dimp/internal/links/bdi"
 	"github.com/dimp/dimp/internal/links/fbdi"
 	"github.com/dimp/dimp/internal/links/rfid"
+	"github.com/dimp/dimp/internal/links/rib"
 	"github.com/dimp/dimp/internal/links/rtlog"
 	"github.com/dimp/dimp/internal/settings"
 	"github.com/dimp/dimp/internal/transfer"
@@ -39,6 +40,7 @@ type Server struct {
 	FBDI         *fbdi.Link
 	BDI          *bdi.Link
 	RFID         *rfid.Link
+	RIB          *rib.Link
 	Env          links.Env
 	Runner       *jobs.Runner
 }
@@ -70,6 +72,8 @@ func New(ctx context.Context, all *settings.Settings, url string, log *slog.Logg
 	more = append(more, s.RTLog.Jobs()...)
 	s.FBDI = fbdi.New(s.Env, all.FBDI)
 	more = append(more, s.FBDI.Jobs()...)
+	s.RIB = rib.New(s.Env, all.RIB)
+	more = append(more, s.RIB.Jobs()...)
 	if s.RFID, err = rfid.New(s.Env, all.RFID, all.BDI); err != nil {
 		pool.Close()
 		return nil, err
@@ -103,6 +107,7 @@ func (s *Server) Run(ctx context.Context) error {
 	all, ctx := errgroup.WithContext(ctx)
 	all.Go(func() error { return s.Runner.Serve(ctx) })
 	all.Go(func() error { return serveHTTP(ctx) })
+	all.Go(func() error { return s.RIB.Serve(ctx) })
 	all.Go(func() error {
 		s.indexNames(ctx)
 		return nil

@@ -16,6 +16,7 @@ import (
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/links/bdi"
 	"github.com/dimp/dimp/internal/links/rfid"
+	"github.com/dimp/dimp/internal/links/rib"
 	"github.com/dimp/dimp/internal/links/rtlog"
 )
 
@@ -26,6 +27,7 @@ type Settings struct {
 	Import           dimp.Options
 	PricesIncludeTax bool
 	RTLog            rtlog.Config
+	RIB              rib.Config
 	Serve            Serve
 	Database         Database
 	FBDI             FBDI
@@ -69,6 +71,7 @@ func New() *Settings {
 	s.topic("fbdi", s.declareFBDI)
 	s.topic("bdi", s.declareBDI)
 	s.topic("rfid", s.declareRFID)
+	s.topic("rib", s.declareRIB)
 	return s
 }
 
@@ -119,6 +122,7 @@ func (s *Settings) Load() error {
 		}
 	}
 	s.Import.DataDir = s.DataDir
+	s.completeRIB()
 	return errors.Join(s.completeServe(), s.completeRTLog(), s.completeBDI(), s.completeDatabase())
 }
 

@@ -1,7 +1,4 @@
 // Package fbdi turns CSV files into File-Based Data Import packages for Oracle Cloud ERP.
-//
-// A run's files go to the target under hidden names. That is committed, and only then
-// are they renamed. So after a crash, a hidden file that is gone has been delivered.
 package fbdi
 
 import (
@@ -162,8 +159,6 @@ func (w *work) send(ctx context.Context, r *Run, inputs func() ([]input, error))
 	return w.finish(ctx, r)
 }
 
-func hidden(name string) string { return "." + name + ".part" }
-
 // unlessGone passes on any error but that of a file that is gone.
 func unlessGone(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
@@ -179,10 +174,7 @@ func (w *work) stage(name string) error {
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	if err := unlessGone(w.out.Remove(hidden(name))); err != nil {
-		return err
-	}
-	return w.out.Put(hidden(name), func(to io.Writer) error {
+	return transfer.Stage(w.out, name, func(to io.Writer) error {
 		_, err := io.Copy(to, file)
 		return err
 	})
@@ -191,7 +183,7 @@ func (w *work) stage(name string) error {
 func (w *work) finish(ctx context.Context, r *Run) error {
 	if r.State == staged {
 		for _, name := range r.Files {
-			if err := unlessGone(w.out.Rename(hidden(name), name)); err != nil {
+			if err := transfer.Reveal(w.out, name); err != nil {
 				return err
 			}
 		}

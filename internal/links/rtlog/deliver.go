@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -16,15 +15,11 @@ import (
 	"github.com/dimp/dimp/internal/transfer"
 )
 
-// Sales Audit takes a file away as soon as it sees it, so its absence proves
-// nothing. A file is therefore put there under a hidden name, recorded as staged,
-// and only then renamed. If the hidden one is gone, the renaming has happened.
-
 // Deliver sends the export folder's files to Sales Audit, and archives those that
 // it has consumed.
 func (l *Link) Deliver(ctx context.Context) (summary string, _ error) {
 	err := l.Alone(ctx, "rtlog deliver", func(ctx context.Context) error {
-		local, err := l.OpenLocal(ctx, l.Dir)
+		local, err := l.OpenOwn(ctx, l.Dir)
 		if err != nil {
 			return err
 		}
@@ -68,13 +63,9 @@ func (l *Link) advance(ctx context.Context, local, remote transfer.Folder, name 
 			return err
 		})
 	}
-	hidden := ".staged-" + name + ".tmp"
 	switch {
 	case state == "":
-		if err := remote.Remove(hidden); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", err
-		}
-		if err := remote.Put(hidden, func(to io.Writer) error { return local.Get(name, to) }); err != nil {
+		if err := transfer.Stage(remote, name, func(to io.Writer) error { return local.Get(name, to) }); err != nil {
 			return "", err
 		}
 		if err := record("staged"); err != nil {
@@ -82,11 +73,8 @@ func (l *Link) advance(ctx context.Context, local, remote transfer.Folder, name 
 		}
 		fallthrough
 	case state == "staged":
-		if err := remote.Rename(hidden, name); err != nil {
-			// Only a missing source says that it has happened, and FTP gives other causes the same code.
-			if gone := remote.Get(hidden, io.Discard); !errors.Is(gone, fs.ErrNotExist) {
-				return "", err
-			}
+		if err := transfer.Reveal(remote, name); err != nil {
+			return "", err
 		}
 		return "delivered", record("delivered")
 	case state == "delivered" && isThere:

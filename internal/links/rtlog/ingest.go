@@ -7,14 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/alarm"
-	"github.com/dimp/dimp/internal/transfer"
+	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/xsd"
 )
 
@@ -151,48 +149,18 @@ func (l *Link) store(ctx context.Context, source string, batch []arrival, n *Ing
 // ingestInbox takes the watched folder's files. One that is all in is removed
 // and not archived, since it may hold cards' numbers.
 func (l *Link) ingestInbox(ctx context.Context) (string, error) {
-	// A file that is broken and still changing may only be incomplete.
-	const stall = 10 * time.Minute
-	open := l.OpenLocal
-	if strings.Contains(l.Inbox, "://") {
-		open = l.Open
-	}
-	folder, err := open(ctx, l.Inbox)
-	if err != nil {
-		return "", err
-	}
-	defer folder.Close()
-	entries, err := folder.List()
 	stored := 0
-	for i := 0; i < len(entries) && err == nil; i++ {
-		e, n := entries[i], Ingested{}
-		if !strings.EqualFold(path.Ext(e.Name), ".xml") {
-			continue
+	err := l.TakeFiles(ctx, l.Inbox, func(f *links.Taken) error {
+		var n Ingested
+		err := l.Ingest(ctx, f.Name, f, &n)
+		if stored += n.Stored; err != nil || n.Broken > 0 && f.MayBeArriving() {
+			return err
+		} else if n.ErrorCount == 0 {
+			return f.Remove()
 		}
-		err = l.ingestFrom(ctx, folder, e.Name, &n)
-		switch stored += n.Stored; {
-		case err != nil, n.Broken > 0 && time.Since(e.Modified).Abs() < stall:
-		case n.ErrorCount == 0:
-			err = folder.Remove(e.Name)
-		default:
-			aside := fmt.Sprintf("failed/%s_%s", time.Now().Format(stampLayout), e.Name)
-			l.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_rejected", Subject: fmt.Sprint(e), Message: fmt.Sprintf(
-				"%s has %d errors, and is now %s; the first, at line %d: %s", e.Name, n.ErrorCount, aside, n.Errors[0].Line, n.Errors[0].Message)})
-			err = folder.Rename(e.Name, aside)
-		}
-	}
+		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_rejected", Subject: fmt.Sprint(f.Entry), Message: fmt.Sprintf(
+			"%s has %d errors, and is in failed/ now; the first, at line %d: %s", f.Name, n.ErrorCount, n.Errors[0].Line, n.Errors[0].Message)})
+		return f.MoveTo("failed")
+	})
 	return fmt.Sprint(stored, " new transactions"), err
-}
-
-func (l *Link) ingestFrom(ctx context.Context, folder transfer.Folder, name string, n *Ingested) error {
-	from, to := io.Pipe()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		to.CloseWithError(folder.Get(name, to))
-	}()
-	err := l.Ingest(ctx, name, from, n)
-	_, _ = io.Copy(io.Discard, from) // so that the connection stays in step
-	<-done
-	return err
 }

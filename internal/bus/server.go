@@ -1,0 +1,133 @@
+// Package bus is NATS JetStream for dimp: a server that runs inside it, and connections to any.
+package bus
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/dimp/dimp/internal/files"
+)
+
+// Options say how a server runs.
+type Options struct {
+	Listen, Dir     string
+	TLSCert, TLSKey string
+	// Secure, if set, has it ask for credentials.
+	Secure func(*server.Options)
+	Log    *slog.Logger
+}
+
+// Server is a running NATS server.
+type Server struct {
+	*server.Server
+	lock *os.File
+}
+
+// LargestMessage is the most that an embedded server takes in one.
+const LargestMessage = 8 << 20
+
+// IsLoopback reports whether only this machine can reach an address.
+func IsLoopback(address string) bool {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	return err == nil && resolved.IP.IsLoopback()
+}
+
+// Start starts a server. It acknowledges a message only once the disk has it.
+func Start(o Options) (*Server, error) {
+	host, portText, err := net.SplitHostPort(o.Listen)
+	port, badPort := strconv.Atoi(portText)
+	if err != nil || badPort != nil {
+		return nil, fmt.Errorf("the address %q must be like 127.0.0.1:4222", o.Listen)
+	} else if !IsLoopback(o.Listen) && (o.TLSCert == "" || o.Secure == nil) {
+		return nil, fmt.Errorf("away from loopback, as at %s, the bus needs tls_cert, tls_key and credentials", o.Listen)
+	} else if port == 0 {
+		port = server.RANDOM_PORT
+	}
+	options := &server.Options{Host: host, Port: port, NoSigs: true, JetStream: true, StoreDir: o.Dir, SyncAlways: true, MaxPayload: LargestMessage, AuthTimeout: 30, TLSTimeout: 30}
+	if o.TLSCert != "" {
+		if options.TLSConfig, err = ServerTLS(o.TLSCert, o.TLSKey); err != nil {
+			return nil, err
+		}
+	}
+	if o.Secure != nil {
+		o.Secure(options)
+	}
+	s := &Server{}
+	if s.lock, err = lockDir(o.Dir); err != nil {
+		return nil, err
+	}
+	if s.Server, err = server.NewServer(options); err != nil {
+		return nil, errors.Join(err, s.lock.Close())
+	}
+	log := logger{o.Log, make(chan error, 1)}
+	s.SetLogger(log, false, false)
+	for s.Start(); !s.ReadyForConnections(100*time.Millisecond) && len(log.fatal) == 0; {
+	}
+	if len(log.fatal) > 0 {
+		s.Stop()
+		return nil, fmt.Errorf("the bus cannot start at %s: %w", o.Listen, <-log.fatal)
+	}
+	return s, nil
+}
+
+// ServerTLS reads the certificate at each handshake, so that a renewed one needs no restart.
+func ServerTLS(certificate, key string) (*tls.Config, error) {
+	load := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+		pair, err := tls.LoadX509KeyPair(certificate, key)
+		return &pair, err
+	}
+	if _, err := load(nil); err != nil {
+		return nil, fmt.Errorf("tls_cert and tls_key must name a certificate and its key, in PEM: %w", err)
+	}
+	return &tls.Config{GetCertificate: load, MinVersion: tls.VersionTLS12}, nil
+}
+
+// lockDir keeps a second server off the files, which NATS itself does not.
+func lockDir(dir string) (*os.File, error) {
+	if err := files.MakeDir(dir); err != nil {
+		return nil, err
+	}
+	lock, err := os.Open(dir)
+	if err == nil && syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+		return nil, errors.Join(fmt.Errorf("another dimp has a bus running in %s", dir), lock.Close())
+	}
+	return lock, err
+}
+
+// Stop returns once the server has.
+func (s *Server) Stop() {
+	s.Shutdown()
+	s.WaitForShutdown()
+	_ = s.lock.Close() // nothing was written to it
+}
+
+// logger passes the server's warnings on.
+type logger struct {
+	log   *slog.Logger
+	fatal chan error
+}
+
+func (logger) Noticef(string, ...any) {}
+func (logger) Debugf(string, ...any)  {}
+func (logger) Tracef(string, ...any)  {}
+
+func (l logger) Warnf(format string, v ...any) {
+	l.log.Warn("bus", "message", fmt.Sprintf(format, v...))
+}
+func (l logger) Errorf(format string, v ...any) { l.Warnf(format, v...) }
+
+func (l logger) Fatalf(format string, v ...any) {
+	select {
+	case l.fatal <- fmt.Errorf(format, v...):
+	default:
+	}
+}

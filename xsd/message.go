@@ -1,0 +1,62 @@
+package xsd
+
+import (
+	"embed"
+	"errors"
+	"io"
+	"io/fs"
+	"strings"
+	"sync"
+)
+
+//go:embed rib/*.xsd
+var messageFiles embed.FS
+
+// MessageFiles returns the schemas of the bus's messages.
+func MessageFiles() fs.FS {
+	files, _ := fs.Sub(messageFiles, "rib") // the folder is embedded above
+	return files
+}
+
+var messageSchemas sync.Map
+
+func messageSchema(root string) (*Schema, error) {
+	if s, ok := messageSchemas.Load(root); ok {
+		return s.(*Schema), nil
+	}
+	s, err := Load(MessageFiles(), root)
+	if err == nil {
+		messageSchemas.Store(root, s)
+	}
+	return s, err
+}
+
+// ReadMessage validates a whole document of the bus, and returns its root. Its first
+// fault is an *Error. A payload may have no unknown element but a retailer's extension,
+// since that might be a misspelt line of a shipment.
+func ReadMessage(text, root string) (*Element, error) {
+	schema, err := messageSchema(root)
+	if err != nil {
+		return nil, err
+	}
+	r, err := NewReader(strings.NewReader(text), schema, Options{MaxRecordSize: len(text) + chunkSize, whole: true})
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	for {
+		record, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return r.root, nil
+		} else if err != nil {
+			return nil, err
+		}
+		for _, p := range record.Problems {
+			if !p.Warning {
+				return nil, &Error{p.Line, p.Message}
+			} else if p.skipped != "" && root != "RibMessages" && !strings.Contains(p.skipped, "}ExtOf") {
+				return nil, &Error{p.Line, strings.Replace(p.Message, "was skipped", "would be lost; correct or remove it", 1)}
+			}
+		}
+	}
+}

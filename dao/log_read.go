@@ -21,6 +21,11 @@ func LastImportOf(ctx context.Context, db Beginner, bundle, sha256 string) (*Imp
 	return first(readImports(ctx, db, "where bundle = $1 and sha256 = $2 order by id desc limit 1", bundle, sha256))
 }
 
+// LastRefusalOf returns the latest entry since a time for a bundle that was refused unread.
+func LastRefusalOf(ctx context.Context, db Beginner, bundle string, since time.Time) (*Import, error) {
+	return first(readImports(ctx, db, "where bundle = $1 and sha256 = '' and started_at >= $2 order by id desc limit 1", bundle, since))
+}
+
 // NewerImport returns the latest import whose work on a type stands, and is newer
 // than that of the import with an ID: by when it was applied if any of that work
 // stands, and else by when it came.

@@ -95,7 +95,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but records were rejected,
 		a.planCommand(), a.approveCommand(), a.discardCommand(), a.undoCommand(), a.whyCommand(), a.checkCommand(),
 		a.taxOverlayCommand(), a.exportCommand(), a.packCommand(), a.xsdCommand(), a.sampleCommand(), a.versionCommand(),
 		a.configCommand(), a.serveCommand(), a.jobsCommand(), a.reprocessCommand(), a.tokenCommand(),
-		a.rtlogCommand(), a.fbdiCommand(), a.flowsCommand(), a.bdiCommand(), a.rfidCommand(), a.ribCommand(),
+		a.rtlogCommand(), a.fbdiCommand(), a.flowsCommand(), a.bdiCommand(), a.rfidCommand(), a.ribCommand(), a.fleetCommand(),
 		a.clusterCommand(), a.backupCommand(), a.restoreCommand(), a.doctorCommand(), a.manCommand(),
 	)
 	help := root.HelpFunc()
@@ -126,7 +126,7 @@ func topicsOf(command *cobra.Command) []string {
 	return map[string][]string{
 		"import": {"guards", "limits"}, "plan": {"guards", "limits"}, "validate": {"limits"},
 		"serve": {"serve", "database", "guards", "limits"}, "jobs": {"serve"},
-		"rtlog": {"rtlog"}, "fbdi": {"fbdi"}, "flows": {"bdi"}, "bdi": {"bdi"}, "rfid": {"rfid"}, "rib": {"rib"},
+		"rtlog": {"rtlog"}, "fbdi": {"fbdi"}, "flows": {"bdi"}, "bdi": {"bdi"}, "rfid": {"rfid"}, "rib": {"rib"}, "fleet": {"fleet"},
 		"backup": {"database"}, "restore": {"database"}, "cluster": {"database"},
 	}[command.Name()]
 }

@@ -78,8 +78,11 @@ type server struct {
 	ended   chan struct{}
 }
 
-func (a *appliance) serve() *server {
-	s, listening := &server{Cmd: a.command("serve"), ended: make(chan struct{})}, make(chan string, 1)
+func (a *appliance) serve() *server { return a.start("serve") }
+
+// start returns once a command listens.
+func (a *appliance) start(args ...string) *server {
+	s, listening := &server{Cmd: a.command(args...), ended: make(chan struct{})}, make(chan string, 1)
 	log, err := s.StderrPipe()
 	must(a.t, errors.Join(err, s.Start()))
 	go func() {

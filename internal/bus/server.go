@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -35,10 +34,12 @@ type Server struct {
 // LargestMessage is the most that an embedded server takes in one.
 const LargestMessage = 8 << 20
 
-// IsLoopback reports whether only this machine can reach an address.
-func IsLoopback(address string) bool {
-	resolved, err := net.ResolveTCPAddr("tcp", address)
-	return err == nil && resolved.IP.IsLoopback()
+// IsLoopback reports whether only this machine can reach a host, which may have a port.
+func IsLoopback(host string) bool {
+	if bare, _, err := net.SplitHostPort(host); err == nil {
+		host = bare
+	}
+	return host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
 // Start starts a server. It acknowledges a message only once the disk has it.
@@ -62,7 +63,7 @@ func Start(o Options) (*Server, error) {
 		o.Secure(options)
 	}
 	s := &Server{}
-	if s.lock, err = lockDir(o.Dir); err != nil {
+	if s.lock, err = files.LockDir(o.Dir); err != nil { // NATS itself keeps no second server off its files
 		return nil, err
 	}
 	if s.Server, err = server.NewServer(options); err != nil {
@@ -89,18 +90,6 @@ func ServerTLS(certificate, key string) (*tls.Config, error) {
 		return nil, fmt.Errorf("tls_cert and tls_key must name a certificate and its key, in PEM: %w", err)
 	}
 	return &tls.Config{GetCertificate: load, MinVersion: tls.VersionTLS12}, nil
-}
-
-// lockDir keeps a second server off the files, which NATS itself does not.
-func lockDir(dir string) (*os.File, error) {
-	if err := files.MakeDir(dir); err != nil {
-		return nil, err
-	}
-	lock, err := os.Open(dir)
-	if err == nil && syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
-		return nil, errors.Join(fmt.Errorf("another dimp has a bus running in %s", dir), lock.Close())
-	}
-	return lock, err
 }
 
 // Stop returns once the server has.

@@ -115,6 +115,8 @@ func (c *Console) declareAPI(version string) {
 		}
 		if _, link, ok := strings.Cut(t.PkgPath(), "/links/"); ok {
 			return strings.ToUpper(link) + name
+		} else if strings.HasSuffix(t.PkgPath(), "/fleet") {
+			return "Fleet" + name
 		}
 		return name
 	})

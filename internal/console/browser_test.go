@@ -194,7 +194,7 @@ func TestEveryPageFitsEmptyAndFull(t *testing.T) {
 			t.Errorf("%s: %s", path, b.evaluate("document.body.innerText"))
 		}
 	}
-	lists := []string{"/", "/imports", "/items", "/uploads", "/jobs", "/jobs/import", "/links", "/links/rtlog", "/links/fbdi", "/links/bdi", "/links/bdi/Suppliers", "/links/rfid", "/links/rib"}
+	lists := []string{"/", "/imports", "/items", "/uploads", "/jobs", "/jobs/import", "/links", "/links/rtlog", "/links/fbdi", "/links/bdi", "/links/bdi/Suppliers", "/links/rfid", "/links/rib", "/links/fleet"}
 	b.tour("out", works, "/sign-in")
 	b.signIn()
 	b.tour("empty", works, lists...)

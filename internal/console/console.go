@@ -42,6 +42,7 @@ func Mount(mux *http.ServeMux, o *office.Office, gate *access.Gate, version stri
 	c.declareBDI()
 	c.declareRFID()
 	c.declareRIB()
+	c.declareFleet()
 }
 
 // statusOf gives an error's HTTP status, and logs it if it is the server's.

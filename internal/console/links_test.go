@@ -34,6 +34,7 @@ func (s *site) useLinks() {
 	for _, text := range []string{shipment, strings.NewReplacer("4242", "&lt;b>", "|1", "|2").Replace(shipment)} {
 		must(s.t, s.server.RIB.Consume(ctx, "shipinfo.xml", strings.NewReader(text), func(rib.Consumed) {}))
 	}
+	s.useFleet()
 	s.call("POST /links/bdi/Suppliers/hold?activity=import", nil, http.StatusSeeOther)
 	s.call("POST /links/bdi/Suppliers/start", nil, http.StatusSeeOther)
 	s.Await("select status from bdi.execution", bdi.ProcessHeld)

@@ -20,6 +20,7 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/access"
+	"github.com/dimp/dimp/internal/fleet"
 	"github.com/dimp/dimp/internal/links/bdi"
 	"github.com/dimp/dimp/internal/office"
 	"github.com/dimp/dimp/internal/why"
@@ -45,6 +46,7 @@ func parseViews(zone *time.Location) views {
 		"words":    func(name string) string { return strings.ReplaceAll(name, "_", " ") },
 		"method":   strings.NewReplacer("KillAndFill", "Kill And Fill", "Incremental", " Incremental").Replace,
 		"word":     bdi.Word,
+		"outcomes": fleet.InOrder,
 		"describe": why.Describe,
 		"sentence": sentence,
 		"advice":   withoutCommands,

@@ -40,7 +40,7 @@ type Config struct {
 	Bell    *alarm.Bell
 	Log     *slog.Logger
 	// Vouched, if set, names the files that are known to be whole, in the order in which they must be imported.
-	Vouched func() []string
+	Vouched func() ([]string, error)
 }
 
 // Inbox is a folder in which bundles arrive.

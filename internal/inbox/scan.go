@@ -59,6 +59,9 @@ func isArchive(name string) bool {
 	return strings.EqualFold(filepath.Ext(name), ".zip") || strings.EqualFold(filepath.Ext(name), ".jar")
 }
 
+// Takes reports whether a file of some name can be a bundle in an inbox.
+func Takes(name string) bool { return isArchive(name) && !isPartial(name) }
+
 // isWhole reports whether an archive has its directory, which is written last.
 func isWhole(path string) bool {
 	archive, _ := zip.OpenReader(path) // an odd entry name comes with an archive
@@ -116,8 +119,10 @@ func (in *Inbox) Queue(ctx context.Context) ([]Arrival, error) {
 	entries, err := list(ctx, in.Dir)
 	queue := in.arrivals(entries, in.seen)
 	var vouched []string
-	if in.Vouched != nil {
-		vouched = in.Vouched()
+	if in.Vouched != nil && err == nil {
+		if vouched, err = in.Vouched(); err != nil {
+			return nil, err
+		}
 	}
 	for i := range queue {
 		a := &queue[i]

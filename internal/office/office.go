@@ -13,6 +13,7 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/fleet"
 	"github.com/dimp/dimp/internal/inbox"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/links/bdi"
@@ -36,6 +37,7 @@ type Office struct {
 	BDI     *bdi.Link
 	RFID    *rfid.Link
 	RIB     *rib.Link
+	Fleet   fleet.Config
 	Log     *slog.Logger
 	// Window is how far back "last night" reaches.
 	Window    time.Duration

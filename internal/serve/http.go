@@ -70,7 +70,7 @@ func (s *Server) Handler(ctx context.Context, token string) (_ http.Handler, don
 	v := s.Settings.Serve
 	gate := &access.Gate{Token: token, ReadToken: v.ReadToken, SendToken: s.Settings.BDI.Token, Log: s.Log}
 	o := &office.Office{
-		Life: ctx, URL: s.URL, Pool: s.Pool, Options: s.Settings.Import, Zone: s.Runner.Zone, Inbox: s.Inbox, RTLog: s.RTLog, FBDI: s.FBDI, BDI: s.BDI, RFID: s.RFID, RIB: s.RIB, Log: s.Log,
+		Life: ctx, URL: s.URL, Pool: s.Pool, Options: s.Settings.Import, Zone: s.Runner.Zone, Inbox: s.Inbox, RTLog: s.RTLog, FBDI: s.FBDI, BDI: s.BDI, RFID: s.RFID, RIB: s.RIB, Fleet: s.Settings.Fleet, Log: s.Log,
 		Window: 24 * time.Hour, MaxUpload: v.MaxUpload, Changed: func(ctx context.Context) error { return WakeInbox(ctx, s.Pool) },
 	}
 	mux := http.NewServeMux()

@@ -61,7 +61,7 @@ func New(ctx context.Context, all *settings.Settings, url string, log *slog.Logg
 		Dir: v.Inbox, Archive: v.Archive, Remote: v.InboxRemote, Trigger: v.InboxTrigger,
 		Settle: v.InboxSettle, Stall: v.InboxStall, Retention: v.ArchiveRetention,
 		Transfer: transfer.Options{KnownHosts: v.KnownHosts, IdentityFile: v.IdentityFile, CAFile: v.CAFile},
-		URL:      url, Pool: pool, Options: all.Import, Bell: s.Bell, Log: log,
+		URL:      url, Pool: pool, Options: all.Import, Bell: s.Bell, Log: log, Vouched: all.Fleet.Received,
 	})
 	if err != nil {
 		pool.Close()
@@ -108,6 +108,7 @@ func (s *Server) Run(ctx context.Context) error {
 	all.Go(func() error { return s.Runner.Serve(ctx) })
 	all.Go(func() error { return serveHTTP(ctx) })
 	all.Go(func() error { return s.RIB.Serve(ctx) })
+	all.Go(func() error { return s.joinFleet(ctx) })
 	all.Go(func() error {
 		s.indexNames(ctx)
 		return nil

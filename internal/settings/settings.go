@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/fleet"
 	"github.com/dimp/dimp/internal/links/bdi"
 	"github.com/dimp/dimp/internal/links/rfid"
 	"github.com/dimp/dimp/internal/links/rib"
@@ -28,6 +29,7 @@ type Settings struct {
 	PricesIncludeTax bool
 	RTLog            rtlog.Config
 	RIB              rib.Config
+	Fleet            fleet.Config
 	Serve            Serve
 	Database         Database
 	FBDI             FBDI
@@ -72,6 +74,7 @@ func New() *Settings {
 	s.topic("bdi", s.declareBDI)
 	s.topic("rfid", s.declareRFID)
 	s.topic("rib", s.declareRIB)
+	s.topic("fleet", s.declareFleet)
 	return s
 }
 
@@ -123,7 +126,7 @@ func (s *Settings) Load() error {
 	}
 	s.Import.DataDir = s.DataDir
 	s.completeRIB()
-	return errors.Join(s.completeServe(), s.completeRTLog(), s.completeBDI(), s.completeDatabase())
+	return errors.Join(s.completeServe(), s.completeRTLog(), s.completeBDI(), s.completeDatabase(), s.completeFleet())
 }
 
 func (s *Settings) fromEnvironment() (err error) {

@@ -36,16 +36,8 @@ func ImplicitFTPS(t testing.TB) (location string, o transfer.Options, dir string
 }
 
 func ftps(t testing.TB, settings string) (location string, o transfer.Options, dir string) {
-	t.Helper()
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(t, err)
-	self := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().AddDate(0, 0, 1)}
-	self.Subject.CommonName = "dimp test"
-	certificate, err := x509.CreateCertificate(rand.Reader, self, self, key.Public(), key)
-	must(t, err)
-	private, err := x509.MarshalPKCS8PrivateKey(key)
-	must(t, err)
-	o.CAFile = write(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))
+	var key string
+	o.CAFile, key = Certificate(t)
 	location, dir = vsftpd(t, "ftps", settings+fmt.Sprintf(`ssl_enable=YES
 allow_anon_ssl=YES
 force_anon_logins_ssl=YES
@@ -55,7 +47,7 @@ strict_ssl_read_eof=YES
 ssl_ciphers=HIGH
 rsa_cert_file=%s
 rsa_private_key_file=%s
-`, o.CAFile, write(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}))))
+`, o.CAFile, key))
 	return location, o, dir
 }
 
@@ -80,4 +72,18 @@ anon_other_write_enable=YES
 `, account, write(t, []byte(password+"\n")), dir)
 	address := serve(t, syscall.SysProcAttr{}, "vsftpd", write(t, []byte(config)))
 	return (&url.URL{Scheme: scheme, User: url.UserPassword("anonymous", password), Host: address, Path: dir}).String(), dir
+}
+
+// Certificate writes one for 127.0.0.1 that signs itself, and its key.
+func Certificate(t testing.TB) (certificateFile, keyFile string) {
+	t.Helper()
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	must(t, err)
+	self := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().AddDate(0, 0, 1)}
+	self.Subject.CommonName = "dimp test"
+	certificate, err := x509.CreateCertificate(rand.Reader, self, self, key.Public(), key)
+	must(t, err)
+	private, err := x509.MarshalPKCS8PrivateKey(key)
+	must(t, err)
+	return write(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})), write(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}))
 }

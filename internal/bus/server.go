@@ -46,11 +46,12 @@ func IsLoopback(host string) bool {
 func Start(o Options) (*Server, error) {
 	host, portText, err := net.SplitHostPort(o.Listen)
 	port, badPort := strconv.Atoi(portText)
-	if err != nil || badPort != nil {
+	switch {
+	case err != nil || badPort != nil:
 		return nil, fmt.Errorf("the address %q must be like 127.0.0.1:4222", o.Listen)
-	} else if !IsLoopback(o.Listen) && (o.TLSCert == "" || o.Secure == nil) {
+	case !IsLoopback(o.Listen) && (o.TLSCert == "" || o.Secure == nil):
 		return nil, fmt.Errorf("away from loopback, as at %s, the bus needs tls_cert, tls_key and credentials", o.Listen)
-	} else if port == 0 {
+	case port == 0:
 		port = server.RANDOM_PORT
 	}
 	options := &server.Options{Host: host, Port: port, NoSigs: true, JetStream: true, StoreDir: o.Dir, SyncAlways: true, MaxPayload: LargestMessage, AuthTimeout: 30, TLSTimeout: 30}

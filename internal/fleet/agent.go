@@ -134,13 +134,12 @@ func (a *Agent) work(ctx context.Context, news <-chan struct{}) {
 		}
 		ask := time.Now().After(nextAsk)
 		busy, err := a.pass(ctx, ask)
-		if pause = time.Second; busy {
+		switch pause = time.Second; {
+		case busy || err != nil:
 			pause, nextAsk = 0, time.Time{}
-		} else if err != nil {
-			nextAsk = time.Time{}
-		} else if ask && heard {
+		case ask && heard:
 			heard, nextAsk = false, time.Now().Add(time.Second)
-		} else if ask {
+		case ask:
 			nextAsk = time.Now().Add(a.Heartbeat)
 		}
 		if err == nil || ctx.Err() != nil {

@@ -78,9 +78,10 @@ func readMessage(e *xsd.Element) message {
 	m := message{Family: strings.ToLower(textOf(e, "family")), Type: strings.ToLower(textOf(e, "type")), ID: textOf(e, "ribmessageID")}
 	var ids []string
 	for _, child := range e.Children {
-		if child.Name == "id" {
+		switch child.Name {
+		case "id":
 			ids = append(ids, strings.TrimSpace(child.Text))
-		} else if child.Name == "messageData" {
+		case "messageData":
 			if len(child.Children) > 0 { // nested, not escaped
 				child.Text, child.Children = string(child.Children[0].AppendXML(nil, 0)), nil
 			}

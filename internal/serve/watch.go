@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/alarm"
@@ -79,7 +81,7 @@ func trouble(i *dimp.Result, status dimp.Status) string {
 	if at := slices.IndexFunc(i.Files, func(f *dimp.File) bool { return f.Status == status && len(f.Errors) > 0 }); at >= 0 {
 		f := i.Files[at]
 		if text += ": " + f.Name; status == dimp.Partial {
-			return fmt.Sprintf("%s had %d records rejected and %d rolled back; see dimp status %d", text, f.Rejected, f.RolledBack, i.ID)
+			return fmt.Sprintf("%s had %s rejected and %d rolled back; see dimp status %d", text, english.Plural(f.Rejected, "record", ""), f.RolledBack, i.ID)
 		}
 		last := f.Errors[len(f.Errors)-1]
 		if last.Line > 0 {

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/pflag"
 
@@ -47,27 +46,6 @@ func (s *Settings) completeBDI() error {
 	slices.Sort(c.AppsInScope)
 	c.AppsInScope = slices.Compact(c.AppsInScope)
 	return nil
-}
-
-// list is words with commas between them.
-type list struct{ value *[]string }
-
-func newList(value *[]string, initial ...string) list {
-	*value = initial
-	return list{value}
-}
-
-func (list) Type() string     { return "list" }
-func (l list) String() string { return strings.Join(*l.value, ",") }
-
-func (l list) Set(text string) error {
-	*l.value = Words(text)
-	return nil
-}
-
-// Words splits a list at its commas, semicolons and spaces.
-func Words(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) })
 }
 
 type receivers struct{ value *map[string]string }

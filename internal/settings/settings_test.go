@@ -99,6 +99,23 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestPairsInEachSpelling(t *testing.T) {
+	isolate(t)
+	for _, text := range []string{
+		"fbdi_parameters: ledger=02001,source=Store Sales",
+		"fbdi_parameters: Source = Store Sales, Ledger = 02001,",
+		"fbdi_parameters:\n  source: Store Sales\n  ledger: 02001",
+	} {
+		save(t, "dimp.yaml", text)
+		expect(t, nil, "fbdi-parameters=ledger=02001,source=Store Sales", "fbdi-accounts=")
+	}
+	for _, text := range []string{"ledger", "ledger=1;source=2", "ledger=1,Ledger=2", "=1"} {
+		if _, err := load("--fbdi-parameters", text); err == nil {
+			t.Errorf("%q was accepted", text)
+		}
+	}
+}
+
 func TestPathsAndEmptyValues(t *testing.T) {
 	isolate(t)
 	for text, want := range map[string]string{

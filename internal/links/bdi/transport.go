@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/klauspost/compress/gzip"
@@ -117,7 +118,7 @@ func (l *Link) transport(ctx context.Context, m *Module, app string) (string, er
 			err = fmt.Errorf("data set %d has not reached %s: %w", waiting[n].ID, app, err)
 		}
 	}
-	return fmt.Sprintf("%d sets sent to %s", len(waiting), app), err
+	return english.Plural(len(waiting), "set", "") + " sent to " + app, err
 }
 
 func (l *Link) deliver(ctx context.Context, to receiver, m *Module, s *Set, app string) error {

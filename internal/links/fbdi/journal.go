@@ -79,11 +79,10 @@ func (l *Link) SendJournal(ctx context.Context, day time.Time, totals []rtlog.Da
 // journals makes a source file for each store and currency.
 func (l *Link) journals(day time.Time, totals []rtlog.DayTotal) (all []input, _ error) {
 	accounts := maps.Clone(defaultAccounts)
-	own := trimmed(l.Accounts)
-	if own["tender"] != "" {
+	if l.Accounts["tender"] != "" {
 		delete(accounts, "tender.cash")
 	}
-	for role, account := range own {
+	for role, account := range l.Accounts {
 		if defaultAccounts[role] == "" && !strings.HasPrefix(role, "tender.") {
 			return nil, fmt.Errorf("fbdi_accounts: %q is not tender.GROUP or one of %s", role, strings.Join(slices.Sorted(maps.Keys(defaultAccounts)), ", "))
 		} else if account == "" || strings.Count(account, "-") >= segments {
@@ -112,7 +111,7 @@ func (l *Link) journal(day time.Time, t rtlog.DayTotal, accounts map[string]stri
 	for n := range segments {
 		header = append(header, "SEGMENT"+strconv.Itoa(n+1))
 	}
-	given := trimmed(l.Parameters)
+	given := maps.Clone(l.Parameters)
 	maps.DeleteFunc(given, func(_, value string) bool { return value == null })
 	ledger, date := l.JournalLedger, day.Format(dateLayout)
 	if given["ledger"] != "" {

@@ -108,7 +108,7 @@ func (l *layout) setParameters(values map[string]string) (err error) {
 	for _, p := range l.Parameters {
 		names = append(names, p.Name)
 	}
-	for name, value := range trimmed(values) {
+	for name, value := range values {
 		i := slices.Index(names, name)
 		if i < 0 {
 			return fmt.Errorf("%q is not one of %s", name, strings.Join(names, ", "))
@@ -125,14 +125,6 @@ func (l *layout) setParameters(values map[string]string) (err error) {
 		}
 	}
 	return nil
-}
-
-func trimmed(pairs map[string]string) map[string]string {
-	out := map[string]string{}
-	for name, value := range pairs {
-		out[strings.ToLower(strings.TrimSpace(name))] = strings.TrimSpace(value)
-	}
-	return out
 }
 
 // setFormat has the header hold each column that is mapped, or needed and has no default.

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
@@ -183,7 +184,7 @@ func (l *Link) apply(ctx context.Context, tx pgx.Tx, s *bdi.Set, approve bool) e
 		s.Status, s.Message = bdi.Held, fmt.Sprintf("location %d would lose %d of its %d tags; to apply it: dimp rfid approve %d; to drop it: dimp rfid discard %[4]d",
 			held.LocationID, held.Lost, held.PresentBefore, s.ID)
 	case failed > 0:
-		s.Status, s.Message = bdi.Incomplete, fmt.Sprintf("%d rows have failed; mend them in bdi.ext_rfid_in, and run dimp rfid retry %d", failed, s.ID)
+		s.Status, s.Message = bdi.Incomplete, fmt.Sprintf("%s failed; mend bdi.ext_rfid_in, and run dimp rfid retry %d", english.Plural(failed, "row", ""), s.ID)
 	default:
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"filippo.io/age"
+	"github.com/dustin/go-humanize/english"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/alarm"
@@ -77,7 +78,7 @@ func (l *Link) Export(ctx context.Context) (Exported, error) {
 		return err
 	})
 	if e.ErrorCount > 0 {
-		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_kept_back", Lasting: true, Message: fmt.Sprintf("%d transactions cannot go to Sales Audit, such as %s", e.ErrorCount, e.Errors[0].Message)})
+		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_kept_back", Lasting: true, Message: fmt.Sprintf("%s cannot go to Sales Audit, such as %s", english.Plural(e.ErrorCount, "transaction", ""), e.Errors[0].Message)})
 	}
 	return e, err
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/alarm"
@@ -159,7 +160,7 @@ func (l *Link) ingestInbox(ctx context.Context) (string, error) {
 			return f.Remove()
 		}
 		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_rejected", Subject: fmt.Sprint(f.Entry), Message: fmt.Sprintf(
-			"%s has %d errors, and is in failed/ now; the first, at line %d: %s", f.Name, n.ErrorCount, n.Errors[0].Line, n.Errors[0].Message)})
+			"%s has %s, and is in failed/ now; the first, at line %d: %s", f.Name, english.Plural(n.ErrorCount, "error", ""), n.Errors[0].Line, n.Errors[0].Message)})
 		return f.MoveTo("failed")
 	})
 	return fmt.Sprint(stored, " new transactions"), err

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/jobs"
@@ -55,7 +56,7 @@ func (l *Link) Jobs() (all []jobs.Job) {
 	if l.Enabled {
 		all = append(all, jobs.Job{Name: "rtlog-export", Description: "Write RTLog files for Sales Audit", Schedule: l.ExportSchedule, Run: func(ctx context.Context) (string, error) {
 			e, err := l.Export(ctx)
-			return fmt.Sprintf("%d transactions in %d files; %d kept back", e.Transactions, len(e.Files), e.ErrorCount), err
+			return fmt.Sprintf("%s in %s; %d kept back", english.Plural(e.Transactions, "transaction", ""), english.Plural(len(e.Files), "file", ""), e.ErrorCount), err
 		}})
 	}
 	if l.Destination != "" {

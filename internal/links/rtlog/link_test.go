@@ -145,7 +145,7 @@ func TestTheWatchedFolder(t *testing.T) {
 	_, err := l.ingestInbox(t.Context())
 	must(t, err)
 	s.Expect("select number from rtlog.transaction order by 1", "1", "2")
-	has(t, s.Query("select message from dimp.alarm"), "b.xml has 1 errors")
+	has(t, s.Query("select message from dimp.alarm"), "b.xml has 1 error,")
 	if left := glob(l.Inbox, "*.*"); len(left) != 2 || len(glob(l.Inbox, "failed/*b.xml")) != 1 {
 		t.Errorf("%v are left", left)
 	}

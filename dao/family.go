@@ -14,8 +14,9 @@ type held struct {
 	table        *table
 	key          []byte
 	stored, want []byte
-	origin       origin // of the change
-	listedBy     int32  // the position of the last record of this batch to list it
+	origin       origin            // of the change
+	listedBy     int32             // the position of the last record of this batch to list it
+	address      [addressSize]byte // the stored row's ctid, as a field
 }
 
 // family is the rows of an entity that share a key.

@@ -64,7 +64,8 @@ func (l *Loader) NewFill(ctx context.Context, tx pgx.Tx, typ dto.Type, firstFile
 // Close frees the transaction for its commit or rollback.
 func (f *Fill) Close() {
 	f.session.abandon()
-	f.memo.free()
+	f.memo.known.free()
+	f.memo.known = nil
 }
 
 // enter returns an entity's state, and looks at its tables the first time.
@@ -282,9 +283,10 @@ func (f *Fill) Finish(ctx context.Context) error {
 			return err
 		}
 	}
-	var deletes, others []string
+	var analyses, deletes, others []string
 	for _, t := range tables {
 		if f.staged[t.id] {
+			analyses = append(analyses, "analyze "+t.stage()+" (stage_action)")
 			deletes = slices.Insert(deletes, 0, t.applyDeletes())
 			others = append(others, t.applyUpdates(), t.applyInserts(), "drop table "+t.stage())
 		}
@@ -294,7 +296,7 @@ func (f *Fill) Finish(ctx context.Context) error {
 			others = append(others, "drop table "+entities[id].seen())
 		}
 	}
-	if err := f.session.run(ctx, slices.Concat(deletes, others)...); err != nil {
+	if err := f.session.run(ctx, slices.Concat(analyses, deletes, others)...); err != nil {
 		return err
 	}
 	if err := f.leaveMemo(ctx); err != nil {

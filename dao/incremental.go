@@ -32,9 +32,12 @@ type Loader struct {
 	Risky       bool
 	SteepFactor float64
 
-	referred uint64 // bits, by reference
-	space    space
-	session  session
+	// byAddress has updates go straight to where their rows were read, which
+	// saves two searches of an index for each.
+	byAddress bool
+	referred  uint64 // bits, by reference
+	space     space
+	session   session
 }
 
 // strictError is the warnings of a merge that must have none.
@@ -61,7 +64,12 @@ func (l *Loader) Apply(ctx context.Context, file int32, b *Batch, checkpoint fun
 			return checkpoint(tx, outcome)
 		})
 	}
+	l.byAddress = true
 	err := attempt(l.apply)
+	if l.byAddress = false; errors.Is(err, errMoved) {
+		b.scouted.ready = false
+		err = attempt(l.apply)
+	}
 	if _, strict := errors.AsType[*strictError](err); strict || Refusal(err) != "" {
 		return attempt(l.applyWithRejects)
 	}

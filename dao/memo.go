@@ -1,14 +1,11 @@
 package dao
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
-	"syscall"
-	"unsafe"
 
 	"github.com/jackc/pgx/v5"
 
@@ -23,25 +20,8 @@ import (
 // shows as a row from a newer transaction or as a wrong count, and voids the whole
 // memo. So a row edited by hand is still put right.
 
-// digest is 96 bits of a SHA-256.
-type digest struct {
-	high, middle, low uint32
-}
-
-const (
-	digestSize = int(unsafe.Sizeof(digest{}))
-	// mostDigests bounds the memory of a memo. A larger fill reads all rows.
-	mostDigests = 4_000_000
-)
-
-func (a digest) compare(b digest) int {
-	if a.high != b.high {
-		return cmp.Compare(a.high, b.high)
-	}
-	return cmp.Or(cmp.Compare(a.middle, b.middle), cmp.Compare(a.low, b.low))
-}
-
-func digestFrom(b []byte) digest { return digest{be.Uint32(b), be.Uint32(b[4:]), be.Uint32(b[8:])} }
+// mostDigests bounds the memory of a memo. A larger fill reads all rows.
+const mostDigests = 4_000_000
 
 // appendDigest digests what a record asks of the tables. It uses b's spare room.
 func appendDigest(b []byte, batch *Batch, r record) []byte {
@@ -57,9 +37,7 @@ func appendDigest(b []byte, batch *Batch, r record) []byte {
 
 // memo is that of the last fill, and the makings of this one's.
 type memo struct {
-	known   []digest // sorted
-	starts  []int32  // of the digests with each first 16 bits
-	memory  []byte   // behind known, outside the heap, where the collector would double it
+	known   *digestSet // nil unless the last memo holds
 	touched *keyFilter
 	live    map[*table]int // the counts of rows that were taken to check it
 
@@ -110,26 +88,17 @@ func (m *memo) recall(ctx context.Context, tx pgx.Tx, typ dto.Type) error {
 		}
 	}
 
-	if m.memory, err = syscall.Mmap(-1, 0, records*digestSize, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON); err != nil {
+	if m.known, err = newDigestSet(records); err != nil {
 		return err
 	}
-	m.known = unsafe.Slice((*digest)(unsafe.Pointer(&m.memory[0])), records)[:0]
 	var digests []byte
 	rows, _ := tx.Query(ctx, "select digests from dimp.fill_digest where file_id = $1", first)
 	_, err = pgx.ForEachRow(rows, []any{&digests}, func() error {
 		for one := range slices.Chunk(digests, digestSize) {
-			m.known = append(m.known, digestFrom(one))
+			m.known.add(digest(one))
 		}
 		return nil
 	})
-	slices.SortFunc(m.known, digest.compare)
-	m.starts = make([]int32, 1<<16+1)
-	for _, d := range m.known {
-		m.starts[d.high>>16+1]++
-	}
-	for i := range 1 << 16 {
-		m.starts[i+1] += m.starts[i]
-	}
 	return err
 }
 
@@ -163,21 +132,6 @@ func (m *memo) accountFor(ctx context.Context, tx pgx.Tx, t *table, count int, l
 	return rows.Err() == nil, rows.Err()
 }
 
-func (m *memo) knows(d digest) bool {
-	if m.starts == nil {
-		return false
-	}
-	_, found := slices.BinarySearchFunc(m.known[m.starts[d.high>>16]:m.starts[d.high>>16+1]], d, digest.compare)
-	return found
-}
-
-func (m *memo) free() {
-	if m.memory != nil {
-		_ = syscall.Munmap(m.memory) // it fails only for memory that is not mapped
-		m.known, m.starts, m.memory = nil, nil, nil
-	}
-}
-
 // skipKnown accounts for the records of a batch that the memo vouches for, as if
 // their rows had been read and found equal. It returns the others.
 func (f *Fill) skipKnown(ctx context.Context, file int32, b *Batch) (rest []record, skipped int, err error) {
@@ -186,7 +140,7 @@ func (f *Fill) skipKnown(ctx context.Context, file int32, b *Batch) (rest []reco
 	var priced [][]byte
 	for _, r := range b.inTurn() {
 		digests, own = appendDigest(digests, b, r), own[:0]
-		known := m.knows(digestFrom(digests[len(digests)-digestSize:]))
+		known := m.known.has(digest(digests[len(digests)-digestSize:]))
 		steps := b.steps[r.first:r.end]
 		for i := range steps {
 			s, e := &steps[i], steps[i].table.entity

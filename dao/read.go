@@ -3,6 +3,7 @@ package dao
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"math/bits"
 	"strings"
@@ -14,8 +15,9 @@ import (
 
 // planning suits the engine's statements, which probe an index once for each
 // key. Before a table has statistics the planner takes each probe for a large
-// one, and would compile it and build it a bitmap.
-const planning = "set local jit = off; set local enable_bitmapscan = off"
+// one, and would compile it and build it a bitmap. A row that is written has
+// just been read, so its page costs no seek.
+const planning = "set local jit = off; set local enable_bitmapscan = off; set local random_page_cost = 1"
 
 var binaryFormat = []int16{pgtype.BinaryFormatCode}
 
@@ -99,7 +101,12 @@ func (l lookup) deleteFrom(from string) string {
 type queries struct {
 	batch   pgconn.Batch
 	readers []func(fields [][]byte)
+	// addressed counts the rows that the statements update by their addresses.
+	addressed int64
 }
+
+// errMoved says that something else has changed a row since it was read.
+var errMoved = errors.New("a row is no longer at its address")
 
 func (q *queries) add(sql string, l lookup, read func(fields [][]byte)) {
 	if len(q.readers) == 0 {
@@ -118,13 +125,19 @@ func (q *queries) run(ctx context.Context, tx pgx.Tx) error {
 		for rows.NextRow() {
 			q.readers[i](rows.Values())
 		}
-		_, _ = rows.Close() // results.Close returns its error
+		if tag, _ := rows.Close(); tag.Update() { // results.Close returns its error
+			q.addressed -= tag.RowsAffected()
+		}
 	}
-	return results.Close()
+	if err := results.Close(); err != nil || q.addressed <= 0 {
+		return err
+	}
+	return errMoved
 }
 
+// selectStored gives rows, each with its address after it.
 func (t *table) selectStored(l lookup) string {
-	return "select t.* from " + l.in(t.live(), compared(t.columns))
+	return "select t.* from " + l.in(t.live(), compared(t.columns)+", ctid as at")
 }
 
 // readStored queues the reading of a table's stored rows into their families.
@@ -136,8 +149,8 @@ func (m *merge) readStored(q *queries, t *table, l lookup) {
 }
 
 func (f *family) holdStored(t *table, row []byte) {
-	h := f.hold(t, leading(row, t.keys))
-	h.stored, h.want = row, row
+	h, size := f.hold(t, leading(row, t.keys)), len(row)-addressSize
+	h.stored, h.want, h.address = row[:size], row[:size], [addressSize]byte(row[size:])
 }
 
 // receive copies a row of t out of the connection's buffer, and finds its family.

@@ -30,11 +30,13 @@ var (
 	dateType    = &sqlType{"date", pgtype.DateOID}
 	timeType    = &sqlType{"timestamp with time zone", pgtype.TimestamptzOID}
 	imageType   = &sqlType{"bytea", pgtype.ByteaOID}
+	addressType = &sqlType{"tid", pgtype.TIDOID}
 )
 
 const (
-	lengthSize = 4
-	nullLength = math.MaxUint32
+	lengthSize  = 4
+	addressSize = lengthSize + 6
+	nullLength  = math.MaxUint32
 	// What amountType holds.
 	amountDigits, amountDecimals = 13, 2
 )

@@ -132,13 +132,19 @@ func (l *Loader) update(ctx context.Context, t *table, rows []*held) error {
 				all = append(all, field...)
 			}
 		}
-		all = appendOrigin(all, h.origin)
+		all = append(appendOrigin(all, h.origin), h.address[:]...)
 		values[i] = all[start:]
 	}
-	k := newLookup(slices.Concat(columns, originColumns), t.keys, values)
+	columns = append(columns, originColumns...)
+	k := newLookup(append(columns, column{"at", addressType}), t.keys, values)
 	var q queries
+	same := t.sameKey("t", "s")
+	if l.byAddress { // written so that no index can serve it
+		q.addressed = int64(len(rows))
+		same = "t.ctid = s.at and (" + same + ") is true"
+	}
 	q.add(fmt.Sprintf("with s as materialized (select * from %s), old as (%s from s, lateral (select * from %s t where %s offset 0) t) update %[3]s t set %[5]s from s where %[4]s",
-		k.keys(), t.intoJournal(false), t.live(), t.sameKey("t", "s"), each(k.columns[t.keys:], "%[1]s = s.%[1]s", ", ")), k, nil)
+		k.keys(), t.intoJournal(false), t.live(), same, each(columns[t.keys:], "%[1]s = s.%[1]s", ", ")), k, nil)
 	return l.session.tell(ctx, &q)
 }
 

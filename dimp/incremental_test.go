@@ -220,6 +220,38 @@ func TestOtherErrorsStopTheImport(t *testing.T) {
 	expectFiles(t, s.Import(path), "Item.xml processed 5/0/0/0")
 }
 
+// An update goes to the place where its row was read, and the row may have left it.
+func TestRowsThatMoveAreStillUpdated(t *testing.T) {
+	t.Parallel()
+	const (
+		prices  = "select item_id, opening_price from store.store_item order by 1"
+		journal = "select item_id, opening_price from dimp.journal_store_item order by 1"
+	)
+	var dearer []string
+	for id := range 4 {
+		dearer = append(dearer, strings.Replace(stocked(fmt.Sprint(id+1), "2"), "<Item ", `<Item ItemCost="1" `, 1))
+	}
+	moves := func(item string) string {
+		return `create function touch() returns trigger language plpgsql as $$
+				begin update store.store_item set item_id = item_id where item_id = '` + item + `'; return new; end $$;
+			create trigger touch after update on store.item for each row when (new.item_id = '1') execute function touch()`
+	}
+	all := rows{prices: "1|2.00 2|2.00 3|2.00 4|2.00", journal: "1|1.00 2|1.00 3|1.00 4|1.00"}
+	scenarios := []scenario{
+		{name: "in the same batch", sql: moves("2"), rows: all},
+		{name: "in the next batch", sql: moves("4"), rows: all},
+		{name: "a trigger that skips a row is obeyed", rows: rows{prices: "1|2.00 2|1.00 3|2.00 4|2.00"}, sql: `
+			create function skip() returns trigger language plpgsql as $$ begin return null; end $$;
+			create trigger skip before update on store.store_item for each row when (new.item_id = '2') execute function skip()`},
+	}
+	for i := range scenarios {
+		c := &scenarios[i]
+		c.before, c.bundle = []files{items(fill, catalogue(1, 4, "1")...)}, items(delta, dearer...)
+		c.options, c.files = dimp.Options{BatchSize: 2}, "Item.xml processed 4/0/0/0"
+	}
+	play(t, scenarios)
+}
+
 func TestHistory(t *testing.T) {
 	t.Parallel()
 	const (

@@ -105,7 +105,7 @@ func NewReader(source io.Reader, schema *Schema, options Options) (*Reader, erro
 	if err != nil {
 		return nil, err
 	}
-	const ahead = 8
+	const ahead = 32
 	r := &Reader{
 		schema: schema, options: options, routes: newRoutes(options.Records),
 		chunks: make(chan chunk, ahead), spare: make(chan []event, ahead+2), quit: make(chan struct{}),

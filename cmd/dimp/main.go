@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -47,6 +48,11 @@ func run() int {
 	// run all the time.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(150)
+	}
+	// A goroutine inside libxml2 keeps its place in Go's scheduler, so on two
+	// cores the stages of an import would wait for each other.
+	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) < 4 {
+		runtime.GOMAXPROCS(4)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

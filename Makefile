@@ -31,7 +31,7 @@ test: ## Run the tests, against real PostgreSQL
 	@scripts/setup-test
 	go test ./...
 
-bench: build ## Measure imports beside a baseline, and redraw the chart (about 15 minutes)
+bench: build ## Measure imports beside a baseline, and redraw the chart (about 10 minutes)
 	@scripts/setup bench
 	go run ./bench -chart docs/performance.svg
 

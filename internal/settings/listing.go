@@ -79,11 +79,18 @@ func (s *Settings) List() (all []Setting) {
 	return all
 }
 
-// Nearest returns the flag whose name is most like a misspelt one, and how unlike it is.
+// Nearest returns the flag whose name is most like a misspelt one, and how unlike
+// it is. In choosing, leaving off a name's last words counts as one slip.
 func Nearest(flags *pflag.FlagSet, misspelt string) (name string, distance int) {
+	typed, fewest := flagName(misspelt), 0
 	flags.VisitAll(func(f *pflag.Flag) {
-		if d := levenshtein.ComputeDistance(flagName(misspelt), f.Name); name == "" || d < distance {
-			name, distance = f.Name, d
+		d := levenshtein.ComputeDistance(typed, f.Name)
+		slips := d
+		if strings.HasPrefix(f.Name, typed+"-") {
+			slips = 1
+		}
+		if name == "" || slips < fewest || slips == fewest && d < distance {
+			name, distance, fewest = f.Name, d, slips
 		}
 	})
 	return name, distance

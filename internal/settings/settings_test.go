@@ -139,6 +139,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	isolate(t)
 	for text, want := range map[string]string{
 		"\nstoreid: 1":             "dimp.yaml line 2: storeid is not a setting; did you mean store_id?",
+		"store: 1":                 "did you mean store_id?",
 		"timezone: UTC":            "did you mean time_zone?",
 		"batchSize: 1\nconfig: a":  "did you mean batch_size?\ndimp.yaml line 2: config is not a setting",
 		"role: store\nrole: store": "line 2: role is set twice",

@@ -58,7 +58,7 @@ func (l *Link) extract(ctx context.Context, m *Module) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("data set %d has %s", s.ID, english.Plural(int(s.Rows), "row", "")), nil
+	return fmt.Sprintf("data set %d has %s", s.ID, english.Plural(s.Rows, "row", "")), nil
 }
 
 func (s *Set) runExtractor(ctx context.Context, tx pgx.Tx, m *Module, apps []string) error {

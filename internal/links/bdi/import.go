@@ -37,7 +37,7 @@ func (l *Link) ImportWaiting(ctx context.Context, m *Module) (string, error) {
 			_, unsaved := l.Pool.Exec(ctx, "update bdi.data_set set message = $2 where id = $1 and status = 'ready'", s.ID, err.Error())
 			return "", errors.Join(fmt.Errorf("data set %d is not imported; mend the cause, or drop it with dimp bdi discard %[1]d: %w", s.ID, err), unsaved)
 		}
-		done = append(done, fmt.Sprintf("data set %d of %s is %s", s.ID, english.Plural(int(s.Rows), "row", ""), s.Status))
+		done = append(done, fmt.Sprintf("data set %d of %s is %s", s.ID, english.Plural(s.Rows, "row", ""), s.Status))
 	}
 }
 

@@ -151,8 +151,8 @@ func TestRetailersOwnSchemas(t *testing.T) {
 		return &fstest.MapFile{Data: []byte(`<xsd:schema xmlns:xsd="http://www.w3.org/2001/XMLSchema">` + body + `</xsd:schema>`)}
 	}
 	files := fstest.MapFS{
-		"shared types.xsd": schemaFile(`<xsd:complexType name="base"><xsd:attribute name="ID" type="xsd:int"/></xsd:complexType>`),
-		"item/Items.xsd": schemaFile(`<xsd:include schemaLocation="../shared%20types.xsd"/>
+		"common types.xsd": schemaFile(`<xsd:complexType name="base"><xsd:attribute name="ID" type="xsd:int"/></xsd:complexType>`),
+		"item/Items.xsd": schemaFile(`<xsd:include schemaLocation="../common%20types.xsd"/>
 			<xsd:element name="ItemImport"><xsd:complexType>
 				<xsd:sequence><xsd:element name="PreloadData" minOccurs="0"/><xsd:element ref="Item" maxOccurs="unbounded"/></xsd:sequence>
 				<xsd:attribute name="FillType"/>
@@ -173,7 +173,7 @@ func TestRetailersOwnSchemas(t *testing.T) {
 			t.Errorf("%s: got %s", records, lines(found))
 		}
 	}
-	delete(files, "shared types.xsd")
+	delete(files, "common types.xsd")
 	if _, err := xsd.Load(files, "ItemImport"); err == nil || !strings.Contains(err.Error(), "types.xsd") {
 		t.Errorf("a missing include gives %v", err)
 	}

@@ -111,8 +111,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but records were rejected,
 	})
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
-			name, _ := settings.Nearest(command.Flags(), unknown.GetSpecifiedName())
-			return fmt.Errorf("%w; did you mean --%s?", err, name)
+			return fmt.Errorf("%w; did you mean --%s?", err, settings.Suggest(command.Flags(), unknown.GetSpecifiedName()))
 		}
 		return err
 	})

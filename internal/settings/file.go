@@ -102,6 +102,5 @@ func readPairs(content []byte) (pairs []*yaml.Node, _ error) {
 func flagName(key string) string { return strings.ReplaceAll(strings.ToLower(key), "_", "-") }
 
 func (s *Settings) nearest(key string) string {
-	name, _ := Nearest(s.flags, key)
-	return strings.ReplaceAll(name, "-", "_")
+	return strings.ReplaceAll(Suggest(s.flags, key), "-", "_")
 }

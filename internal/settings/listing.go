@@ -79,18 +79,22 @@ func (s *Settings) List() (all []Setting) {
 	return all
 }
 
-// Nearest returns the flag whose name is most like a misspelt one, and how unlike
-// it is. In choosing, leaving off a name's last words counts as one slip.
-func Nearest(flags *pflag.FlagSet, misspelt string) (name string, distance int) {
-	typed, fewest := flagName(misspelt), 0
+// Suggest returns the flag that was likeliest meant: one that is a letter away,
+// else one whose first words were typed, else the most alike.
+func Suggest(flags *pflag.FlagSet, misspelt string) string {
+	name, distance := mostAlike(flags, misspelt, "")
+	if longer, _ := mostAlike(flags, misspelt, flagName(misspelt)+"-"); distance > 1 && longer != "" {
+		return longer
+	}
+	return name
+}
+
+// mostAlike returns, of the flags with a prefix, the one whose name is most like
+// a misspelt one, and how unlike it is.
+func mostAlike(flags *pflag.FlagSet, misspelt, prefix string) (name string, distance int) {
 	flags.VisitAll(func(f *pflag.Flag) {
-		d := levenshtein.ComputeDistance(typed, f.Name)
-		slips := d
-		if strings.HasPrefix(f.Name, typed+"-") {
-			slips = 1
-		}
-		if name == "" || slips < fewest || slips == fewest && d < distance {
-			name, distance, fewest = f.Name, d, slips
+		if d := levenshtein.ComputeDistance(flagName(misspelt), f.Name); strings.HasPrefix(f.Name, prefix) && (name == "" || d < distance) {
+			name, distance = f.Name, d
 		}
 	})
 	return name, distance
@@ -100,7 +104,7 @@ func Nearest(flags *pflag.FlagSet, misspelt string) (name string, distance int) 
 // be a script's own.
 func (s *Settings) checkVariable(variable string) error {
 	key, ours := strings.CutPrefix(variable, "DIMP_")
-	if name, distance := Nearest(s.flags, key); ours && variable != variableName(name) && distance <= min(3, len(name)/4) {
+	if name, distance := mostAlike(s.flags, key, ""); ours && variable != variableName(name) && distance <= min(3, len(name)/4) {
 		return fmt.Errorf("%s is not a setting; did you mean %s?", variable, variableName(name))
 	}
 	return nil

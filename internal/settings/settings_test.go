@@ -167,3 +167,15 @@ func TestMistakesAreNamed(t *testing.T) {
 		t.Errorf("a bad variable gives %v", err)
 	}
 }
+
+func TestAVariableThatIsNearlyASettingIsRefused(t *testing.T) {
+	isolate(t)
+	t.Setenv("DIMP_STORE", "a script's own")
+	if _, err := load(); err != nil {
+		t.Error(err)
+	}
+	t.Setenv("DIMP_FBDI_ONE", "true")
+	if _, err := load(); err == nil || !strings.Contains(err.Error(), "DIMP_FBDI_ONE is not a setting") {
+		t.Error(err)
+	}
+}

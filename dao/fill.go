@@ -34,6 +34,9 @@ type Fill struct {
 	compared []int
 	occupied []bool // by table
 	met      *keyFilter
+
+	// seekingRefusal is set if the fill only runs to find the row that the database refused.
+	seekingRefusal bool
 }
 
 // filling is the state of one entity in a fill.
@@ -53,7 +56,7 @@ func (l *Loader) NewFill(ctx context.Context, tx pgx.Tx, typ dto.Type, firstFile
 	}
 	err := run(ctx, tx, planning)
 	if err == nil {
-		err = f.memo.recall(ctx, tx, typ)
+		err = f.memo.recall(ctx, tx, typ, l.CompareAll)
 	}
 	if err != nil {
 		f.Close()
@@ -73,7 +76,7 @@ func (f *Fill) enter(ctx context.Context, e *entity) (*filling, error) {
 	if state := f.entities[e.id]; state != nil {
 		return state, nil
 	}
-	state := &filling{direct: true}
+	state := &filling{direct: !f.seekingRefusal}
 	if e.owner != nil {
 		// Rows must not be written before their staged owners, for a retailer's own foreign keys.
 		owner, err := f.enter(ctx, e.owner)
@@ -95,8 +98,12 @@ func (f *Fill) enter(ctx context.Context, e *entity) (*filling, error) {
 	if state.direct {
 		return state, nil
 	}
-	return state, f.session.run(ctx, fmt.Sprintf("create temporary table %s as select %s from %s with no data",
-		e.seen(), names(e.head().columns[:e.width]), e.head().live()))
+	statements := []string{fmt.Sprintf("create temporary table %s as select %s from %s with no data",
+		e.seen(), names(e.head().columns[:e.width]), e.head().live())}
+	if t := e.head(); t.breaksTies {
+		statements = append(statements, t.createPlaces())
+	}
+	return state, f.session.run(ctx, statements...)
 }
 
 // Add takes a batch of one of the fill's files.
@@ -124,8 +131,10 @@ func (f *Fill) Add(ctx context.Context, file int32, b *Batch) (Outcome, error) {
 	if err := f.loader.overlay(ctx, m); err != nil {
 		return Outcome{}, err
 	}
-	f.loader.noteRisk(m)
 	f.loader.noteReferences(m)
+	if err := f.notePlaces(ctx, m.places()); err != nil {
+		return Outcome{}, err
+	}
 	if err := f.loader.write(ctx, m.differences(func(e *entity) bool { return f.entities[e.id].direct })); err != nil {
 		return Outcome{}, err
 	}
@@ -283,20 +292,19 @@ func (f *Fill) Finish(ctx context.Context) error {
 			return err
 		}
 	}
-	var analyses, deletes, others []string
-	for _, t := range tables {
-		if f.staged[t.id] {
-			analyses = append(analyses, "analyze "+t.stage()+" (stage_action)")
-			deletes = slices.Insert(deletes, 0, t.applyDeletes())
-			others = append(others, t.applyUpdates(), t.applyInserts(), "drop table "+t.stage())
-		}
+	if f.seekingRefusal {
+		return f.seekRefusal(ctx)
 	}
-	for id, state := range f.entities {
-		if state != nil && !state.direct {
-			others = append(others, "drop table "+entities[id].seen())
-		}
+	if err := f.session.run(ctx, slices.Concat(f.stagedDeletes(), f.stagedWrites("true"))...); err != nil {
+		return err
 	}
-	if err := f.session.run(ctx, slices.Concat(analyses, deletes, others)...); err != nil {
+	if err := f.settleTies(ctx); err != nil {
+		return err
+	}
+	if err := checkDeferred(ctx, f.session.tx); err != nil {
+		return err
+	}
+	if err := f.dropTemporaryTables(ctx); err != nil {
 		return err
 	}
 	if err := f.leaveMemo(ctx); err != nil {
@@ -305,8 +313,32 @@ func (f *Fill) Finish(ctx context.Context) error {
 	if err := createSearchIndexes(ctx, f.session.tx, func(t *table) bool { return t.entity.typ == f.typ }); err != nil || f.typ != dto.PricingType {
 		return err
 	}
-	f.loader.Risky = true
 	return withdrawOpeningPrices(ctx, f.session.tx, f.file)
+}
+
+func (f *Fill) dropTemporaryTables(ctx context.Context) error {
+	var statements []string
+	for _, t := range tables {
+		if f.staged[t.id] {
+			statements = append(statements, "drop table "+t.stage())
+		}
+	}
+	for _, e := range entities {
+		if !f.isStaging(e) {
+			continue
+		}
+		statements = append(statements, "drop table "+e.seen())
+		if e.head().breaksTies {
+			statements = append(statements, "drop table "+e.head().places())
+		}
+	}
+	return f.session.run(ctx, statements...)
+}
+
+// isStaging reports whether the fill has reached an entity, and stages its rows.
+func (f *Fill) isStaging(e *entity) bool {
+	state := f.entities[e.id]
+	return state != nil && !state.direct
 }
 
 // IsWhole reports whether the fill replaces all of its type, and not only the pricing groups.
@@ -341,7 +373,6 @@ func (f *Fill) sweep(ctx context.Context, e *entity) error {
 		if err := f.makeStage(ctx, t); err != nil {
 			return err
 		}
-		f.loader.Risky = true
 		key := t.columns[:t.keys]
 		if err := f.session.run(ctx, "analyze "+e.seen(), fmt.Sprintf(
 			"insert into %s (%s, %s, stage_action) select %[2]s, %[4]d, 0, 0, '%s' from %s t where not exists (select from %s s where %s)",

@@ -72,7 +72,10 @@ func WorkOf(files ...*File) (w Work) {
 // PastWorkOf is WorkOf for files that others may have followed.
 func PastWorkOf(ctx context.Context, tx pgx.Tx, files ...*File) (w Work, err error) {
 	w = WorkOf(files...)
-	rows, _ := tx.Query(ctx, "select id from dimp.standing_file where id > $1", slices.Max(append(fileSet{0}, w.files...)))
+	rows, _ := tx.Query(ctx, `
+		select id from dimp.standing_file
+		where id <> all($1) and (commit_number, id) > (
+			select commit_number, id from dimp.import_file where id = any($1) order by commit_number, id limit 1)`, []int32(w.files))
 	w.later, err = pgx.CollectRows(rows, pgx.RowTo[int32])
 	return w, err
 }

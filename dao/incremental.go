@@ -27,8 +27,10 @@ type Loader struct {
 	NotePrices bool
 	// Overlay fills what records leave empty from the tax overlay.
 	Overlay bool
-	// Risky is set once a batch has removed something, or may have moved a price
-	// by SteepFactor. Only the caller clears it.
+	// CompareAll has a Kill And Fill compare every row, and trust no memo.
+	CompareAll bool
+
+	// Deprecated: dimp neither sets nor reads these. The guards judge every import.
 	Risky       bool
 	SteepFactor float64
 
@@ -45,10 +47,10 @@ type strictError struct{ warnings []Problem }
 
 func (e *strictError) Error() string { return e.warnings[0].Message }
 
-// Apply applies a Full or Delta Incremental batch of a file in one transaction.
-// It calls checkpoint last in that transaction, so that a restart neither
-// repeats nor skips the batch. If a commit is refused it calls it once more.
-func (l *Loader) Apply(ctx context.Context, file int32, b *Batch, checkpoint func(pgx.Tx, Outcome) error) error {
+// Apply applies a Full or Delta Incremental batch of a file in a transaction of
+// its own, or under a savepoint if DB is a transaction. It finds the records that
+// the database refuses. It calls last at the end of each try.
+func (l *Loader) Apply(ctx context.Context, file int32, b *Batch, last func(pgx.Tx, Outcome) error) error {
 	attempt := func(apply func(context.Context, pgx.Tx, int32, *Batch, []record) (Outcome, error)) error {
 		return pgx.BeginFunc(ctx, l.DB, func(tx pgx.Tx) error {
 			if err := run(ctx, tx, planning); err != nil {
@@ -58,22 +60,37 @@ func (l *Loader) Apply(ctx context.Context, file int32, b *Batch, checkpoint fun
 			if err != nil {
 				return err
 			}
+			if err := checkDeferred(ctx, tx); err != nil {
+				return err
+			}
 			if err := createSearchIndexes(ctx, tx, func(t *table) bool { return b.reached[t.id] }); err != nil {
 				return err
 			}
-			return checkpoint(tx, outcome)
+			return last(tx, outcome)
 		})
 	}
 	l.byAddress = true
 	err := attempt(l.apply)
-	if l.byAddress = false; errors.Is(err, errMoved) {
+	l.byAddress = false
+	if errors.Is(err, errMoved) {
 		b.scouted.ready = false
 		err = attempt(l.apply)
 	}
-	if _, strict := errors.AsType[*strictError](err); strict || Refusal(err) != "" {
+	if isRecordsFault(err) {
 		return attempt(l.applyWithRejects)
 	}
 	return err
+}
+
+func isRecordsFault(err error) bool {
+	_, strict := errors.AsType[*strictError](err)
+	return strict || Refusal(err) != ""
+}
+
+// checkDeferred has the database check now what it would check at the commit,
+// when it is too late to tell which file or record was at fault.
+func checkDeferred(ctx context.Context, tx pgx.Tx) error {
+	return run(ctx, tx, "set constraints all immediate", "set constraints all deferred")
 }
 
 func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, records []record) (Outcome, error) {
@@ -101,7 +118,6 @@ func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, rec
 	if err := l.overlay(ctx, m); err != nil {
 		return Outcome{}, err
 	}
-	l.noteRisk(m)
 	l.noteReferences(m)
 	if err := l.write(ctx, m.differences(func(*entity) bool { return true })); err != nil {
 		return Outcome{}, err
@@ -157,8 +173,7 @@ func (l *Loader) sift(ctx context.Context, tx pgx.Tx, file int32, b *Batch, reco
 		if more, err = l.apply(ctx, tx, file, b, records); err != nil {
 			return err
 		}
-		// A deferred constraint would otherwise wait for the commit.
-		return run(ctx, tx, "set constraints all immediate", "set constraints all deferred")
+		return checkDeferred(ctx, tx)
 	})
 	if strict, ok := errors.AsType[*strictError](err); ok {
 		outcome.Rejected = append(outcome.Rejected, strict.warnings...)

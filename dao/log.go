@@ -43,6 +43,8 @@ type Import struct {
 	Rejects string `json:"rejects,omitempty"`
 	// Archive is where the inbox put the bundle.
 	Archive string `json:"archive,omitempty"`
+	// Progress is set while the import is running.
+	Progress *Progress `json:"progress,omitempty"`
 	Messages
 	Files []*File `json:"files"` // in the order run
 
@@ -100,6 +102,21 @@ func (i *Import) Has(status Status) bool {
 	return slices.ContainsFunc(i.Files, func(f *File) bool { return f.Status == status })
 }
 
+// HoldReason returns the first file that raised an alarm, or else the first
+// that is held. It returns nil if none is held.
+func (i *Import) HoldReason() *File {
+	var held *File
+	for _, f := range i.Files {
+		if f.Status == Held && len(f.HeldFor) > 0 {
+			return f
+		}
+		if f.Status == Held && held == nil {
+			held = f
+		}
+	}
+	return held
+}
+
 // File is the log of one file of an import.
 type File struct {
 	ID       int32  `json:"-"`
@@ -117,15 +134,30 @@ type File struct {
 	ErrorCount int `json:"error_count"`
 	Messages
 
-	Header     dto.Header `json:"-"`
+	Header dto.Header `json:"-"`
+	// Checkpoint is set only in a file that an older release committed batch by batch.
 	Checkpoint Checkpoint `json:"-"`
-	// Waiting is set if it is blocked only until a hold ends.
-	Waiting bool `json:"-"`
-	Pruned  bool `json:"-"`
+	// Commit is the number of the commit that applied it, or 0.
+	Commit int64 `json:"-"`
+	// HeldFor has the codes of the alarms that a held file raised. A file that
+	// is only held together with another has none.
+	HeldFor []string `json:"-"`
+	// Waiting is set if it is blocked only until a hold ends. WaitsFor is then
+	// the ID of the file in front of it.
+	Waiting  bool  `json:"-"`
+	WaitsFor int32 `json:"-"`
+	// BatchEnds has the position of the last record of each batch of an incremental file.
+	BatchEnds []int `json:"-"`
+	// Mends is the ID of the import whose rejects this file is, or 0.
+	Mends  int32 `json:"-"`
+	Pruned bool  `json:"-"`
 }
 
 // Stands reports whether any of the file's work is in the tables.
-func (f *File) Stands() bool { return f.Status.Done() || f.Status != Undone && f.Applied > 0 }
+// A failed file's work is there only if an older release committed part of it.
+func (f *File) Stands() bool {
+	return f.Status.Done() || f.Status != Undone && f.Status != Running && f.Applied > 0
+}
 
 // Checkpoint is where a file's committed batches end, and its counts there.
 type Checkpoint struct {

@@ -16,7 +16,8 @@ func FindImports(ctx context.Context, db Beginner, name string, limit, offset in
 func LastNight(ctx context.Context, db Beginner, since time.Time) ([]*Import, error) {
 	return readImports(ctx, db, `where id in (
 		(select id from dimp.import where undoes is null and coalesce(finished_at, started_at) > $1 order by id desc limit 500)
-		union select import_id from dimp.import_file where status = 'running' or status = 'held' or waiting) order by id`, since)
+		union select id from dimp.import where status = 'running'
+		union select import_id from dimp.import_file where status = 'held' or waiting) order by id`, since)
 }
 
 // Night is the imports that started on one day.

@@ -16,7 +16,7 @@ const sharesStore = "exists (select from dimp.import own where own.id = $1 and (
 func CreatedLater(ctx context.Context, db Beginner, id int32, typ string, than time.Time) (*Import, error) {
 	return first(readImports(ctx, db, `where id = (
 		with applied as (select f.*, approved from dimp.standing_file f join dimp.import i on i.id = import_id where type = $2 and i.id <> $1 and `+sharesStore+`)
-		select import_id from applied where created_at > $3 and id >= (select coalesce(max(id), 0) from applied where approved)
+		select import_id from applied where created_at > $3 and commit_number >= (select coalesce(max(commit_number), 0) from applied where approved)
 		order by created_at desc limit 1)`, id, typ, than))
 }
 
@@ -29,14 +29,15 @@ func QueuedAhead(ctx context.Context, db Beginner, id int32, typ string) (*Impor
 			and (f.status = 'held' or not exists (select from dimp.import_file where import_id = i.id and status = 'held')))`, id, typ))
 }
 
-// Stuck returns the imports that cannot go on until a hold ends: their own, or one
-// in front of each of their waiting files.
+// Stuck returns the imports that cannot go on until a hold ends: none of their
+// files is free to run.
 func Stuck(ctx context.Context, db Beginner) (ids []int32, err error) {
 	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
 		return tx.QueryRow(ctx, `
-			with held as materialized (select type, store_id, min(i.id) as id from dimp.import_file f join dimp.import i on i.id = import_id where f.status = 'held' group by 1, 2)
-			select array(select import_id from dimp.import_file f join dimp.import own on own.id = import_id where f.status = 'held' or waiting and concluded group by 1
-				having bool_or(f.status = 'held') or bool_and(exists (select from held where type = f.type and id < own.id and (own.store_id in ('', 'CORP', store_id) or store_id in ('', 'CORP')))))`).Scan(&ids)
+			with open as materialized (select id, import_id, waiting, waits_for from dimp.import_file where status = 'held' or waiting)
+			select array(
+				select import_id from open f join dimp.import i on i.id = import_id where concluded group by 1
+				having bool_and(not waiting or exists (select from open ahead where ahead.id = f.waits_for)))`).Scan(&ids)
 	})
 	return ids, err
 }

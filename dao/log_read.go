@@ -32,9 +32,10 @@ func LastRefusalOf(ctx context.Context, db Beginner, bundle string, since time.T
 func NewerImport(ctx context.Context, db Beginner, id int32, typ string) (*Import, error) {
 	return first(readImports(ctx, db, `where id = (
 		select import_id from dimp.standing_file
-		where type = $2 and import_id <> $1
-			and coalesce(id > (select min(id) from dimp.standing_file where import_id = $1 and type = $2), import_id > $1)
-		order by id desc limit 1)`, id, typ))
+		where type = $2 and import_id <> $1 and coalesce(
+			commit_number > (select min(commit_number) from dimp.standing_file where import_id = $1 and type = $2),
+			import_id > $1)
+		order by commit_number desc limit 1)`, id, typ))
 }
 
 func first(imports []*Import, err error) (*Import, error) {
@@ -51,14 +52,19 @@ func readImports(ctx context.Context, db Beginner, which string, args ...any) ([
 	var imports []*Import
 	err := pgx.BeginFunc(ctx, db, func(tx pgx.Tx) (err error) {
 		byID := map[int32]*Import{}
+		reports := map[*Import]*progressReport{}
 		var ids []int32
 		rows, _ := tx.Query(ctx, `select id, bundle, status, sha256, store_id, batch_id, started_at, finished_at,
-			coalesce(undoes, 0), approved, rejects, source, archive, concluded, locale, time_zone, this_store_id, keep_good from dimp.import `+which, args...)
+			coalesce(undoes, 0), approved, rejects, source, archive, concluded, locale, time_zone, this_store_id, keep_good,
+			`+liveProgress+` from dimp.import `+which, args...)
 		imports, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Import, error) {
 			i := &Import{Messages: NoMessages(), Files: []*File{}}
 			var finished *time.Time
+			var report *progressReport
 			err := row.Scan(&i.ID, &i.Bundle, &i.Status, &i.SHA256, &i.StoreID, &i.BatchID, &i.StartedAt, &finished,
-				&i.Undoes, &i.Approved, &i.Rejects, &i.Source, &i.Archive, &i.Concluded, &i.Reading.Locale, &i.Reading.TimeZone, &i.Reading.StoreID, &i.Reading.KeepGood)
+				&i.Undoes, &i.Approved, &i.Rejects, &i.Source, &i.Archive, &i.Concluded, &i.Reading.Locale, &i.Reading.TimeZone, &i.Reading.StoreID, &i.Reading.KeepGood,
+				&report)
+			reports[i] = report
 			if finished != nil {
 				i.FinishedAt = *finished
 			}
@@ -72,7 +78,13 @@ func readImports(ctx context.Context, db Beginner, which string, args ...any) ([
 		if err != nil {
 			return err
 		}
-		return readMessages(ctx, tx, ids, byID, files)
+		if err := readMessages(ctx, tx, ids, byID, files); err != nil {
+			return err
+		}
+		for i, report := range reports {
+			report.showIn(i)
+		}
+		return nil
 	})
 	return imports, err
 }
@@ -84,11 +96,13 @@ func readFiles(ctx context.Context, tx pgx.Tx, ids []int32, imports map[int32]*I
 	c := &f.Checkpoint
 	rows, _ := tx.Query(ctx, `
 		select import_id, id, name, type, fill_type, status, read, applied, skipped, rejected, rolled_back, error_count,
-			checkpoint, checkpoint_rejected, checkpoint_rolled_back, checkpoint_errors, pruned, waiting
+			checkpoint, checkpoint_rejected, checkpoint_rolled_back, checkpoint_errors, pruned, waiting,
+			coalesce(commit_number, 0), held_for, coalesce(waits_for, 0), batch_ends, coalesce(mends, 0)
 		from dimp.import_file where import_id = any($1) order by id`, ids)
 	_, err := pgx.ForEachRow(rows, []any{
 		&importID, &f.ID, &f.Name, &f.Type, &f.FillType, &f.Status, &f.Read, &f.Applied, &f.Skipped, &f.Rejected, &f.RolledBack, &f.ErrorCount,
 		&c.Position, &c.Rejected, &c.RolledBack, &c.Errors, &f.Pruned, &f.Waiting,
+		&f.Commit, &f.HeldFor, &f.WaitsFor, &f.BatchEnds, &f.Mends,
 	}, func() error {
 		file := f
 		file.Messages = NoMessages()

@@ -39,10 +39,11 @@ func CompressLog(ctx context.Context, conn *pgx.Conn) error {
 // MarkDead fails whatever claims to be running. Call it with the lock held.
 func MarkDead(ctx context.Context, db Beginner) error {
 	const sql = `
+		update dimp.import set progress = null where progress is not null;
 		with dead as (update dimp.import set status = 'failed', finished_at = now() where status = 'running' returning id),
 		files as (update dimp.import_file set status = 'failed' where status = 'running')
 		insert into dimp.import_message (import_id, is_warning, position, line, key, message, count)
-		select id, false, 0, 0, '', 'the import was cut off; import the bundle again to resume it', 0 from dead`
+		select id, false, 0, 0, '', 'the import was cut off; import the bundle again', 0 from dead`
 	return pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error { return run(ctx, tx, sql) })
 }
 
@@ -60,7 +61,8 @@ func SaveImport(ctx context.Context, db Beginner, i *Import) error {
 		}
 		if err == nil {
 			_, err = tx.Exec(ctx, `
-				update dimp.import set status = $2, finished_at = $3, approved = $4, rejects = $5, concluded = $6, sha256 = $7, store_id = $8, batch_id = $9
+				update dimp.import set status = $2, finished_at = $3, approved = $4, rejects = $5, concluded = $6, sha256 = $7, store_id = $8, batch_id = $9,
+					progress = null
 				where id = $1`,
 				i.ID, i.Status, nullable(i.FinishedAt, !i.FinishedAt.IsZero()), i.Approved, i.Rejects, i.Concluded, i.SHA256, i.StoreID, i.BatchID)
 		}
@@ -76,7 +78,7 @@ func SaveImport(ctx context.Context, db Beginner, i *Import) error {
 func SaveFile(ctx context.Context, tx pgx.Tx, importID int32, f, saved *File) error {
 	c := f.Checkpoint
 	if f.ID == 0 {
-		if err := insertFile(ctx, tx, importID, f, nil); err != nil {
+		if err := insertFile(ctx, tx, importID, f); err != nil {
 			return err
 		}
 	}
@@ -84,9 +86,11 @@ func SaveFile(ctx context.Context, tx pgx.Tx, importID int32, f, saved *File) er
 		update dimp.import_file
 		set status = $2::text, applied = $3, skipped = $4, rejected = $5, rolled_back = $6, error_count = $7,
 			checkpoint = $8, checkpoint_rejected = $9, checkpoint_rolled_back = $10, checkpoint_errors = $11, waiting = $12,
+			commit_number = nullif($13::bigint, 0), held_for = $14, waits_for = nullif($15, 0), batch_ends = $16, mends = nullif($17, 0),
 			finished_at = case when $2 = 'undone' then finished_at when $2 <> 'running' then clock_timestamp() end
 		where id = $1`,
-		f.ID, f.Status, f.Applied, f.Skipped, f.Rejected, f.RolledBack, f.ErrorCount, c.Position, c.Rejected, c.RolledBack, c.Errors, f.Waiting); err != nil {
+		f.ID, f.Status, f.Applied, f.Skipped, f.Rejected, f.RolledBack, f.ErrorCount, c.Position, c.Rejected, c.RolledBack, c.Errors, f.Waiting,
+		f.Commit, f.HeldFor, f.WaitsFor, f.BatchEnds, f.Mends); err != nil {
 		return err
 	}
 	var before *Messages
@@ -96,28 +100,39 @@ func SaveFile(ctx context.Context, tx pgx.Tx, importID int32, f, saved *File) er
 	return saveMessages(ctx, tx, importID, &f.ID, f.Messages, before)
 }
 
-// ReplaceFile logs f in place of an earlier run of which nothing stands. It keeps
-// the ID unless other files have been applied since, so that IDs always give the
-// order of application.
+// ReplaceFile logs f in place of an earlier run of which nothing stands.
 func ReplaceFile(ctx context.Context, tx pgx.Tx, importID int32, earlier, f *File) error {
-	var overtaken bool
-	if err := tx.QueryRow(ctx, `
-		with messages as (delete from dimp.import_message where import_id = $1 and file_id = $2),
-		rejects as (delete from dimp.reject where file_id = $2)
-		delete from dimp.import_file where id = $2 returning exists (select from dimp.standing_file where id > $2)`,
-		importID, earlier.ID).Scan(&overtaken); err != nil {
+	if err := DeleteFile(ctx, tx, importID, earlier); err != nil {
 		return err
 	}
-	return insertFile(ctx, tx, importID, f, nullable(earlier.ID, !overtaken))
+	return insertFile(ctx, tx, importID, f)
 }
 
-func insertFile(ctx context.Context, tx pgx.Tx, importID int32, f *File, id *int32) error {
+// DeleteFile takes a file, of which nothing stands, out of the log.
+func DeleteFile(ctx context.Context, tx pgx.Tx, importID int32, f *File) error {
+	_, err := tx.Exec(ctx, `
+		with messages as (delete from dimp.import_message where import_id = $1 and file_id = $2),
+		rejects as (delete from dimp.reject where file_id = $2)
+		delete from dimp.import_file where id = $2`, importID, f.ID)
+	return err
+}
+
+// insertFile gives a file an ID above all others. Each row of master data names
+// its file, and of two price events that tie, the one from the higher ID wins.
+func insertFile(ctx context.Context, tx pgx.Tx, importID int32, f *File) error {
 	h := f.Header
 	return tx.QueryRow(ctx, `
 		insert into dimp.import_file (id, import_id, name, type, fill_type, status, created_at, expires_at, version, priority, batch)
-		values (coalesce($1, (select max(id) + 1 from dimp.import_file), 1), $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) returning id`,
-		id, importID, f.Name, f.Type, f.FillType, f.Status,
+		values ((select coalesce(max(id), 0) + 1 from dimp.import_file), $1, $2, $3, $4, $5, $6, $7, $8, $9, $10) returning id`,
+		importID, f.Name, f.Type, f.FillType, f.Status,
 		given(h.CreatedAt), given(h.ExpiresAt), given(h.Version), given(h.Priority), given(h.Batch)).Scan(&f.ID)
+}
+
+// NextCommit returns the number for a transaction that changes master data.
+// Call it with the lock held, so that the numbers rise in the order of the commits.
+func NextCommit(ctx context.Context, tx pgx.Tx) (number int64, err error) {
+	err = tx.QueryRow(ctx, "select nextval('dimp.commit_number')").Scan(&number)
+	return number, err
 }
 
 // RewindFile drops a file's rejects that lie past its checkpoint.

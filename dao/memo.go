@@ -17,8 +17,11 @@ import (
 // and nothing has touched its rows since, they need not be read.
 //
 // What later imports touched, the origins and the journal tell. Any other change
-// shows as a row from a newer transaction or as a wrong count, and voids the whole
-// memo. So a row edited by hand is still put right.
+// voids the whole memo, so that a row edited by hand is still put right:
+//   - a row that was written shows by its newer transaction;
+//   - a row that was deleted, or moved and then overwritten by an import, shows
+//     in the count of the keys or the sum of their hashes;
+//   - a column that was dropped, added or renamed shows in the shape.
 
 // mostDigests bounds the memory of a memo. A larger fill reads all rows.
 const mostDigests = 4_000_000
@@ -39,10 +42,13 @@ func appendDigest(b []byte, batch *Batch, r record) []byte {
 type memo struct {
 	known   *digestSet // nil unless the last memo holds
 	touched *keyFilter
+	changed []*table       // those that imports have changed since
 	live    map[*table]int // the counts of rows that were taken to check it
 
-	horizon string // no transaction before this one was running at the fill's start
-	rows    []int  // by table
+	shape   string
+	keySums []int64 // of the last memo, in the order of tablesOf
+	horizon string  // no transaction before this one was running at the fill's start
+	rows    []int   // by table
 	records int
 	// spoilt is set if a record does more than give rows to families of its own.
 	spoilt bool
@@ -54,18 +60,50 @@ func tablesOf(typ dto.Type) []*table {
 	return slices.DeleteFunc(slices.Clone(tables), func(t *table) bool { return t.entity.typ != typ })
 }
 
-// shapeOf changes whenever a release would encode a type's records otherwise.
-func shapeOf(typ dto.Type) (shape string) {
+// shapeOf changes whenever a release would encode a type's records otherwise,
+// and whenever someone alters the columns of its tables.
+func shapeOf(ctx context.Context, tx pgx.Tx, typ dto.Type) (string, error) {
+	var shape string
+	err := tx.QueryRow(ctx, `
+		select string_agg(concat_ws(' ', attrelid, attnum, attname, atttypid), ';' order by attrelid, attnum)
+		from pg_attribute where attrelid = any($1::text[]::regclass[]) and attnum > 0`, liveNames(typ)).Scan(&shape)
 	for _, t := range tablesOf(typ) {
 		shape += fmt.Sprintf("%d %s(%s);", t.id, t.name, names(t.columns))
 	}
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(shape)))
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(shape))), err
 }
 
-// recall takes up the last fill's memo, if that still holds.
-func (m *memo) recall(ctx context.Context, tx pgx.Tx, typ dto.Type) error {
+func liveNames(typ dto.Type) (live []string) {
+	for _, t := range tablesOf(typ) {
+		live = append(live, t.live())
+	}
+	return live
+}
+
+// keyHash is SQL for a hash of a row's key, small enough to be summed as a bigint.
+func (t *table) keyHash() string {
+	hashers := map[*sqlType]string{
+		textType: "hashtextextended(%s, %s)", intType: "hashint4extended(%s, %s)", longType: "hashint8extended(%s, %s)",
+	}
+	hash := "0"
+	for _, c := range t.columns[:t.keys] {
+		hasher, known := hashers[c.typ]
+		if !known {
+			hasher = "hash_record_extended(row(%s), %s)"
+		}
+		hash = fmt.Sprintf(hasher, names([]column{c}), hash)
+	}
+	return "(" + hash + " >> 33)::integer"
+}
+
+// recall takes up the last fill's memo, if that still holds and is to be trusted.
+func (m *memo) recall(ctx context.Context, tx pgx.Tx, typ dto.Type, distrust bool) (err error) {
 	m.rows, m.live = make([]int, len(tables)), map[*table]int{}
 	if err := tx.QueryRow(ctx, "select pg_snapshot_xmin(pg_current_snapshot())::text").Scan(&m.horizon); err != nil {
+		return err
+	}
+	m.shape, err = shapeOf(ctx, tx, typ)
+	if err != nil || distrust {
 		return err
 	}
 	var first, last int32
@@ -73,17 +111,17 @@ func (m *memo) recall(ctx context.Context, tx pgx.Tx, typ dto.Type) error {
 	var counts []int
 	var writer, horizon string
 	// After a restore the memo's own row is no longer from its transaction.
-	err := tx.QueryRow(ctx, `
-		select first_file, last_file, records, counts, writer::xid::text, horizon::xid::text from dimp.fill_memo
+	err = tx.QueryRow(ctx, `
+		select first_file, last_file, records, counts, key_sums, writer::xid::text, horizon::xid::text from dimp.fill_memo
 		where type = $1 and shape = $2 and xmin = writer::xid and $3::text::numeric - horizon::text::numeric < 1e9`,
-		typ, shapeOf(typ), m.horizon).Scan(&first, &last, &records, &counts, &writer, &horizon)
+		typ, m.shape, m.horizon).Scan(&first, &last, &records, &counts, &m.keySums, &writer, &horizon)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	for i, t := range tablesOf(typ) {
-		if holds, err := m.accountFor(ctx, tx, t, counts[i], last, writer, horizon); !holds || err != nil {
+		if holds, err := m.accountFor(ctx, tx, t, counts[i], m.keySums[i], last, writer, horizon); !holds || err != nil {
 			return err
 		}
 	}
@@ -104,21 +142,28 @@ func (m *memo) recall(ctx context.Context, tx pgx.Tx, typ dto.Type) error {
 
 // accountFor reports whether only imports have changed a table since the file
 // last, and notes the families that they touched.
-func (m *memo) accountFor(ctx context.Context, tx pgx.Tx, t *table, count int, last int32, writer, horizon string) (bool, error) {
+func (m *memo) accountFor(ctx context.Context, tx pgx.Tx, t *table, count int, keySum int64, last int32, writer, horizon string) (bool, error) {
 	var later, spared, edited, replaced, journalled int
+	var sparedSum, replacedSum int64
 	if err := tx.QueryRow(ctx, fmt.Sprintf(`
 		select * from (
 			select count(*) filter (where source_file > $1), count(*) filter (where source_file <= $1),
-				count(*) filter (where source_file is null or xmin <> $2::text::xid and source_file <= $1 and age(xmin) <= age($3::text::xid))
-			from %s
-		) live, (select count(*) filter (where source_file <= $1), count(*) from %s where changed_file > $1) journal`, t.live(), t.journal()),
-		once, last, writer, horizon).Scan(&later, &spared, &edited, &replaced, &journalled); err != nil {
+				count(*) filter (where source_file is null or xmin <> $2::text::xid and source_file <= $1 and age(xmin) <= age($3::text::xid)),
+				coalesce(sum(%[3]s) filter (where source_file <= $1), 0)
+			from %[1]s
+		) live, (
+			select count(*) filter (where source_file <= $1), count(*), coalesce(sum(%[3]s) filter (where source_file <= $1), 0)
+			from %[2]s where changed_file > $1
+		) journal`, t.live(), t.journal(), t.keyHash()),
+		once, last, writer, horizon).Scan(&later, &spared, &edited, &sparedSum, &replaced, &journalled, &replacedSum); err != nil {
 		return false, err
 	}
 	m.live[t] = later + spared
-	if holds := edited == 0 && spared+replaced == count; !holds || later+journalled == 0 {
+	holds := edited == 0 && spared+replaced == count && sparedSum+replacedSum == keySum
+	if !holds || later+journalled == 0 {
 		return holds, nil
 	}
+	m.changed = append(m.changed, t)
 	if m.touched == nil {
 		m.touched = newKeyFilter()
 	}
@@ -138,6 +183,7 @@ func (f *Fill) skipKnown(ctx context.Context, file int32, b *Batch) (rest []reco
 	m, digests, seen := &f.memo, f.loader.space.bytes[:0], map[*entity][]*family{}
 	var own []*family
 	var priced [][]byte
+	places := map[*table][][]byte{}
 	for _, r := range b.inTurn() {
 		digests, own = appendDigest(digests, b, r), own[:0]
 		known := m.known.has(digest(digests[len(digests)-digestSize:]))
@@ -166,6 +212,10 @@ func (f *Fill) skipKnown(ctx context.Context, file int32, b *Batch) (rest []reco
 			if s.verb == upsert {
 				f.compared[s.table.id]++
 			}
+			if s.verb == upsert && s.table.breaksTies {
+				place := origin{file, int32(r.Line), int32(r.Position)}
+				places[s.table] = append(places[s.table], appendOrigin(slices.Clone(b.data[s.start:s.keyEnd]), place))
+			}
 			if s.table.foreign && f.loader.NotePrices {
 				priced = append(priced, b.data[s.start:s.keyEnd])
 			}
@@ -189,6 +239,9 @@ func (f *Fill) skipKnown(ctx context.Context, file int32, b *Batch) (rest []reco
 		}
 	}
 	if err == nil {
+		err = f.notePlaces(ctx, places)
+	}
+	if err == nil {
 		err = f.loader.notePrices(ctx, file, priced)
 	}
 	return rest, skipped, err
@@ -197,21 +250,44 @@ func (f *Fill) skipKnown(ctx context.Context, file int32, b *Batch) (rest []reco
 // leaveMemo replaces the last fill's memo. A retailer's trigger may store
 // something other than what was sent, so with one there is none.
 func (f *Fill) leaveMemo(ctx context.Context) error {
-	var live []string
-	var counts []int
-	for _, t := range tablesOf(f.typ) {
-		live, counts = append(live, t.live()), append(counts, f.memo.rows[t.id])
-	}
 	m := &f.memo
 	var batch pgx.Batch
 	batch.Queue("delete from dimp.fill_memo where type = $1", f.typ)
 	if !m.spoilt && m.records > 0 && m.records <= mostDigests && f.IsWhole() {
+		counts, keySums, err := f.census(ctx)
+		if err != nil {
+			return err
+		}
 		batch.Queue(`
-			insert into dimp.fill_memo (type, shape, first_file, last_file, records, counts, writer, horizon)
-			select $1, $2, $3, $4, $5, $6, pg_current_xact_id(), $7::text::xid8
-			where not exists (select from pg_trigger where tgrelid = any($8::text[]::regclass[]) and not tgisinternal)`,
-			f.typ, shapeOf(f.typ), f.file, f.lastFile, m.records, counts, m.horizon, live)
+			insert into dimp.fill_memo (type, shape, first_file, last_file, records, counts, key_sums, writer, horizon)
+			select $1, $2, $3, $4, $5, $6, $7, '0', $8::text::xid8
+			where not exists (select from pg_trigger where tgrelid = any($9::text[]::regclass[]) and not tgisinternal)`,
+			f.typ, m.shape, f.file, f.lastFile, m.records, counts, keySums, m.horizon, liveNames(f.typ))
+		// Under a savepoint, rows carry an ID that only a row can tell.
+		batch.Queue("update dimp.fill_memo set writer = xmin::text::xid8 where type = $1", f.typ)
 	}
 	batch.Queue("delete from dimp.fill_digest where file_id not in (select first_file from dimp.fill_memo)")
 	return f.session.tx.SendBatch(ctx, &batch).Close()
+}
+
+// census returns, for each table of the fill, its count of rows and the sum of
+// the hashes of their keys. It reads only the tables that may have changed.
+func (f *Fill) census(ctx context.Context) (counts []int, keySums []int64, _ error) {
+	m := &f.memo
+	for i, t := range tablesOf(f.typ) {
+		var sum int64
+		switch {
+		case m.rows[t.id] == 0:
+		case m.known != nil && f.isStaging(t.entity) && !f.staged[t.id] && !slices.Contains(m.changed, t):
+			sum = m.keySums[i]
+		default:
+			query := fmt.Sprintf("select coalesce(sum(%s), 0) from %s", t.keyHash(), t.live())
+			if err := f.session.tx.QueryRow(ctx, query).Scan(&sum); err != nil {
+				return nil, nil, err
+			}
+		}
+		counts = append(counts, m.rows[t.id])
+		keySums = append(keySums, sum)
+	}
+	return counts, keySums, nil
 }

@@ -94,7 +94,7 @@ func (m *merge) owned() map[*entity]lookup {
 	for owner, keys := range keys {
 		for _, child := range owner.children {
 			if e := child.entity; e != owner.entity {
-				owned[e] = newLookup(slices.Concat(owner.columns[:owner.keys], originColumns), owner.keys, keys)
+				owned[e] = newLookup(owner.keyWithOrigin(), owner.keys, keys)
 				for _, f := range m.families[e.id] { // so that what this batch gave them goes too
 					f.owner.owned = append(f.owner.owned, f)
 				}

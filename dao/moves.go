@@ -156,3 +156,12 @@ func Timeline(ctx context.Context, db Beginner, store, item string) (periods []P
 	})
 	return periods, err
 }
+
+// IsSteep reports whether a price moves by a factor or more, to zero or across it.
+func IsSteep(old, now Cents, factor float64) bool {
+	if old == 0 || old == now {
+		return false
+	}
+	ratio := float64(now) / float64(old)
+	return ratio >= factor || ratio*factor <= 1+1e-12
+}

@@ -46,6 +46,13 @@ func (r *row) family() {
 	}
 }
 
+// breaksTies says that the origin of the table's rows decides between equal price events.
+func (r *row) breaksTies() {
+	if r.learning() {
+		r.table.breaksTies = true
+	}
+}
+
 // keepOmitted has Full Incremental keep the following columns too, if omitted.
 func (r *row) keepOmitted(keep bool) { r.keeping = keep }
 

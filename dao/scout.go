@@ -17,18 +17,23 @@ type Scout struct {
 	conn    *pgx.Conn
 	met     *keyFilter
 	batches int
+	// uncommitted is the work that the import has done already, which the
+	// Scout's connection cannot see.
+	uncommitted Work
 }
 
 // NewScout returns one for a file. If config is nil it reads nothing.
 func NewScout(config *pgx.ConnConfig) *Scout { return &Scout{config: config, met: newKeyFilter()} }
 
+// After says that earlier files of the same transaction have done some work. The
+// Scout then reads for no batch that reaches their tables.
+func (s *Scout) After(uncommitted Work) { s.uncommitted = uncommitted }
+
 // scouted is the stored rows that a batch can reach.
 type scouted struct {
 	ready bool
-	// repeats is set if an earlier batch of the file may have had one of its records.
-	repeats bool
-	data    []byte
-	rows    []scoutedRow
+	data  []byte
+	rows  []scoutedRow
 }
 
 type scoutedRow struct {
@@ -38,18 +43,26 @@ type scoutedRow struct {
 
 // Look must be shown each batch in turn, once it is complete.
 func (s *Scout) Look(ctx context.Context, b *Batch) {
-	for _, e := range entities {
-		for key := range b.families[e.id] {
-			if e.owner != nil {
-				break // whatever reaches these reaches their owners
-			}
-			b.scouted.repeats = s.met.add(e.id, key) || b.scouted.repeats
-		}
-	}
-	if s.batches++; s.config == nil || s.batches == 1 || b.scouted.repeats || len(b.records) == 0 {
+	if s.config == nil {
 		return
 	}
-	if b.scouted.ready = s.read(ctx, b) == nil; !b.scouted.ready {
+	outdated := slices.ContainsFunc(tables, func(t *table) bool { return b.reached[t.id] && s.uncommitted.reaches(t) })
+	for _, e := range entities {
+		if e.owner != nil {
+			continue // whatever reaches these reaches their owners
+		}
+		for key := range b.families[e.id] {
+			if s.met.add(e.id, key) {
+				outdated = true
+			}
+		}
+	}
+	s.batches++
+	if s.batches == 1 || outdated || len(b.records) == 0 {
+		return
+	}
+	b.scouted.ready = s.read(ctx, b) == nil
+	if !b.scouted.ready {
 		s.config = nil
 	}
 }

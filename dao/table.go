@@ -39,7 +39,10 @@ type table struct {
 	// foreign is set where another import type writes the rows.
 	foreign bool
 
-	toLive, toStage *destination
+	// breaksTies is set where a row's origin decides between equal price events.
+	breaksTies bool
+
+	toLive, toStage, toPlaces *destination
 }
 
 // entity is a head table and the tables that are read and compared with it.
@@ -81,6 +84,7 @@ func init() {
 	for _, t := range tables {
 		t.toLive = newDestination(t.id, t.live(), t.withOrigin())
 		t.toStage = newDestination(t.id, t.stage(), append(t.withOrigin(), stageAction))
+		t.toPlaces = newDestination(t.id, t.places(), t.keyWithOrigin())
 	}
 	for _, e := range entities {
 		e.toSeen = newDestination(0, e.seen(), e.head().columns[:e.width])
@@ -143,12 +147,15 @@ func (t *table) noun() string { return strings.ReplaceAll(t.name, "_", " ") }
 func (t *table) live() string    { return pgx.Identifier{"store", t.name}.Sanitize() }
 func (t *table) journal() string { return pgx.Identifier{"dimp", "journal_" + t.name}.Sanitize() }
 func (t *table) stage() string   { return pgx.Identifier{"pg_temp", "stage_" + t.name}.Sanitize() }
+func (t *table) places() string  { return pgx.Identifier{"pg_temp", "places_" + t.name}.Sanitize() }
 func (e *entity) seen() string   { return pgx.Identifier{"pg_temp", "seen_" + e.head().name}.Sanitize() }
 
 // originColumns name the file, line and record that last changed a row.
 var originColumns = []column{{"source_file", intType}, {"source_line", intType}, {"source_record", intType}}
 
 func (t *table) withOrigin() []column { return slices.Concat(t.columns, originColumns) }
+
+func (t *table) keyWithOrigin() []column { return slices.Concat(t.columns[:t.keys], originColumns) }
 
 // each formats every column's quoted name, and joins the results.
 func each(columns []column, format, separator string) string {

@@ -20,6 +20,7 @@ func eventKey(r *row, id string, k *dto.EventKey) {
 func priceEvent(r *row, v *dto.PriceEvent) {
 	r.text("kind", &v.Kind)
 	eventKey(r, "event_id", &v.EventKey)
+	r.breaksTies()
 	switch {
 	case len(v.Cancellations) > 0:
 		r.mustExist()
@@ -56,6 +57,7 @@ func pricedItem(r *row, v *dto.PricedItem) {
 	r.family()
 	r.optionalKeyTime("starts_at", &v.StartsAt)
 	r.keyed()
+	r.breaksTies()
 	r.money("price", "currency", &v.Price)
 	r.textOr("label_template", &v.LabelTemplate, defaultLabelTemplate)
 	r.pruneFamily()

@@ -58,8 +58,8 @@ func (w Work) handOn(t *table) string {
 }
 
 // Prune drops the journal of the files that ended before a time. It spares a
-// file that stopped half way and may yet be resumed, since a guard could then
-// have to undo it.
+// file that an older release left half applied: before that file can run again,
+// the half must be taken back.
 func Prune(ctx context.Context, db Beginner, before time.Time) error {
 	return pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, `

@@ -118,7 +118,9 @@ func (t *table) appendEvents(events []Event, versions []version, zone *time.Loca
 				e.Values = append(e.Values, value)
 			}
 		}
-		events = append(events, e)
+		if action != "changed" || len(e.Values) > 0 { // settling a tie changes only a row's origin
+			events = append(events, e)
+		}
 	}
 	for i, v := range versions {
 		switch last := versions[max(i-1, 0)]; {

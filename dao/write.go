@@ -81,7 +81,7 @@ func (l *Loader) write(ctx context.Context, differences []difference) error {
 			for i, h := range gone {
 				keys[i] = appendOrigin(slices.Clone(h.key), h.origin)
 			}
-			t.remove(&q, newLookup(slices.Concat(t.columns[:t.keys], originColumns), t.keys, keys))
+			t.remove(&q, newLookup(t.keyWithOrigin(), t.keys, keys))
 		}
 	}
 	if err := l.session.ask(ctx, &q, true); err != nil {

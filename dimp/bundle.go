@@ -18,6 +18,7 @@ import (
 // bundle is an open bundle whose files have been identified and put in order.
 type bundle struct {
 	*manifests.Bundle
+	path    string
 	options Options
 	setting translators.Setting
 	images  images
@@ -30,6 +31,7 @@ type source struct {
 	manifests.File
 	feed   *translators.Feed // nil if it is of no import type
 	header dto.Header
+	mended *mendedFile // set if it is the rejects of another file
 	// skip, if set, says why the file is not imported, and fault why it cannot be.
 	skip  string
 	fault error
@@ -69,7 +71,7 @@ func peekBundle(ctx context.Context, path string, options Options, result *Resul
 		return nil, fmt.Errorf("the bundle is for store %s, and this is store %s; have this store's bundle sent, or correct store_id", archive.StoreID, ours)
 	}
 
-	b := &bundle{Bundle: archive, options: options, schemas: map[string]*xsd.Schema{}}
+	b := &bundle{Bundle: archive, path: path, options: options, schemas: map[string]*xsd.Schema{}}
 	b.images = images{ctx: ctx, bundle: archive, largest: options.Limits.ImageSize}
 	b.setting = translators.Setting{
 		StoreID: cmp.Or(archive.StoreID, options.StoreID, dto.AllStores),
@@ -80,6 +82,9 @@ func peekBundle(ctx context.Context, path string, options Options, result *Resul
 		if sources[i], err = b.identify(ctx, file); err != nil {
 			return nil, err
 		}
+	}
+	if !slices.ContainsFunc(sources, func(s *source) bool { return s.feed != nil }) {
+		return nil, errors.New("the bundle has no feed in it: no file's name or root element is that of an import type; check what was packed")
 	}
 	if err := b.schedule(sources); err != nil {
 		return nil, err
@@ -120,6 +125,9 @@ func (b *bundle) identify(ctx context.Context, file manifests.File) (*source, er
 	}
 	defer reader.close()
 	s.header = reader.Header
+	if s.method() != dto.KillAndFill {
+		s.mended, s.fault = b.readMarks(ctx, s.Name)
+	}
 	if b.options.Central && s.method() == dto.KillAndFill && isOneStore(b.StoreID) {
 		s.fault = fmt.Errorf("a Kill And Fill from the bundle of store %s would erase every other store's data in a central office; send it in a CORP bundle", b.StoreID)
 	}

@@ -61,13 +61,16 @@ func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
 //
 // The Result is never nil, and says what was wrong with the bundle, if anything.
 // An error means that the import was stopped by something else, such as a lost
-// connection or the end of ctx. Importing the bundle again then resumes it.
+// connection or the end of ctx. A bundle is one transaction, so the tills then
+// have all of it or none, and it is safe to import it again.
 func Import(ctx context.Context, url, path string, options Options) (*Result, error) {
-	return start(ctx, url, NewResult(path), options, func(ctx, db context.Context, r *run) error { return r.importBundle(ctx, db, path) })
+	return start(ctx, url, NewResult(path), options, func(ctx, dbCtx context.Context, r *run) error {
+		return r.importBundle(ctx, dbCtx, path)
+	})
 }
 
 // start connects, and does the work of one call.
-func start(ctx context.Context, url string, result *Result, options Options, work func(ctx, db context.Context, r *run) error) (*Result, error) {
+func start(ctx context.Context, url string, result *Result, options Options, work func(ctx, dbCtx context.Context, r *run) error) (*Result, error) {
 	if err := options.Check(); err != nil {
 		return Fail(result, err), err
 	}
@@ -80,7 +83,7 @@ func start(ctx context.Context, url string, result *Result, options Options, wor
 	r := &run{options: options.withDefaults(), result: result, conn: conn, db: conn}
 	o := r.options
 	result.Reading = dao.Reading{Locale: o.Locale, TimeZone: o.TimeZone.String(), StoreID: o.StoreID, KeepGood: o.KeepGoodRecords}
-	err = r.stoppably(ctx, func(ctx, db context.Context) error { return work(ctx, db, r) })
+	err = r.stoppably(ctx, func(ctx, dbCtx context.Context) error { return work(ctx, dbCtx, r) })
 	return r.result, err
 }
 

@@ -10,90 +10,145 @@ import (
 	"github.com/dimp/dimp/dao"
 )
 
-var errBadFill = errors.New("a file of the fill has errors")
-
-// fill runs the Kill And Fill files of one type in one transaction.
-func (r *run) fill(ctx, db context.Context, t *task, files []*File) error {
-	var alarms []string
-	r.loader.Risky = false
-	err := pgx.BeginFunc(db, r.db, func(tx pgx.Tx) error {
-		fill, err := r.loader.NewFill(db, tx, t.typ, files[0].ID)
+// fill applies the Kill And Fill files of one type under a savepoint. After any
+// error in them, none changes anything.
+func (a *attempt) fill(ctx, dbCtx context.Context, t *task, files []*File) error {
+	unread := cloneAll(files)
+	whole := false
+	err := pgx.BeginFunc(dbCtx, a.tx, func(tx pgx.Tx) error {
+		fill, err := a.loader.NewFill(dbCtx, tx, t.typ, files[0].ID)
 		if err != nil {
 			return err
 		}
 		defer fill.Close()
-		for i := 0; i < len(files) && err == nil; i++ {
-			err = r.fillFrom(ctx, db, fill, t.sources[i], files[i], anyErrors(files))
-		}
-		if err != nil {
-			return err
-		}
-		if anyErrors(files) {
-			return errBadFill
-		}
-		if err := fill.Finish(db); err != nil {
-			return err
-		}
-		if alarms, err = r.guard(db, tx, t, files); err != nil {
-			return err
-		} else if len(alarms) > 0 && r.preview == nil {
-			return errAlarm
-		}
-		if r.options.Unattended && fill.IsWhole() {
-			if err := r.supersede(db, tx, files[0]); err != nil {
-				return err
-			}
-		}
+		err = a.fillFrom(ctx, dbCtx, fill, t, files)
+		whole = fill.IsWhole()
+		return err
+	})
+	switch {
+	case err == nil:
 		for _, f := range files {
 			f.Status = Processed
 		}
-		return r.saveIn(db, tx, files)
-	})
-	if len(alarms) > 0 && (err == nil || errors.Is(err, errAlarm)) {
-		return r.hold(ctx, db, files, alarms, false)
-	} else if err == nil {
+		if whole {
+			a.wholeFills = append(a.wholeFills, files[0])
+		}
 		return nil
-	}
-
-	for _, f := range files {
-		f.Status, f.Applied, f.Skipped, f.RolledBack = Running, 0, 0, f.Read-f.Rejected
-	}
-	if refusal := dao.Refusal(err); refusal != "" {
-		failFile(files[0], Message{Message: refusal})
-	} else if !errors.Is(err, errBadFill) {
+	case dao.Refusal(err) != "":
+		if err := a.blameRecord(ctx, dbCtx, t, files, unread, dao.Refusal(err)); err != nil {
+			return err
+		}
+	case !errors.Is(err, errBadFile):
 		return err
 	}
 	atFault := files[slices.IndexFunc(files, hasErrors)]
 	for _, f := range files {
-		if f.Status = Failed; !hasErrors(f) {
+		if !hasErrors(f) {
 			failFile(f, Message{Message: "it is one Kill And Fill with " + atFault.Name + ", which failed; see to that first"})
 		}
+		f.Status = Failed
+		rollBack(f)
 	}
-	return r.save(db, files...)
+	return nil
 }
 
-func hasErrors(f *File) bool       { return f.ErrorCount > 0 }
-func anyErrors(files []*File) bool { return slices.ContainsFunc(files, hasErrors) }
+func hasErrors(f *File) bool { return f.ErrorCount > 0 }
 
-// fillFrom adds a file to a fill. Once the fill is doomed it only reads on, so
-// that all errors can be mended at once.
-func (r *run) fillFrom(ctx, db context.Context, fill *dao.Fill, s *source, f *File, doomed bool) (err error) {
-	for p := range r.bundle.parcels(ctx, s, 0, nil) {
-		if err := ctx.Err(); err != nil {
-			return err
+func cloneAll(files []*File) (clones []*File) {
+	for _, f := range files {
+		clones = append(clones, f.Clone())
+	}
+	return clones
+}
+
+// fillFrom adds a task's files to a fill, and finishes it. After the first error
+// it only reads on, so that all errors can be mended at once.
+func (a *attempt) fillFrom(ctx, dbCtx context.Context, fill *dao.Fill, t *task, files []*File) error {
+	doomed := false
+	var before int64 // bytes of the fill's earlier files
+	for i, s := range t.sources {
+		f := files[i]
+		for p := range a.bundle.parcels(ctx, s, nil) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			var outcome dao.Outcome
+			var err error
+			if !doomed && !hasErrors(&p.found) && p.fault == nil {
+				outcome, err = fill.Add(dbCtx, f.ID, p.batch)
+			}
+			a.options.tally(f, p, outcome)
+			if err != nil {
+				return err
+			}
+			doomed = doomed || hasErrors(f)
+			a.report(f, before+p.offset)
 		}
-		var outcome dao.Outcome
-		if doomed = doomed || hasErrors(f) || hasErrors(&p.found) || p.fault != nil; !doomed {
-			outcome, err = fill.Add(db, f.ID, p.batch)
-		}
-		if r.options.tally(f, p, outcome); p.fault != nil {
-			failFile(f, messageOf(p.fault))
-		}
+		before += s.Size
+	}
+	if doomed {
+		return errBadFile
+	}
+	return fill.Finish(dbCtx)
+}
+
+// blameRecord puts the database's refusal of a fill down to a record, by running
+// the fill again on copies of its files. If no one record is at fault, as when
+// a deletion is refused, the first file gets the error.
+func (a *attempt) blameRecord(ctx, dbCtx context.Context, t *task, files, copies []*File, refusal string) error {
+	err := pgx.BeginFunc(dbCtx, a.tx, func(tx pgx.Tx) error {
+		fill, err := a.loader.NewFill(dbCtx, tx, t.typ, files[0].ID)
 		if err != nil {
 			return err
 		}
-		r.report(f, p)
+		defer fill.Close()
+		fill.SeekRefusal()
+		if err := a.fillFrom(ctx, dbCtx, fill, t, copies); err != nil {
+			return err
+		}
+		return errBadFile
+	})
+	refused, found := errors.AsType[*dao.RefusedRecord](err)
+	if !found {
+		if dao.Refusal(err) == "" && !errors.Is(err, errBadFile) {
+			return err
+		}
+		failFile(files[0], Message{Message: refusal})
+		return nil
 	}
-	r.done += s.Size
+	for i, f := range files {
+		*f = *copies[i] // the first run may have stopped before their end
+		if f.ID != refused.File {
+			continue
+		}
+		key, err := a.bundle.keyAt(ctx, t.sources[i], refused.Position)
+		if err != nil {
+			return err
+		}
+		f.Rejected++
+		f.Read = max(f.Read, f.Rejected)
+		failFile(f, Message{Line: refused.Line, Key: key, Message: dao.Refusal(refused)})
+	}
 	return nil
+}
+
+// keyAt returns the key of the record at a position of a file.
+func (b *bundle) keyAt(ctx context.Context, s *source, position int) (string, error) {
+	reader, err := b.read(ctx, s)
+	if err != nil {
+		return "", err
+	}
+	defer reader.close()
+	for {
+		record, err := reader.Next()
+		if err != nil {
+			return "", err
+		}
+		if record.Source != nil {
+			position--
+		}
+		if position == 0 {
+			return shortKey(record.Key), nil
+		}
+	}
 }

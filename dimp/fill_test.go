@@ -96,11 +96,12 @@ func TestFillWithAnErrorChangesNothing(t *testing.T) {
 		},
 		{
 			name: "a retailer's check", sql: "alter table store.barcode add constraint no_threes check (item_id <> '3')",
-			bundle: items(fill, good...), files: "Item.xml failed 0/0/0/4", says: []string{"no_threes"},
+			bundle: items(fill, good...), files: "Item.xml failed 0/0/1/3", says: []string{"error Item.xml:4 [3]", "no_threes"},
 		},
 		{
-			name: "a retailer's deferred foreign key", bundle: items(fill, good...), files: "Item.xml failed 0/0/0/4", says: []string{"listed"},
-			sql: `create table range (id text collate "C" primary key); alter table store.item add constraint listed foreign key (item_id) references range initially deferred not valid`,
+			name: "a retailer's deferred foreign key", bundle: items(fill, good...), files: "Item.xml failed 0/0/1/3", says: []string{"error Item.xml:5 [4]", "listed"},
+			sql: `create table range (id text collate "C" primary key); insert into range values (1), (2), (3);
+				alter table store.item add constraint listed foreign key (item_id) references range initially deferred not valid`,
 		},
 	} {
 		for tables, before := range map[string][]files{"empty": nil, "full": withShirt} {

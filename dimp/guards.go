@@ -3,9 +3,11 @@ package dimp
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
@@ -45,52 +47,63 @@ func share(count, of int) string {
 	return fmt.Sprintf("%s of %s", humanize.Comma(int64(count)), humanize.Comma(int64(of)))
 }
 
-// guard returns what is alarming in the work of a task so far.
-func (r *run) guard(db context.Context, in dao.Beginner, t *task, files []*File) (alarms []string, _ error) {
-	if r.result.Approved || !r.loader.Risky {
-		return nil, nil
-	}
-	g, work := r.options.Guards, dao.WorkOf(files...)
-	changes, err := work.Changes(db, in, false)
+// alarm is a reason to hold a bundle.
+type alarm struct {
+	// code is stored with a held file, and an approval accepts it. It must never change.
+	code string
+	typ  dto.Type // that of the file most likely at fault
+	text string
+}
+
+// judge returns what is alarming in the work of the applied files.
+func (g Guards) judge(dbCtx context.Context, tx pgx.Tx, applied []*File, pricingFailed bool) (alarms []alarm, _ error) {
+	work := dao.WorkOf(applied...)
+	changes, err := work.Changes(dbCtx, tx, false)
 	if err != nil {
 		return nil, err
 	}
+	var priced dto.Type
 	for _, c := range changes {
+		typ := dto.Type(c.Type)
+		first := slices.IndexFunc(applied, func(f *File) bool { return f.Type == c.Type })
+		if typ == dto.ItemType && first >= 0 && priced == "" || typ == dto.PricingType {
+			priced = typ
+		}
 		switch {
-		case c.Type != string(t.typ):
-		case g.Empty && t.fill && c.Emptied:
-			alarms = append(alarms, fmt.Sprintf("it would empty %s, removing %s records", c.Type, share(c.Removed, c.Before)))
+		case first < 0:
+		case g.Empty && applied[first].FillType == string(dto.KillAndFill) && c.Emptied:
+			alarms = append(alarms, alarm{"removed:" + c.Type, typ, fmt.Sprintf("it would empty %s, removing %s records", c.Type, share(c.Removed, c.Before))})
 		case exceeds(c.Removed, g.RemovedMin, g.RemovedPercent, c.Before):
-			alarms = append(alarms, fmt.Sprintf("it would remove %s %s records, and the limit is %g%%", share(c.Removed, c.Before), c.Type, g.RemovedPercent))
+			alarms = append(alarms, alarm{"removed:" + c.Type, typ, fmt.Sprintf("it would remove %s %s records, and the limit is %g%%", share(c.Removed, c.Before), c.Type, g.RemovedPercent)})
 		}
 	}
-	if t.typ != dto.ItemType && t.typ != dto.PricingType {
+	if priced == "" {
 		return alarms, nil
 	}
 
-	prices, err := surveyPrices(db, in, work, g.MovedFactor, 1)
+	prices, err := surveyPrices(dbCtx, tx, work, g.MovedFactor, 1)
 	if err != nil || prices.Lost < max(1, min(g.UnpricedMin, g.UnpricedMax)) && prices.Steep < max(1, g.MovedMin) {
 		return alarms, err
 	}
-	priced, err := work.PricedItems(db, in)
+	items, err := work.PricedItems(dbCtx, tx)
 	if err != nil {
 		return nil, err
 	}
-	if prices.Lost > g.UnpricedMax || exceeds(prices.Lost, g.UnpricedMin, g.UnpricedPercent, max(priced, prices.Lost)) {
-		alarms = append(alarms, fmt.Sprintf("it would leave %s priced items on sale at zero or without a price, such as %s, and the limit is %g%% or %d",
-			share(prices.Lost, max(priced, prices.Lost)), prices.Losses[0].ItemID, g.UnpricedPercent, g.UnpricedMax))
+	if prices.Lost > g.UnpricedMax || exceeds(prices.Lost, g.UnpricedMin, g.UnpricedPercent, max(items, prices.Lost)) {
+		alarms = append(alarms, alarm{"unpriced", priced, fmt.Sprintf("it would leave %s priced items on sale at zero or without a price, such as %s, and the limit is %g%% or %d",
+			share(prices.Lost, max(items, prices.Lost)), prices.Losses[0].ItemID, g.UnpricedPercent, g.UnpricedMax)})
 	}
-	if exceeds(prices.Steep, g.MovedMin, g.MovedPercent, max(priced, prices.Steep)) {
+	if exceeds(prices.Steep, g.MovedMin, g.MovedPercent, max(items, prices.Steep)) {
 		worst := prices.Largest[0]
-		alarms = append(alarms, fmt.Sprintf("it would move %s prices by a factor of %g or more, such as item %s from %s to %s, and the limit is %g%%",
-			share(prices.Steep, max(priced, prices.Steep)), g.MovedFactor, worst.ItemID, worst.Old, worst.New, g.MovedPercent))
+		alarms = append(alarms, alarm{"moved", priced, fmt.Sprintf("it would move %s prices by a factor of %g or more, such as item %s from %s to %s, and the limit is %g%%",
+			share(prices.Steep, max(items, prices.Steep)), g.MovedFactor, worst.ItemID, worst.Old, worst.New, g.MovedPercent)})
 	}
 	return alarms, nil
 }
 
-func surveyPrices(db context.Context, in dao.Beginner, work dao.Work, steepFactor float64, examples int) (Prices, error) {
+func surveyPrices(dbCtx context.Context, in dao.Beginner, work dao.Work, steepFactor float64, examples int) (Prices, error) {
 	p := Prices{Largest: []Move{}, Losses: []Move{}}
-	err := work.Moves(db, in, time.Now().Truncate(time.Second), func(moves []Move) error {
+	err := work.Moves(dbCtx, in, time.Now().Truncate(time.Second), func(moves []Move) error {
 		p.count(moves, steepFactor, examples)
 		return nil
 	})

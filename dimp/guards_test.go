@@ -1,7 +1,6 @@
 package dimp_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -93,44 +92,11 @@ func TestGuards(t *testing.T) {
 	}
 }
 
-func TestTillsNeverSeeMoreThanTheGuardsAllowForLong(t *testing.T) {
+func TestTillsSeeNothingOfAHeldFile(t *testing.T) {
 	t.Parallel()
 	s := guarded(t)
-	least := "200"
-	s.Options.Progress = func(dimp.Progress) {
-		least = min(least, s.Query("select lpad(count(*)::text, 3, '0') from store.item"))
-	}
-	storetest.Says(t, s.Try(storetest.Bundle(t, items(delta, each(1, 200, deletion)...))), dimp.Held)
-	if least != "095" { // the guards look at batches 1, 4 and 16
-		t.Errorf("a till saw %s items", least)
-	}
-}
-
-func TestAGuardTripsAfterAResume(t *testing.T) {
-	t.Parallel()
-	s := guarded(t)
-	before, path := s.Rows(), storetest.Bundle(t, items(delta, append(each(1, 56, deletion), catalogue(100, 120, "11")...)...))
-	ctx, cancel := context.WithCancel(t.Context())
-	stopping := s.Options
-	stopping.Progress = func(p dimp.Progress) {
-		if p.Records == 63 {
-			cancel()
-		}
-	}
-	if _, err := dimp.Import(ctx, s.URL, path, stopping); err == nil {
-		t.Fatal("the import was not stopped")
-	}
-	expectFiles(t, s.Try(path), "Item.xml held 0/0/0/77")
-	storetest.Same(t, "the tables", before, s.Rows())
-}
-
-func TestABrokenFileThatTripsAGuardIsUndone(t *testing.T) {
-	t.Parallel()
-	s := guarded(t)
-	before := s.Rows()
-	result := s.Try(storetest.Bundle(t, items(delta, append(each(1, 60, deletion), "<Item")...)))
-	storetest.Says(t, result, dimp.Failed, "remove 56 of 200", "have it sent again")
-	storetest.Same(t, "the tables", before, s.Rows())
+	s.Options.Progress = func(dimp.Progress) { s.Expect("select count(*) from store.item", "200") }
+	expectFiles(t, s.Try(storetest.Bundle(t, items(delta, each(1, 200, deletion)...))), "Item.xml held 0/0/0/200")
 }
 
 func expectRefusal(t *testing.T, err error, says string) {
@@ -149,7 +115,7 @@ func TestApproveAndDiscard(t *testing.T) {
 		storetest.WriteFolder(folder, shrunk)
 		s.Options.StoreID = "4241"
 		result := s.Try(folder)
-		expectFiles(t, result, "Customer.xml processed 1/0/0/0, Item.xml held 0/0/0/10, Item_more.xml blocked 0/0/0/0, Pricing.xml blocked 0/0/0/0")
+		expectFiles(t, result, "Customer.xml processed 1/0/0/0, Item.xml held 0/0/0/10, Item_more.xml held 0/0/0/1, Pricing.xml held 0/0/0/1")
 		if err := os.RemoveAll(folder); err != nil {
 			t.Fatal(err)
 		}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,18 +26,18 @@ func (r Refusal) Error() string { return string(r) }
 
 func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
 
-// Approve applies the held files of an import and those that they blocked, with
-// no guards, under the settings with which it was first read. If a newer import
-// of their types stands, that takes options.Force.
+// Approve applies the held files of an import, and those that waited for them,
+// under the settings with which it was first read. It accepts the alarms for which
+// they were held. If the guards raise another, the files are held again. If newer
+// data stands, approving takes options.Force.
 func Approve(ctx context.Context, url string, id int32, options Options) (*Result, error) {
-	options.Approve = true
-	return start(ctx, url, NewResult(""), options, func(ctx, db context.Context, r *run) error { return r.takeUpHeld(ctx, db, id) })
+	return start(ctx, url, NewResult(""), options, func(ctx, dbCtx context.Context, r *run) error { return r.approve(ctx, dbCtx, id) })
 }
 
 // Discard drops the held files of an import, and those that they blocked.
 func Discard(ctx context.Context, url string, id int32, options Options) (*Result, error) {
-	return start(ctx, url, NewResult(""), options, func(_, db context.Context, r *run) error {
-		held, err := r.lockImport(db, id)
+	return start(ctx, url, NewResult(""), options, func(_, dbCtx context.Context, r *run) error {
+		held, err := r.lockImport(dbCtx, id)
 		if err != nil {
 			return err
 		}
@@ -44,37 +45,70 @@ func Discard(ctx context.Context, url string, id int32, options Options) (*Resul
 			return refuse("import %d is %s; only a held one can be discarded", id, held.Status)
 		}
 		r.result = held
-		return r.discard(db, held, "")
+		return r.discard(dbCtx, held, "")
 	})
 }
 
 // lockImport waits for the lock, and then reads an import.
-func (r *run) lockImport(db context.Context, id int32) (*Result, error) {
-	if err := r.lock(db); err != nil {
+func (r *run) lockImport(dbCtx context.Context, id int32) (*Result, error) {
+	if err := r.lock(dbCtx); err != nil {
 		return nil, err
 	}
-	found, err := dao.ImportByID(db, r.db, id)
+	found, err := dao.ImportByID(dbCtx, r.db, id)
 	if errors.Is(err, dao.ErrNoImport) {
 		return nil, refuse("there is no import %d; dimp status lists them", id)
 	}
 	return found, err
 }
 
-func (r *run) takeUpHeld(ctx, db context.Context, id int32) error {
-	held, err := r.lockImport(db, id)
+func (r *run) approve(ctx, dbCtx context.Context, id int32) error {
+	r.request = approving
+	held, err := r.lockImport(dbCtx, id)
 	if err != nil {
 		return err
 	}
 	path := r.options.heldPath(held)
 	_, missing := os.Stat(path)
-	switch cutOff := held.Approved && !held.Concluded && missing == nil; {
+	cutOff := held.Approved && !held.Concluded && missing == nil // under an older release
+	switch {
 	case !held.Has(Held) && !cutOff:
 		return refuse("import %d is %s; only a held one can be approved", id, held.Status)
 	case missing != nil:
 		return refuse("the data directory has no copy of %s; give the --data-dir with which it was held, or run: dimp import --approve BUNDLE", held.Bundle)
 	}
 	r.readAsBefore(held)
-	return r.takeUp(ctx, db, held, path, "approve it all the same")
+	return r.runAgain(ctx, dbCtx, held, path)
+}
+
+func (r *run) isDropped(t *task) bool {
+	return r.request == approving && slices.Contains(r.options.Without, t.name())
+}
+
+// checkDropped refuses names in Options.Without that cannot be discarded.
+func (r *run) checkDropped(held *Result) error {
+	if r.request != approving {
+		return nil
+	}
+	var open []string
+	for _, f := range held.Files {
+		if f.Status == Held || f.Status == Blocked || f.Status == Failed {
+			open = append(open, f.Name)
+		}
+	}
+	for _, name := range r.options.Without {
+		if !slices.Contains(open, name) {
+			return refuse("import %d has no file %s that is still to be applied; it has %s", held.ID, name, strings.Join(open, ", "))
+		}
+	}
+	for _, t := range r.bundle.tasks {
+		for _, s := range t.sources {
+			if slices.Contains(r.options.Without, s.Name) != r.isDropped(t) {
+				return refuse("%s and %s are one Kill And Fill, and either alone would delete the other's records; leave out both or neither",
+					t.name(), s.Name)
+			}
+		}
+	}
+	return nil
 }
 
 func (r *run) readAsBefore(earlier *Result) {
@@ -89,51 +123,20 @@ func (o Options) heldPath(i *Result) string {
 	return filepath.Join(o.DataDir, "held", strconv.Itoa(int(i.ID)), i.Bundle)
 }
 
-// hold keeps the bundle, and logs a task's files as held, with nothing applied.
-// If batches of theirs were committed, it undoes those in the same transaction.
-func (r *run) hold(ctx, db context.Context, held []*File, alarms []string, undo bool) error {
-	status, next := Held, fmt.Sprintf("to apply it: dimp approve %d; to drop it: dimp discard %[1]d", r.result.ID)
-	switch {
-	case held[0].Status == Failed:
-		status, next = Failed, "since it is broken as well, have it sent again"
-	case r.preview != nil:
-		next = "to apply it all the same, import it with --approve"
-	default:
-		if err := r.keepBundle(ctx); err != nil {
-			return err
-		}
-	}
-	err := pgx.BeginFunc(db, r.db, func(tx pgx.Tx) error {
-		for _, f := range held {
-			failFile(f, Message{Message: strings.Join(alarms, "; ") + "; " + next})
-			f.Status, f.Applied, f.Skipped, f.RolledBack, f.Checkpoint = status, 0, 0, f.Read-f.Rejected, dao.Checkpoint{}
-			if err := dao.RewindFile(db, tx, f); err != nil {
-				return err
-			}
-		}
-		if undo {
-			if err := dao.WorkOf(held...).Undo(db, tx, 0); err != nil {
-				return err
-			}
-		}
-		return r.saveIn(db, tx, held)
-	})
-	for i := 0; i < len(held) && err != nil; i++ {
-		held[i].Status = Running
-	}
-	return err
-}
-
+// keepBundle copies the bundle into the data directory if any of it is held or waits.
 func (r *run) keepBundle(ctx context.Context) error {
 	path := r.options.heldPath(r.result)
-	if r.options.DataDir == "" || r.kept || r.preview != nil {
+	if r.options.DataDir == "" || !r.result.Waits() || r.bundle.path == path {
 		return nil
 	}
-	if err := files.MakeDir(filepath.Dir(path)); err != nil {
-		return err
+	err := files.MakeDir(filepath.Dir(path))
+	if err == nil {
+		err = files.Write(path, func(w io.Writer) error { return r.bundle.Save(ctx, w) })
 	}
-	r.kept = true
-	return files.Write(path, func(w io.Writer) error { return r.bundle.Save(ctx, w) })
+	if err != nil {
+		return fmt.Errorf("the bundle must be held, but its copy cannot be written: %w", err)
+	}
+	return nil
 }
 
 // release removes the copy of a bundle that is no longer held.
@@ -144,22 +147,29 @@ func (r *run) release(i *Result) error {
 	return os.RemoveAll(filepath.Dir(r.options.heldPath(i)))
 }
 
-func (r *run) discard(db context.Context, held *Result, because string) error {
-	if err := pgx.BeginFunc(db, r.db, func(tx pgx.Tx) error { return discardIn(db, tx, held, because) }); err != nil {
+func (r *run) discard(dbCtx context.Context, held *Result, because string) error {
+	if err := pgx.BeginFunc(dbCtx, r.db, func(tx pgx.Tx) error { return discardIn(dbCtx, tx, held, because) }); err != nil {
 		return err
 	}
 	return r.release(held)
 }
 
-func discardFile(db context.Context, tx pgx.Tx, i *Result, f *File) error {
-	f.Status, f.Waiting, f.Errors, f.ErrorCount = Discarded, false, []Message{}, 0
-	return dao.SaveFile(db, tx, i.ID, f, nil)
+func discardFile(dbCtx context.Context, tx pgx.Tx, i *Result, f *File) error {
+	clearHold(f)
+	f.Status = Discarded
+	return dao.SaveFile(dbCtx, tx, i.ID, f, nil)
 }
 
-func discardIn(db context.Context, tx pgx.Tx, held *Result, because string) error {
+// clearHold takes away all that says why a file is held or blocked.
+func clearHold(f *File) {
+	f.Waiting, f.WaitsFor, f.HeldFor = false, 0, nil
+	f.Errors, f.ErrorCount = []Message{}, 0
+}
+
+func discardIn(dbCtx context.Context, tx pgx.Tx, held *Result, because string) error {
 	for _, f := range held.Files {
 		if f.Status == Held || f.Status == Blocked {
-			if err := discardFile(db, tx, held, f); err != nil {
+			if err := discardFile(dbCtx, tx, held, f); err != nil {
 				return err
 			}
 		}
@@ -167,5 +177,5 @@ func discardIn(db context.Context, tx pgx.Tx, held *Result, because string) erro
 	if held.Status, held.Concluded = Discarded, true; because != "" {
 		held.Warn(Message{Message: because})
 	}
-	return dao.SaveImport(db, tx, held)
+	return dao.SaveImport(dbCtx, tx, held)
 }

@@ -3,117 +3,90 @@ package dimp
 import (
 	"context"
 	"errors"
-	"math/bits"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dao"
 )
 
-var errAlarm = errors.New("a guard has tripped")
+// errBadFile rolls back the savepoint of a file whose entry has the errors.
+var errBadFile = errors.New("the file has failed")
 
-// increment runs a Full or Delta Incremental file from its checkpoint, a
-// transaction for each batch.
-//
-// Once the file has done something risky the guards look at it, before the
-// commit of that batch, the fourth, the sixteenth and so on, and the last. If
-// one trips, the rest of the file goes into one transaction, where no till sees
-// it. The whole file then decides: it may yet add again what it has deleted.
-func (r *run) increment(ctx, db context.Context, t *task, committed *File) error {
-	r.loader.Risky = committed.Checkpoint.Position > 0
-	config := r.conn.Config()
-	if r.preview != nil && len(r.ran) > 1 {
-		config = nil // another connection would not see the plan's earlier files
+// increment applies a Full or Delta Incremental file under a savepoint. A bad
+// record loses its batch, and the file goes on. A file that fails changes nothing.
+func (a *attempt) increment(ctx, dbCtx context.Context, t *task, f *File) error {
+	unread := f.Clone()
+	try := func(careful bool) error {
+		*f = *unread.Clone()
+		return pgx.BeginFunc(dbCtx, a.tx, func(tx pgx.Tx) error {
+			increment, err := a.loader.NewIncrement(dbCtx, tx, t.typ, f.ID)
+			if err != nil {
+				return err
+			}
+			increment.Careful = careful
+			return a.applyBatches(ctx, dbCtx, tx, increment, t.sources[0], f)
+		})
+	}
+	err := try(false)
+	if errors.Is(err, dao.ErrNeedsCare) {
+		err = try(true)
+	}
+	switch {
+	case errors.Is(err, errBadFile):
+		f.Status = Failed
+		rollBack(f)
+	case err != nil:
+		return err
+	case f.Rejected > 0:
+		f.Status = Partial
+	default:
+		f.Status = Processed
+	}
+	return nil
+}
+
+func (a *attempt) applyBatches(ctx, dbCtx context.Context, tx pgx.Tx, increment *dao.Increment, s *source, f *File) (err error) {
+	config := a.conn.Config()
+	if s.mended != nil {
+		config = nil // a scout would read for records that are then skipped
+		if increment.Mending, err = dao.FindMending(dbCtx, tx, s.mended.bundleSHA256, s.mended.name, a.options.Force); err != nil {
+			return err
+		}
+	}
+	if logged := a.logged.File(s.Name); logged != nil && logged.Stands() {
+		config = nil // a scout would still see the half that has been taken back
 	}
 	scout := dao.NewScout(config)
 	defer scout.Close()
-	f := committed
-	var unseen pgx.Tx
-	var alarms []string
-	var risky uint // batches since the first that was
-	for p := range r.bundle.parcels(ctx, t.sources[0], f.Checkpoint.Position, scout.Look) {
+	scout.After(dao.WorkOf(a.appliedFiles()...))
+
+	lastPosition := 0
+	for p := range a.bundle.parcels(ctx, s, scout.Look) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		last, watching := p.last || p.broken(), unseen == nil && r.preview == nil
-		err := r.applyParcel(db, f, p, func(tx pgx.Tx) (err error) {
-			if r.loader.Risky {
-				risky++
-			}
-			if last || watching && bits.OnesCount(risky) == 1 && bits.TrailingZeros(risky)%2 == 0 {
-				if alarms, err = r.guard(db, tx, t, []*File{f}); len(alarms) > 0 && watching {
-					return errAlarm
-				}
-			}
-			return err
-		})
-		if errors.Is(err, errAlarm) {
-			if unseen, err = r.db.Begin(db); err != nil {
-				return err
-			}
-			defer unseen.Rollback(db)
-			defer func() { r.loader.DB = r.db }()
-			f, r.loader.DB = f.Clone(), unseen
-			err = r.applyParcel(db, f, p, func(pgx.Tx) error { return nil })
+		if p.broken() {
+			a.options.tally(f, p, dao.Outcome{})
+			return errBadFile
 		}
+		if p.found.Rejected > 0 && !a.options.KeepGoodRecords {
+			p.batch.Reset()
+		}
+		if m := increment.Mending; m != nil {
+			m.FirstPlaces = append(m.FirstPlaces, p.firstPlaces...)
+			f.Mends = m.ImportID
+		}
+		outcome, err := increment.Add(dbCtx, p.batch)
 		if err != nil {
 			return err
 		}
-		if r.report(f, p); last {
-			break
-		}
-	}
-	var err error
-	switch {
-	case unseen != nil && len(alarms) == 0:
-		err = unseen.Commit(db)
-	case unseen != nil:
-		if err = unseen.Rollback(db); err == nil {
-			err = r.hold(ctx, db, []*File{f}, alarms, committed.Checkpoint.Position > 0)
-		}
-	case len(alarms) > 0: // in a plan, where later files are to see its work
-		err = r.hold(ctx, db, []*File{f}, alarms, false)
-	}
-	if err == nil {
-		*committed = *f
-	}
-	return err
-}
-
-// applyParcel applies a batch with its checkpoint, unless check fails after it.
-func (r *run) applyParcel(db context.Context, f *File, p *parcel, check func(pgx.Tx) error) error {
-	if p.broken() || p.found.Rejected > 0 && !r.options.KeepGoodRecords {
-		p.batch.Reset()
-	}
-	if p.broken() && f.Checkpoint.Position > 0 {
-		p.found.Warnings = nil // a restart would count them again
-	}
-	var next *File
-	err := r.loader.Apply(db, f.ID, p.batch, func(tx pgx.Tx, outcome dao.Outcome) error {
-		next = f.Clone()
-		if r.options.tally(next, p, outcome); !p.broken() {
-			next.Checkpoint = dao.Checkpoint{Position: p.position, Rejected: next.Rejected, RolledBack: next.RolledBack, Errors: next.ErrorCount}
-		}
-		switch {
-		case p.fault != nil:
-			failFile(next, messageOf(p.fault))
-		case p.flawed:
-			next.Status = Failed
-		case p.last && next.Rejected > 0:
-			next.Status = Partial
-		case p.last:
-			next.Status = Processed
-		}
-		if err := dao.SaveRejects(db, tx, f.ID, r.options.rejectsOf(p, f.Checkpoint.Position, outcome)); err != nil {
+		a.options.tally(f, p, outcome)
+		if err := dao.SaveRejects(dbCtx, tx, f.ID, a.options.rejectsOf(p, lastPosition, outcome)); err != nil {
 			return err
 		}
-		if err := dao.SaveFile(db, tx, r.result.ID, next, f); err != nil {
-			return err
-		}
-		return check(tx)
-	})
-	if err == nil {
-		*f = *next
+		lastPosition = p.position
+		f.BatchEnds = append(f.BatchEnds, p.position)
+		a.report(f, p.offset)
 	}
-	return err
+	return increment.Finish(dbCtx)
 }

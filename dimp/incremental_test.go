@@ -187,11 +187,11 @@ func TestBadRecords(t *testing.T) {
 	}
 	broken := items(delta, five[0], five[1], five[2], `<Item ID="4"></Other>`, five[4])
 	play(t, append(scenarios, scenario{
-		name: "broken XML keeps the batches before it", options: pairs, bundle: broken,
-		status: dimp.Failed, files: "Item.xml failed 2/0/0/1", says: []string{"error Item.xml:5"}, rows: rows{itemIDs: "1 2"},
+		name: "broken XML takes back the batches before it", options: pairs, bundle: broken,
+		status: dimp.Failed, files: "Item.xml failed 0/0/0/3", says: []string{"error Item.xml:5"}, rows: rows{itemIDs: ""},
 	}, scenario{
 		name: "a file that is cut short", options: pairs, bundle: files{"Item.xml": strings.TrimSuffix(items(delta, five...)["Item.xml"], "</ItemImport>\n")},
-		status: dimp.Failed, files: "Item.xml failed 4/0/0/1", says: []string{"error Item.xml"}, rows: rows{itemIDs: "1 2 3 4"},
+		status: dimp.Failed, files: "Item.xml failed 0/0/0/5", says: []string{"error Item.xml"}, rows: rows{itemIDs: ""},
 	}, scenario{
 		name: "an empty file", bundle: files{"Item.xml": ""}, status: dimp.Failed, files: "Item.xml failed 0/0/0/0", says: []string{"the file is empty"},
 	}, scenario{
@@ -215,7 +215,8 @@ func TestOtherErrorsStopTheImport(t *testing.T) {
 	if err == nil {
 		t.Error("the import returned no error")
 	}
-	expectFiles(t, result, "Item.xml failed 2/0/0/0")
+	expectFiles(t, result, "Item.xml failed 0/0/0/2")
+	s.Expect(itemIDs)
 	s.Exec("drop trigger no_room on store.item")
 	expectFiles(t, s.Import(path), "Item.xml processed 5/0/0/0")
 }

@@ -50,7 +50,8 @@ type Options struct {
 	KeepGoodRecords bool
 	// Strict makes every warning an error.
 	Strict bool
-	// Force runs all files of a bundle that was imported before.
+	// Force runs all files of a bundle that was imported before, lets older data
+	// overwrite newer, and has a Kill And Fill compare every row.
 	Force bool
 	// XSDDir is a folder of schemas to validate with instead of dimp's own.
 	XSDDir string
@@ -61,6 +62,8 @@ type Options struct {
 	Guards *Guards
 	// Approve skips the guards.
 	Approve bool
+	// Without names the files that the function Approve discards.
+	Without []string
 	// Unattended adds the caution that an import needs when nobody chose the
 	// bundle: a file older than data of its type is held, a file waits behind a
 	// held one of its type unless it is a Kill And Fill, which supersedes that,

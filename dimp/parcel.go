@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"math"
 	"strings"
 
 	"github.com/dimp/dimp/dao"
@@ -21,6 +22,9 @@ type parcel struct {
 	position int   // of its last record in the file
 	offset   int64 // about how much of the file has been read
 
+	// firstPlaces has, for each record of a mended file, its position in the original.
+	firstPlaces []int
+
 	last bool
 	// flawed is set by a fault outside any record, which fails the file.
 	flawed bool
@@ -30,11 +34,11 @@ type parcel struct {
 
 func (p *parcel) broken() bool { return p.flawed || p.fault != nil }
 
-// parcels reads a file from after a position. It reads ahead in a goroutine of
+// parcels reads a file. It reads ahead in a goroutine of
 // its own, and a parcel is good until the next is taken. The last parcel is
 // always delivered, even if it is empty. If complete is not nil it sees each batch
 // first, in that goroutine.
-func (b *bundle) parcels(ctx context.Context, s *source, after int, complete func(context.Context, *dao.Batch)) iter.Seq[*parcel] {
+func (b *bundle) parcels(ctx context.Context, s *source, complete func(context.Context, *dao.Batch)) iter.Seq[*parcel] {
 	return func(yield func(*parcel) bool) {
 		const ahead = 3
 		ctx, stop := context.WithCancel(ctx)
@@ -44,7 +48,7 @@ func (b *bundle) parcels(ctx context.Context, s *source, after int, complete fun
 		}
 		go func() {
 			defer close(ready)
-			b.readAhead(ctx, s, after, free, func(p *parcel) {
+			b.readAhead(ctx, s, free, func(p *parcel) {
 				if complete != nil {
 					complete(ctx, p.batch)
 				}
@@ -66,7 +70,7 @@ func (b *bundle) parcels(ctx context.Context, s *source, after int, complete fun
 	}
 }
 
-func (b *bundle) readAhead(ctx context.Context, s *source, after int, free <-chan *dao.Batch, deliver func(*parcel)) {
+func (b *bundle) readAhead(ctx context.Context, s *source, free <-chan *dao.Batch, deliver func(*parcel)) {
 	var reader *fileReader
 	err := s.fault
 	if err == nil {
@@ -75,33 +79,47 @@ func (b *bundle) readAhead(ctx context.Context, s *source, after int, free <-cha
 		}
 	}
 	size := b.options.batchSize(s.feed.Type)
-	var position int
+	if s.mended != nil && len(s.mended.marks) > 0 {
+		size = math.MaxInt // its batches end where the original's did
+	}
+	var position, markedBatch int
 	var offset int64
 	var limits rmsLimits
+	var record *translators.Record // read, and not yet in a batch
 	for batch := range free {
 		batch.Reset()
 		p := &parcel{batch: batch}
 		for err == nil && p.found.Read < size && !batch.Full() {
-			var record *translators.Record
-			if record, err = reader.Next(); err != nil {
-				break
+			if record == nil {
+				if record, err = reader.Next(); err != nil {
+					break
+				}
 			}
-			wanted := position >= after
+			if record.Source != nil && s.mended != nil {
+				mark := s.mended.markAbove(record.Source.Element.Line)
+				startsBatch := mark.batch > markedBatch && len(p.firstPlaces) > 0
+				markedBatch = max(markedBatch, mark.batch)
+				if startsBatch {
+					break
+				}
+				p.firstPlaces = append(p.firstPlaces, mark.position)
+			}
 			if record.Source != nil {
-				position, offset = position+1, offset+int64(record.Source.Size)
+				position++
+				offset += int64(record.Source.Size)
 			}
 			if b.options.RMSLimits {
 				limits.check(record)
 			}
-			if wanted {
-				b.take(p, record, position)
-			}
+			b.take(p, record, position)
+			record = nil
 		}
 		p.position, p.offset, p.last = position, offset, err != nil
 		if !errors.Is(err, io.EOF) {
 			p.fault = err
 		}
-		if deliver(p); p.last {
+		deliver(p)
+		if p.last {
 			return
 		}
 	}

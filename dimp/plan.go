@@ -1,9 +1,7 @@
 package dimp
 
 import (
-	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"github.com/dimp/dimp/dao"
@@ -22,62 +20,14 @@ type (
 // one, so it is also what approving them would do.
 type Preview struct {
 	*Result
+	// Store is the one that the bundle is for. Stores are those for which its
+	// records would write items or prices.
+	Store   string    `json:"store"`
+	Stores  []string  `json:"stores"`
 	Held    bool      `json:"held"`
 	Changes []Changes `json:"changes"`
 	Prices  Prices    `json:"prices"`
 	Orphans []Finding `json:"new_orphans"`
-}
-
-// Prices count the items whose price changes, now or on a later day. New items
-// are not among them.
-type Prices struct {
-	Changed int `json:"changed"`
-	// Steep counts those that move by the guards' factor or more.
-	Steep   int    `json:"steep"`
-	Largest []Move `json:"largest"`
-	// Lost counts those left on sale at zero or without a price.
-	Lost   int    `json:"lost"`
-	Losses []Move `json:"losses"`
-}
-
-// count adds the moves of one item, and keeps some as examples.
-func (p *Prices) count(moves []Move, steepFactor float64, examples int) {
-	if moves[0].Added {
-		return
-	}
-	p.Changed++
-	var largest *Move
-	lost := false
-	for i, m := range moves {
-		switch old, now := m.Amounts(); {
-		case old == 0:
-		case now != 0:
-			if largest == nil || size(m) > size(*largest) {
-				largest = &moves[i]
-			}
-		case m.ForSale && !lost:
-			if lost, p.Lost = true, p.Lost+1; len(p.Losses) < examples {
-				p.Losses = append(p.Losses, m)
-			}
-		}
-	}
-	if largest == nil {
-		return
-	}
-	if dao.IsSteep(*largest.Old, *largest.New, steepFactor) {
-		p.Steep++
-	}
-	at, _ := slices.BinarySearchFunc(p.Largest, size(*largest), func(m Move, than float64) int { return cmp.Or(cmp.Compare(than, size(m)), -1) })
-	p.Largest = slices.Insert(p.Largest, at, *largest)
-	p.Largest = p.Largest[:min(len(p.Largest), examples)]
-}
-
-// size makes a halving as large as a doubling.
-func size(m Move) float64 {
-	if ratio := float64(*m.New) / float64(*m.Old); ratio > 0 {
-		return max(ratio, 1/ratio)
-	}
-	return math.Inf(1)
 }
 
 const previewExamples = 10
@@ -85,43 +35,52 @@ const previewExamples = 10
 // Plan runs Import inside one transaction and rolls that back. It takes its turn
 // like an import. The Preview is never nil.
 func Plan(ctx context.Context, url, path string, options Options) (*Preview, error) {
-	return plan(ctx, url, NewResult(path), options, func(ctx, db context.Context, r *run) error { return r.importBundle(ctx, db, path) })
+	return plan(ctx, url, NewResult(path), options, func(ctx, dbCtx context.Context, r *run) error { return r.importBundle(ctx, dbCtx, path) })
 }
 
 // PlanHeld is Plan for the rest of a held import.
 func PlanHeld(ctx context.Context, url string, id int32, options Options) (*Preview, error) {
 	options.Force = true
-	return plan(ctx, url, NewResult(""), options, func(ctx, db context.Context, r *run) error { return r.takeUpHeld(ctx, db, id) })
+	return plan(ctx, url, NewResult(""), options, func(ctx, dbCtx context.Context, r *run) error { return r.approve(ctx, dbCtx, id) })
 }
 
-func plan(ctx context.Context, url string, result *Result, options Options, work func(ctx, db context.Context, r *run) error) (*Preview, error) {
-	preview := &Preview{Changes: []Changes{}, Prices: Prices{Largest: []Move{}, Losses: []Move{}}, Orphans: []Finding{}}
+func plan(ctx context.Context, url string, result *Result, options Options, work func(ctx, dbCtx context.Context, r *run) error) (*Preview, error) {
+	preview := &Preview{Stores: []string{}, Changes: []Changes{}, Prices: Prices{Largest: []Move{}, Losses: []Move{}}, Orphans: []Finding{}}
 	var err error
-	preview.Result, err = start(ctx, url, result, options, func(ctx, db context.Context, r *run) error {
-		tx, err := r.conn.Begin(db)
+	preview.Result, err = start(ctx, url, result, options, func(ctx, dbCtx context.Context, r *run) error {
+		tx, err := r.conn.Begin(dbCtx)
 		if err != nil {
 			return err
 		}
-		defer tx.Rollback(db)
+		defer tx.Rollback(dbCtx)
 		r.db, r.preview = tx, preview
-		defer func() { r.logged = false }()
-		return work(ctx, db, r)
+		return work(ctx, dbCtx, r)
 	})
 	preview.ID, preview.Held = 0, preview.Has(Held)
 	return preview, err
 }
 
 // foresee fills in the Preview, once all files have run.
-func (r *run) foresee(db context.Context, work dao.Work) error {
-	changes, err := work.Changes(db, r.db, true)
+func (a *attempt) foresee(dbCtx context.Context) error {
+	p, work := a.preview, dao.WorkOf(a.appliedFiles()...)
+	stores, err := work.Stores(dbCtx, a.tx)
 	if err != nil {
 		return err
 	}
-	p := r.preview
+	p.Store, p.Stores = a.bundle.setting.StoreID, append(p.Stores, stores...)
+	orphans, err := work.NewOrphans(dbCtx, a.tx, a.loader, previewExamples)
+	if err != nil {
+		return err
+	}
+	p.Orphans = append(p.Orphans, orphans...)
+	changes, err := work.Changes(dbCtx, a.tx, true)
+	if err != nil {
+		return err
+	}
 	p.Changes = append(p.Changes, changes...)
 	if slices.ContainsFunc(changes, func(c Changes) bool { return c.Type == string(dto.ItemType) && c.Before == 0 }) {
 		return nil // every item is new
 	}
-	p.Prices, err = surveyPrices(db, r.db, work, r.options.Guards.MovedFactor, previewExamples)
+	p.Prices, err = surveyPrices(dbCtx, a.tx, work, a.options.Guards.MovedFactor, previewExamples)
 	return err
 }

@@ -1,7 +1,6 @@
 package dimp_test
 
 import (
-	"context"
 	"strings"
 	"testing"
 
@@ -42,14 +41,6 @@ func TestMendedRejectsLeaveNothingMissing(t *testing.T) {
 			s := storetest.New(t)
 			s.Options.DataDir, s.Options.BatchSize, s.Options.KeepGoodRecords = t.TempDir(), options.BatchSize, options.KeepGoodRecords
 			path := storetest.Bundle(t, faulty)
-			ctx, cancel := context.WithCancel(t.Context())
-			stopping := s.Options
-			stopping.Progress = func(p dimp.Progress) {
-				if p.File == "Item.xml" {
-					cancel()
-				}
-			}
-			_, _ = dimp.Import(ctx, s.URL, path, stopping) // the rejects so far must outlast the stop
 			result := s.Try(path)
 
 			rejects := storetest.Unzip(t, result.Rejects)
@@ -72,15 +63,18 @@ func TestMendedRejectsLeaveNothingMissing(t *testing.T) {
 	}
 }
 
-func TestRejectsOfTheDatabaseAndOfABrokenFile(t *testing.T) {
+func TestRejectsOfTheDatabase(t *testing.T) {
 	t.Parallel()
 	s := storetest.New(t)
 	s.Options.DataDir, s.Options.BatchSize, s.Options.KeepGoodRecords = t.TempDir(), 3, true
 	s.Exec("alter table store.item add check (item_id <> '2')")
-	result := s.Try(storetest.Bundle(t, items(delta, append(catalogue(1, 4, "1"), "<Item")...)))
+	result := s.Try(storetest.Bundle(t, items(delta, catalogue(1, 4, "1")...)))
 	got := storetest.Unzip(t, result.Rejects)["Item.xml"]
-	if strings.Count(got, "<Item ") != 2 || !strings.Contains(got, "line 3: REJECTED: the database refused it") || !strings.Contains(got, "line 5: rolled back") {
+	if strings.Count(got, "<Item ") != 1 || !strings.Contains(got, "line 3: REJECTED: the database refused it") {
 		t.Error(got)
+	}
+	if broken := s.Try(storetest.Bundle(t, items(delta, badItem, stocked("5", "1"), "<Item"))); broken.Rejects != "" {
+		t.Errorf("a file that failed as a whole has rejects in %s", broken.Rejects)
 	}
 	if clean := s.Import(storetest.Bundle(t, items(delta, stocked("1", "2")))); clean.Rejects != "" {
 		t.Errorf("a clean file has rejects in %s", clean.Rejects)

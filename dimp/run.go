@@ -1,50 +1,46 @@
 package dimp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dao"
-	"github.com/dimp/dimp/internal/dto"
 )
 
-// run is one import at work.
+// run is one call of this package at work.
 //
-// Its methods take two contexts. ctx ends when the caller wants to stop. The
-// database's, db, never ends, because that would close the connection that
-// holds the lock and is to log the stop.
+// Its methods take two contexts. ctx ends when the caller wants to stop. dbCtx
+// never ends, because that would close the connection, which holds the lock and
+// is to log the stop.
 type run struct {
+	request request
 	options Options
 	result  *Result
 	conn    *pgx.Conn
+	// db is conn or, in a plan, the transaction that will be rolled back.
 	db      dao.Beginner
-
-	bundle  *bundle
-	loader  *dao.Loader
-	done    int64 // bytes of the files that have had their turn
-	logged  bool  // whether the log has this import as running
-	resumed bool  // whether it goes on from an earlier run
-	takenUp bool  // whether it was named by its ID, not by its bundle
-	kept    bool  // whether the bundle has been copied for a hold
-	ran     []*File
-
 	preview *Preview // set in a plan
+
+	bundle *bundle
+	loader *dao.Loader
+	// logged is the import as it was before the bundle's transaction. It is nil
+	// until the import has an ID, and again once the transaction is committed.
+	logged   *Result
+	progress progress
 }
 
 var errStopped = errors.New("the import was stopped")
 
 // stoppably runs work, and cancels its statements once ctx has ended. It logs
 // what stopped it, if anything did.
-func (r *run) stoppably(ctx context.Context, work func(ctx, db context.Context) error) error {
-	db := context.WithoutCancel(ctx)
-	working, finish := context.WithCancel(db)
+func (r *run) stoppably(ctx context.Context, work func(ctx, dbCtx context.Context) error) error {
+	dbCtx := context.WithoutCancel(ctx)
+	working, finish := context.WithCancel(dbCtx)
 	quiet := make(chan struct{})
 	unwatch := context.AfterFunc(ctx, func() {
 		defer close(quiet)
@@ -54,12 +50,13 @@ func (r *run) stoppably(ctx context.Context, work func(ctx, db context.Context) 
 			case <-working.Done():
 				return
 			case <-tick:
-				_ = r.conn.PgConn().CancelRequest(db) // if it fails, the batch just runs to its end
+				_ = r.conn.PgConn().CancelRequest(dbCtx) // if it fails, the statement just runs to its end
 			}
 		}
 	})
-	err := work(ctx, db)
-	if finish(); !unwatch() {
+	err := work(ctx, dbCtx)
+	finish()
+	if !unwatch() {
 		<-quiet
 	}
 	if err == nil {
@@ -69,49 +66,75 @@ func (r *run) stoppably(ctx context.Context, work func(ctx, db context.Context) 
 	if ctx.Err() != nil {
 		err, reason = ctx.Err(), errStopped
 	}
-	if !r.logged {
+	if r.logged == nil || r.preview != nil {
 		Fail(r.result, reason)
 		return err
 	}
-	Fail(r.result, fmt.Errorf("%w; what was committed stays, and importing the bundle again resumes it", reason))
-	_ = r.logStop(db) // if the database is gone, the next import marks this one
+	_ = r.logStop(dbCtx, reason) // if the database is gone, the next import marks this one
 	return err
 }
 
-func (r *run) logStop(db context.Context) error {
+// logStop says that the bundle's transaction was rolled back.
+func (r *run) logStop(dbCtx context.Context, reason error) error {
+	begun := r.result
+	r.result = copyOf(r.logged)
+	Fail(r.result, fmt.Errorf("%w; a bundle is applied whole or not at all, so it is safe to run it again", reason))
+	if r.logged.Waits() {
+		return dao.EndProgress(dbCtx, r.conn, r.result.ID) // it is still held, or waiting
+	}
 	var stopped []*File
 	for _, t := range r.bundle.tasks {
 		for _, s := range t.sources {
-			if f := r.result.File(s.Name); f == nil {
-				f = newFile(s)
-				f.Status, r.result.Files, stopped = Blocked, append(r.result.Files, f), append(stopped, f)
-			} else if f.Status == Running {
-				f.Status, stopped = Failed, append(stopped, f)
+			if r.result.File(s.Name) != nil {
+				continue
 			}
+			f := newFile(s)
+			f.Status = Blocked
+			if tried := begun.File(s.Name); tried != nil {
+				f.Status, f.Read, f.Rejected = Failed, tried.Read, tried.Rejected
+				rollBack(f)
+			}
+			stopped = append(stopped, f)
 		}
 	}
-	return errors.Join(r.save(db, stopped...), dao.SaveImport(db, r.db, r.result))
+	r.result.Files = append(r.result.Files, stopped...)
+	return pgx.BeginFunc(dbCtx, r.db, func(tx pgx.Tx) error {
+		if err := saveFiles(dbCtx, tx, r.result.ID, stopped); err != nil {
+			return err
+		}
+		return dao.SaveImport(dbCtx, tx, r.result)
+	})
 }
 
-// lock waits for the database's turn.
-func (r *run) lock(db context.Context) error {
-	if err := dao.Lock(db, r.conn, func() { r.options.Progress(Progress{Waiting: true}) }); err != nil {
-		return err
-	}
-	if err := dao.CompressLog(db, r.conn); err != nil {
-		return err
-	}
-	return dao.MarkDead(db, r.db)
+// copyOf returns an import whose lists can be changed. It shares the files themselves.
+func copyOf(i *Result) *Result {
+	c := *i
+	c.Files = slices.Clone(i.Files)
+	c.Errors = slices.Clone(i.Errors)
+	c.Warnings = slices.Clone(i.Warnings)
+	return &c
 }
 
-func (r *run) importBundle(ctx, db context.Context, path string) error {
+// lock waits until no other import is running in the database.
+func (r *run) lock(dbCtx context.Context) error {
+	if err := dao.Lock(dbCtx, r.conn, func() { r.options.Progress(Progress{Waiting: true}) }); err != nil {
+		return err
+	}
+	if err := dao.CompressLog(dbCtx, r.conn); err != nil {
+		return err
+	}
+	return dao.MarkDead(dbCtx, r.db)
+}
+
+func (r *run) importBundle(ctx, dbCtx context.Context, path string) error {
 	var refusal error
-	if r.bundle, refusal = openBundle(ctx, path, r.options, r.result); refusal == nil {
+	r.bundle, refusal = openBundle(ctx, path, r.options, r.result)
+	if refusal == nil {
 		defer r.bundle.Close()
 	} else if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if err := r.lock(db); err != nil {
+	if err := r.lock(dbCtx); err != nil {
 		return err
 	}
 	if refusal != nil {
@@ -123,94 +146,20 @@ func (r *run) importBundle(ctx, db context.Context, path string) error {
 		refused := *r.result
 		refused.SHA256, refused.Status, refused.FinishedAt, refused.Concluded = "", Failed, now(), true
 		r.result = &refused
-		return dao.SaveImport(db, r.db, r.result)
+		return dao.SaveImport(dbCtx, r.db, r.result)
 	}
-	if more, err := r.resume(db); !more || err != nil {
+	earlier, err := r.earlierImport(dbCtx)
+	if err != nil || r.result.Repeat {
 		return err
 	}
-	return r.runBundle(ctx, db)
+	return r.runBundle(ctx, dbCtx, earlier)
 }
 
-func (r *run) runBundle(ctx, db context.Context) error {
-	r.result.Approved = r.result.Approved || r.options.Approve
-	if err := dao.SaveImport(db, r.db, r.result); err != nil {
-		return err
-	}
-	r.logged = true
-	if r.options.WarnOfBatchGaps {
-		if err := r.warnOfGap(db); err != nil {
-			return err
-		}
-	}
-	overlay, err := dao.HasOverlay(db, r.db)
-	if err != nil {
-		return err
-	}
-	r.loader = &dao.Loader{
-		DB: r.db, Image: r.bundle.images.content, Strict: r.options.Strict, KeepGood: r.options.KeepGoodRecords,
-		NotePrices: r.bundle.hasFill(dto.PricingType), Overlay: overlay, SteepFactor: r.options.Guards.MovedFactor,
-	}
-	for _, t := range r.bundle.tasks {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := r.runTask(ctx, db, t); err != nil {
-			return err
-		}
-	}
-	return r.conclude(ctx, db)
-}
-
-// conclude does what follows the last file. Until it has, a restart comes here again.
-func (r *run) conclude(ctx, db context.Context) error {
-	work := dao.WorkOf(slices.DeleteFunc(slices.Clone(r.result.Files), func(f *File) bool { return !f.Stands() })...)
-	if r.preview != nil {
-		work = dao.WorkOf(r.ran...)
-	}
-	by := r.loader
-	if r.resumed {
-		by = nil
-	}
-	orphans, err := work.NewOrphans(db, r.db, by, previewExamples)
-	if err != nil {
-		return err
-	}
-	for _, o := range orphans {
-		r.result.Warn(Message{Message: fmt.Sprintf("new orphans: %s: %s, such as %s, which names %s; dimp check lists them",
-			o.What, humanize.Comma(int64(o.Count)), o.Examples[0].Key, o.Examples[0].Value)})
-	}
-	if r.preview != nil {
-		r.preview.Orphans = append(r.preview.Orphans, orphans...)
-		err = r.foresee(db, work)
-	} else if err = r.writeRejects(ctx, db); err == nil {
-		err = dao.Prune(db, r.db, time.Now().Add(-r.options.JournalRetention))
-	}
-	if err != nil {
-		return err
-	}
-	slices.SortStableFunc(r.result.Files, func(a, b *File) int { return cmp.Compare(a.ID, b.ID) })
-	r.result.Status, r.result.FinishedAt, r.result.Concluded = statusOf(r.result), now(), true
-	if err := dao.SaveImport(db, r.db, r.result); err != nil {
-		r.result.Concluded = false
-		return err
-	}
-	r.logged = false
-	return r.release(r.result)
-}
-
-func (r *run) save(db context.Context, files ...*File) error {
-	return pgx.BeginFunc(db, r.db, func(tx pgx.Tx) error { return r.saveIn(db, tx, files) })
-}
-
-func (r *run) saveIn(db context.Context, tx pgx.Tx, files []*File) error {
+func saveFiles(dbCtx context.Context, tx pgx.Tx, importID int32, files []*File) error {
 	for _, f := range files {
-		if err := dao.SaveFile(db, tx, r.result.ID, f, nil); err != nil {
+		if err := dao.SaveFile(dbCtx, tx, importID, f, nil); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (r *run) report(f *File, p *parcel) {
-	r.options.Progress(Progress{File: f.Name, Records: f.Read, Done: r.done + p.offset, Total: r.bundle.size()})
 }

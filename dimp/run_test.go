@@ -125,7 +125,7 @@ func TestFailedBundleSeenAgain(t *testing.T) {
 			path := storetest.Bundle(t, together(aTax, items(fill, stocked("1", "10")), aPrice))
 			s.Exec("alter table store.item add constraint closed check (false)")
 			failed := s.Try(path)
-			expectFiles(t, failed, "Tax.xml"+done+", Item.xml failed 0/0/0/1, Pricing.xml blocked 0/0/0/0")
+			expectFiles(t, failed, "Tax.xml"+done+", Item.xml failed 0/0/1/0, Pricing.xml blocked 0/0/0/0")
 			s.Exec("alter table store.item drop constraint closed; delete from store.tax_group")
 			s.Import(storetest.Bundle(t, newer))
 
@@ -153,7 +153,7 @@ func TestBrokenFileSeenAgain(t *testing.T) {
 	s.Options.BatchSize = 2
 	path := storetest.Bundle(t, items(delta, `<Item ID="1" Aisle="1"/>`, badItem, `<Item ID="3"/>`, `<Item ID="4"/>`, badItem, "<Item"))
 	first, again := s.Try(path), s.Try(path)
-	expectFiles(t, first, "Item.xml failed 2/0/2/1")
+	expectFiles(t, first, "Item.xml failed 0/0/2/3")
 	expectFiles(t, again, summary(first))
 	if got, want := storetest.Messages(again), storetest.Messages(first); got != want {
 		t.Errorf("the messages are:\n%swant:\n%s", got, want)
@@ -183,7 +183,7 @@ func start(ctx context.Context, url, path string, options dimp.Options) <-chan o
 
 const terminate = "select pg_terminate_backend(pid, 60000) from pg_stat_activity where datname = current_database() and application_name = 'dimp'"
 
-func TestResume(t *testing.T) {
+func TestAStoppedImportLeavesNothingAndRunsAgain(t *testing.T) {
 	t.Parallel()
 	records := catalogue(1, 9, "2")
 	for i := range records {
@@ -208,6 +208,7 @@ func TestResume(t *testing.T) {
 				for _, batch := range []int{1, 3} {
 					t.Run(fmt.Sprint(how, " after batch ", batch), func(t *testing.T) {
 						s := prepare(t)
+						before := s.Rows()
 						ctx, cancel := context.WithCancel(t.Context())
 						defer cancel()
 						options := s.Options
@@ -224,10 +225,11 @@ func TestResume(t *testing.T) {
 						if err == nil || errors.Is(err, context.Canceled) != (how == "cancelled") {
 							t.Fatalf("the import returned %v", err)
 						}
-						storetest.Says(t, stopped, dimp.Failed, "resumes it")
+						storetest.Says(t, stopped, dimp.Failed, "safe to run it again")
 						if how == "cancelled" {
-							s.Expect("select status from dimp.import_file where import_id = 2 order by id", "processed", "failed", "blocked")
+							s.Expect("select status from dimp.import_file where import_id = 2 order by id", "failed", "failed", "blocked")
 						}
+						storetest.Same(t, "the tables after the stop", before, s.Rows())
 
 						got := s.Try(path)
 						expectFiles(t, got, summary(want))

@@ -14,8 +14,24 @@ type task struct {
 	fill    bool
 	sources []*source
 	after   []*task // what it depends on, by the manifest or by type
-	waits   bool    // whether it is blocked by a hold in this bundle
-	queued  bool    // whether it is behind a hold in another
+}
+
+// name is that of the task's first file, which stands for all of them.
+func (t *task) name() string { return t.sources[0].Name }
+
+func (t *task) size() (total int64) {
+	for _, s := range t.sources {
+		total += s.Size
+	}
+	return total
+}
+
+// kind returns a file with the task's type and feed method.
+func (t *task) kind() *File {
+	if t.fill {
+		return &File{Type: string(t.typ), FillType: string(dto.KillAndFill)}
+	}
+	return &File{Type: string(t.typ), FillType: string(t.sources[0].method())}
 }
 
 // schedule groups the files into tasks, and puts those in order.
@@ -24,7 +40,7 @@ func (b *bundle) schedule(sources []*source) error {
 	nodes := make([]manifests.Task, len(tasks))
 	for i, t := range tasks {
 		node := &nodes[i]
-		node.Name = t.sources[0].Name
+		node.Name = t.name()
 		for _, s := range t.sources {
 			for _, name := range s.After {
 				switch j := taskOf[name]; {

@@ -71,14 +71,15 @@ func (o Options) tally(f *File, p *parcel, outcome dao.Outcome) {
 		f.Warn(messageAt(problem.Place, problem.Message))
 	}
 	f.RolledBack = f.Read - f.Applied - f.Skipped - f.Rejected
+	if p.fault != nil {
+		failFile(f, messageOf(p.fault))
+	}
 }
 
-// rewind puts a file that did not finish back to its checkpoint.
-func (o Options) rewind(f *File) {
-	c := f.Checkpoint
-	f.Status, f.Rejected, f.RolledBack, f.ErrorCount = Running, c.Rejected, c.RolledBack, c.Errors
-	f.Errors = f.Errors[:min(len(f.Errors), c.Errors, o.Limits.Errors)]
-	f.Read = f.Applied + f.Skipped + f.Rejected + f.RolledBack
+// rollBack makes a file's counts say that nothing of it is applied.
+func rollBack(f *File) {
+	f.Applied, f.Skipped = 0, 0
+	f.RolledBack = f.Read - f.Rejected
 }
 
 func messageAt(place dao.Place, text string) Message {

@@ -5,129 +5,114 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/dimp/dimp/dao"
-	"github.com/dimp/dimp/internal/dto"
 )
 
-func (r *run) statusOf(t *task) Status {
-	if f := r.result.File(t.sources[0].Name); f != nil {
-		return f.Status
-	}
-	return ""
-}
-
-// isOver reports whether a file with a status has no more to do. A discarded one
-// runs again only if its bundle is imported anew.
-func (r *run) isOver(status Status) bool { return status.Done() || r.takenUp && status == Discarded }
-
-func (r *run) isDone(t *task) bool { return r.isOver(r.statusOf(t)) }
-
-func (r *run) runTask(ctx, db context.Context, t *task) error {
-	start := r.done
-	defer func() {
-		r.done = start
-		for _, s := range t.sources {
-			r.done += s.Size
-		}
-	}()
-	if r.isDone(t) {
+// runTask decides a task's fate, and carries it out.
+func (a *attempt) runTask(ctx, dbCtx context.Context, t *task) error {
+	c := a.loggedCircumstances(a.logged, t)
+	if c.fate() == leaveIt {
 		return nil
 	}
-	blocker := r.blocker(t)
-	t.waits = blocker != nil && (blocker.waits || blocker.queued || r.statusOf(blocker) == Held)
-	turn, err := r.turnOf(db, t)
-	if t.queued = blocker == nil && turn.queued != ""; t.queued {
-		err = r.keepBundle(ctx)
-	}
+	newer, err := a.overtaker(dbCtx, t)
 	if err != nil {
 		return err
 	}
-	block := func(f *File) {
-		failFile(f, Message{Message: fmt.Sprintf("it depends on %s, which is %s; see to that first", blocker.sources[0].Name, r.statusOf(blocker))})
-		f.Status, f.Waiting = Blocked, t.waits
+	c.overtaken = newer != nil
+	failed, waiting := a.obstacles(t)
+	c.dependsOnFailed = failed != nil
+	c.dependsOnWaiting = waiting != nil
+	v := a.setAside[t.group()]
+	if v != nil {
+		c.groupQueued = v.behind != nil
+		c.groupAlarmed = v.tried(t)
+		c.failedInTrial = v.tried(t) && v.trial[t][0].Status == Failed
 	}
-	// A plan goes on past a hold, to show what an approval would do.
-	tryAnyway := t.waits && r.preview != nil
-	files, err := r.enter(db, t, func(s *source, f *File) {
-		switch {
-		case s.skip != "":
-			r.options.skip(f, s)
-		case blocker != nil && !tryAnyway:
-			block(f)
-		case turn.overtaken != "":
-			failFile(f, Message{Message: turn.overtaken})
-		case t.queued:
-			failFile(f, Message{Message: turn.queued})
-			f.Status, f.Waiting = Blocked, true
+
+	fate := c.fate()
+	for i, s := range t.sources {
+		f := newFile(s)
+		switch fate {
+		case discardIt:
+			f.Status = Discarded
+			a.result.Warn(Message{Message: s.Name + " was discarded by the approval"})
+		case skipIt:
+			a.options.skip(f, s)
+		case refuseIt:
+			failFile(f, Message{Message: fmt.Sprintf(
+				"while it waited, import %d (%s) brought newer %s data; to apply it all the same: dimp reprocess --force %d",
+				newer.ImportID, newer.Bundle, newer.Type, a.result.ID)})
+		case repeatFault:
+			f = v.trialOf(t, i)
+		case holdIt:
+			f = v.trialOf(t, i)
+			a.hold(f, v)
+		case queueIt:
+			wait(f, v.behind.FileID, fmt.Sprintf(
+				"it waits behind the %s data of import %d (%s), and runs once that is approved, discarded or superseded",
+				v.behind.Type, v.behind.ImportID, v.behind.Bundle))
+		case deferIt:
+			wait(f, waiting.ID, dependsOn(waiting))
+		case blockIt:
+			block(f, dependsOn(failed))
 		}
-	})
-	if err != nil || files[0].Status != Running {
-		return err
-	} else if turn.stale != "" {
-		return r.hold(ctx, db, files, []string{turn.stale}, false)
+		if err := dao.SaveFile(dbCtx, a.tx, a.result.ID, f, nil); err != nil {
+			return err
+		}
+		a.files[t] = append(a.files[t], f)
+		a.result.Files = append(a.result.Files, f)
 	}
-	if r.ran = append(r.ran, files...); t.fill {
-		err = r.fill(ctx, db, t, files)
+	if fate != applyIt {
+		return nil
+	}
+	return a.applyTask(ctx, dbCtx, t)
+}
+
+func (a *attempt) applyTask(ctx, dbCtx context.Context, t *task) (err error) {
+	files := a.files[t]
+	a.publishProgress(files[0], 0)
+	if t.fill {
+		err = a.fill(ctx, dbCtx, t, files)
 	} else {
-		err = r.increment(ctx, db, t, files[0])
+		err = a.increment(ctx, dbCtx, t, files[0])
 	}
-	for i := 0; i < len(files) && tryAnyway; i++ {
-		f := files[i]
-		f.Read, f.Applied, f.Skipped, f.Rejected, f.RolledBack = 0, 0, 0, 0, 0
-		block(f)
+	if err == nil && files[0].Status.Done() {
+		a.applied = append(a.applied, t)
 	}
 	return err
 }
 
-// enter logs a task's files as running, or as what judge makes of them. One that
-// has committed batches goes back to its checkpoint; any other starts afresh.
-func (r *run) enter(db context.Context, t *task, judge func(*source, *File)) (files []*File, err error) {
-	all := slices.Clone(r.result.Files)
-	err = pgx.BeginFunc(db, r.db, func(tx pgx.Tx) (err error) {
-		for _, s := range t.sources {
-			f, earlier := newFile(s), r.result.File(s.Name)
-			if earlier != nil && earlier.Checkpoint.Position > 0 {
-				f = earlier.Clone()
-				r.options.rewind(f)
-				f.Waiting = false
-				err = dao.RewindFile(db, tx, f)
-			} else if earlier != nil {
-				err = dao.ReplaceFile(db, tx, r.result.ID, earlier, f)
+// obstacles returns a file that t depends on and that has failed, and one that t
+// must follow and that is held or waiting. Either may be nil.
+func (a *attempt) obstacles(t *task) (failed, waiting *File) {
+	for _, earlier := range a.bundle.tasks[:slices.Index(a.bundle.tasks, t)] {
+		f := a.result.File(earlier.name())
+		needed := slices.Contains(t.after, earlier)
+		switch {
+		case f.Status == Held || f.Waiting:
+			// A held Customer file must not keep the night's prices away.
+			exempt := t.group() == selling && earlier.group() != selling
+			if waiting == nil && !exempt && (needed || earlier.group() == t.group()) {
+				waiting = f
 			}
-			if err != nil {
-				return err
-			}
-			judge(s, f)
-			files, all = append(files, f), append(slices.DeleteFunc(all, func(other *File) bool { return other == earlier }), f)
+		case needed && failed == nil && (f.Status == Failed || f.Status == Blocked):
+			failed = f
 		}
-		return r.saveIn(db, tx, files)
-	})
-	if err == nil {
-		r.result.Files = all
 	}
-	return files, err
+	return failed, waiting
 }
 
-// blocker returns a task that has had its turn in vain and that t depends on, or
-// else one of t's type that waits for approval.
-func (r *run) blocker(t *task) (waiting *task) {
-	for _, earlier := range r.bundle.tasks[:slices.Index(r.bundle.tasks, t)] {
-		status, needed := r.statusOf(earlier), slices.Contains(t.after, earlier)
-		switch {
-		case status == Held || earlier.waits:
-			if waiting == nil && (needed || earlier.typ == t.typ) {
-				waiting = earlier
-			}
-		case earlier.queued:
-			// Only a Pricing fill suffers: it would withdraw the prices that the items bring.
-			if waiting == nil && t.fill && t.typ == dto.PricingType && earlier.typ == dto.ItemType {
-				waiting = earlier
-			}
-		case needed && !r.isOver(status) && status != Skipped:
-			return earlier
-		}
-	}
-	return waiting
+func dependsOn(f *File) string {
+	return fmt.Sprintf("it depends on %s, which is %s; see to that first", f.Name, f.Status)
+}
+
+func block(f *File, reason string) {
+	failFile(f, Message{Message: reason})
+	f.Status = Blocked
+}
+
+// wait blocks a file until the one with an ID is no longer held or waiting.
+func wait(f *File, ahead int32, reason string) {
+	block(f, reason)
+	f.Waiting, f.WaitsFor = true, ahead
 }

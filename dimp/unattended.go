@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
 )
@@ -42,53 +40,8 @@ func (t *task) createdAt() (latest time.Time) {
 	return latest
 }
 
-// turn is why an unattended task may not run now.
-type turn struct{ overtaken, queued, stale string }
-
-func (r *run) turnOf(db context.Context, t *task) (turn turn, err error) {
-	if !r.options.Unattended || t.typ == "" {
-		return turn, nil
-	}
-	var other *Result
-	found := func(i *Result, failure error) bool {
-		if other = i; !errors.Is(failure, dao.ErrNoImport) {
-			err = errors.Join(err, failure)
-		}
-		return i != nil
-	}
-	id, typ, created := r.result.ID, string(t.typ), t.createdAt()
-	earlier := r.result.File(t.sources[0].Name)
-	switch {
-	case r.takenUp && found(dao.NewerImport(db, r.db, id, typ)):
-		turn.overtaken = fmt.Sprintf("while it waited, import %d (%s) brought newer %s data; to apply it all the same: dimp reprocess --force %d", other.ID, other.Bundle, typ, id)
-	case r.result.Approved || earlier != nil && earlier.Checkpoint.Position > 0:
-	case !t.fill && found(dao.QueuedAhead(db, r.db, id, typ)):
-		turn.queued = fmt.Sprintf("it waits behind the %s data of import %d (%s), and runs once that is approved, discarded or superseded", typ, other.ID, other.Bundle)
-	case !created.IsZero() && found(dao.CreatedLater(db, r.db, id, typ, created)):
-		turn.stale = fmt.Sprintf("it was created at %s, and import %d (%s) has applied %s data created later",
-			created.In(r.options.TimeZone).Format(time.DateTime), other.ID, other.Bundle, typ)
-	}
-	return turn, err
-}
-
-// supersede discards the held and waiting files that a good fill has replaced.
-func (r *run) supersede(db context.Context, tx pgx.Tx, fill *File) error {
-	imports, err := dao.Superseded(db, tx, r.result.ID, fill)
-	for _, i := range imports {
-		for _, f := range i.Files {
-			if f.Type == fill.Type && (f.Status == Held || f.Waiting) {
-				err = errors.Join(err, discardFile(db, tx, i, f))
-			}
-		}
-		i.Status = statusOf(i)
-		i.Warn(Message{Message: fmt.Sprintf("its %s data was superseded by the Kill And Fill of import %d", fill.Type, r.result.ID)})
-		err = errors.Join(err, dao.SaveImport(db, tx, i))
-	}
-	return err
-}
-
-func (r *run) warnOfGap(db context.Context) error {
-	text, err := dao.LastBatch(db, r.db, r.result)
+func (r *run) warnOfGap(dbCtx context.Context) error {
+	text, err := dao.LastBatch(dbCtx, r.db, r.result)
 	last, lastErr := strconv.Atoi(text)
 	if batch, _ := strconv.Atoi(r.result.BatchID); lastErr == nil && batch-last > 1 {
 		r.result.Warn(Message{Message: fmt.Sprintf("this is batch %d, and the one before was %d; ask head office whether any is missing", batch, last)})
@@ -113,31 +66,30 @@ func Unfinished(dataDir string) (ids []int32, _ error) {
 }
 
 // Continue runs what is free to run of an Unfinished import: files that waited
-// behind a hold, or an approval that was cut off. If nothing is, Repeat is set.
+// behind a hold, or a run that was cut off. If nothing is, Repeat is set.
 func Continue(ctx context.Context, url string, id int32, options Options) (*Result, error) {
 	options.Unattended = true
-	return start(ctx, url, NewResult(""), options, func(ctx, db context.Context, r *run) error {
-		earlier, err := r.lockImport(db, id)
+	return start(ctx, url, NewResult(""), options, func(ctx, dbCtx context.Context, r *run) error {
+		earlier, err := r.lockImport(dbCtx, id)
 		if _, unknown := errors.AsType[Refusal](err); unknown { // the copy is another database's
 			r.result.Repeat = true
 			return nil
 		} else if err != nil {
 			return err
 		}
-		_, missing := os.Stat(r.options.heldPath(earlier))
-		free := earlier.Status == Failed && !earlier.Concluded
-		for _, f := range earlier.Files {
-			if !f.Waiting {
-				continue
-			} else if _, err := dao.QueuedAhead(db, r.db, id, f.Type); errors.Is(err, dao.ErrNoImport) {
-				free = true
-			} else if err != nil {
-				return err
-			}
+		stuck, err := dao.Stuck(dbCtx, r.db)
+		if err != nil {
+			return err
 		}
-		if free && missing == nil && !earlier.Has(Held) {
+		r.request = continuing
+		free := earlier.Waits() && !slices.Contains(stuck, id)
+		if earlier.Status == Failed && !earlier.Concluded {
+			r.request, free = reprocessing, true
+		}
+		path := r.options.heldPath(earlier)
+		if _, missing := os.Stat(path); free && missing == nil {
 			r.readAsBefore(earlier)
-			return r.takeUp(ctx, db, earlier, r.options.heldPath(earlier), "")
+			return r.runAgain(ctx, dbCtx, earlier, path)
 		}
 		r.result, earlier.Repeat = earlier, true
 		return r.release(earlier)
@@ -147,8 +99,8 @@ func Continue(ctx context.Context, url string, id int32, options Options) (*Resu
 // Reprocess runs an archived bundle's failed files again, under the settings of
 // today. If a newer import of their types stands, that takes options.Force.
 func Reprocess(ctx context.Context, url string, id int32, options Options) (*Result, error) {
-	return start(ctx, url, NewResult(""), options, func(ctx, db context.Context, r *run) error {
-		earlier, err := r.lockImport(db, id)
+	return start(ctx, url, NewResult(""), options, func(ctx, dbCtx context.Context, r *run) error {
+		earlier, err := r.lockImport(dbCtx, id)
 		if err != nil {
 			return err
 		}
@@ -160,6 +112,7 @@ func Reprocess(ctx context.Context, url string, id int32, options Options) (*Res
 		case missing != nil:
 			return refuse("%s is no longer there; have the bundle sent again", earlier.Archive)
 		}
-		return r.takeUp(ctx, db, earlier, earlier.Archive, "run it all the same")
+		r.request = reprocessing
+		return r.runAgain(ctx, dbCtx, earlier, earlier.Archive)
 	})
 }

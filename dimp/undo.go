@@ -1,8 +1,8 @@
 package dimp
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -13,20 +13,21 @@ import (
 
 // Undo puts the tables back exactly as they were before an import, in one
 // transaction. The Result is the undo's own entry in the log. It refuses while a
-// later import of the same type stands.
+// file stands that was committed later and builds on the import.
 func Undo(ctx context.Context, url string, id int32, options Options) (*Result, error) {
-	return start(ctx, url, NewResult(""), options, func(_, db context.Context, r *run) error {
-		target, err := r.lockImport(db, id)
+	return start(ctx, url, NewResult(""), options, func(_, dbCtx context.Context, r *run) error {
+		target, err := r.lockImport(dbCtx, id)
 		if err != nil {
 			return err
 		}
-		standing := slices.DeleteFunc(slices.Clone(target.Files), func(f *File) bool { return !f.Stands() })
-		if err := r.mayUndo(db, target, standing); err != nil {
+		files, err := r.filesToUndo(dbCtx, target)
+		if err != nil {
 			return err
 		}
 		undo := *r.result
-		undo.Bundle, undo.Undoes, undo.Reading, undo.Status = fmt.Sprintf("undo of %d, %s", id, target.Bundle), id, target.Reading, Processed
-		if err := pgx.BeginFunc(db, r.db, func(tx pgx.Tx) error { return undoIn(db, tx, &undo, target, standing) }); err != nil {
+		undo.Bundle = fmt.Sprintf("undo of %d, %s", id, target.Bundle)
+		undo.Undoes, undo.Reading, undo.Status = id, target.Reading, Processed
+		if err := pgx.BeginFunc(dbCtx, r.db, func(tx pgx.Tx) error { return undoIn(dbCtx, tx, &undo, target, files) }); err != nil {
 			return err
 		}
 		r.result = &undo
@@ -34,45 +35,104 @@ func Undo(ctx context.Context, url string, id int32, options Options) (*Result, 
 	})
 }
 
-func (r *run) mayUndo(db context.Context, target *Result, standing []*File) error {
-	switch {
-	case target.Undoes != 0:
-		return refuse("import %d is itself an undo; to bring the data back, import its bundle again", target.ID)
-	case len(standing) == 0:
-		return refuse("import %d is %s, and nothing of it is in the tables", target.ID, target.Status)
-	}
-	for _, f := range standing {
-		if f.Pruned {
-			return refuse("import %d is older than journal_retention, so what it replaced is no longer kept", target.ID)
-		}
-		if newer, err := dao.NewerImport(db, r.db, target.ID, f.Type); err == nil {
-			return refuse("import %d (%s) has brought %s data since; undo that first: dimp undo %[1]d", newer.ID, newer.Bundle, f.Type)
-		} else if !errors.Is(err, dao.ErrNoImport) {
-			return err
-		}
-	}
-	return nil
+func standingFiles(i *Result) []*File {
+	return slices.DeleteFunc(slices.Clone(i.Files), func(f *File) bool { return !f.Stands() })
 }
 
-func undoIn(db context.Context, tx pgx.Tx, undo, target *Result, standing []*File) error {
-	work, err := dao.PastWorkOf(db, tx, standing...)
-	if err == nil {
-		err = errors.Join(discardIn(db, tx, target, ""), dao.SaveImport(db, tx, undo))
+// filesToUndo returns an import's standing files, or the refusal to undo them.
+//
+// An import that ran twice has two commits, and another import may lie between
+// them. Each then builds on the other. So that they can be undone at all, the
+// files of the last commit go first, alone.
+func (r *run) filesToUndo(dbCtx context.Context, target *Result) ([]*File, error) {
+	files := standingFiles(target)
+	switch {
+	case target.Undoes != 0:
+		return nil, refuse("import %d is itself an undo; to bring the data back, import its bundle again", target.ID)
+	case len(files) == 0:
+		return nil, refuse("import %d is %s, and nothing of it is in the tables", target.ID, target.Status)
+	case slices.ContainsFunc(files, func(f *File) bool { return f.Pruned }):
+		return nil, refuse("import %d is older than journal_retention, so what it replaced is no longer kept", target.ID)
 	}
+	later, err := r.builtOnBy(dbCtx, target.ID, files)
+	if err != nil || later == nil {
+		return files, err
+	}
+	lastCommit := slices.MaxFunc(files, func(a, b *File) int { return cmp.Compare(a.Commit, b.Commit) }).Commit
+	if later.Commit < lastCommit {
+		last := slices.DeleteFunc(files, func(f *File) bool { return f.Commit != lastCommit })
+		between, err := dao.ImportByID(dbCtx, r.db, later.ImportID)
+		if err != nil {
+			return nil, err
+		}
+		onBetween, err := r.builtOnBy(dbCtx, between.ID, standingFiles(between))
+		if err != nil {
+			return nil, err
+		}
+		if onBetween != nil && onBetween.ImportID == target.ID {
+			return last, nil
+		}
+	}
+	return nil, refuse("import %d (%s) has brought %s data since; undo that first: dimp undo %[1]d", later.ImportID, later.Bundle, later.Type)
+}
+
+// builtOnBy returns the latest file of another import that builds on any of some files.
+func (r *run) builtOnBy(dbCtx context.Context, importID int32, files []*File) (latest *dao.Rival, _ error) {
+	for _, f := range files {
+		later, err := dao.BuiltOnBy(dbCtx, r.conn, importID, f, false)
+		if err != nil {
+			return nil, err
+		}
+		if later != nil && (latest == nil || later.Commit > latest.Commit) {
+			latest = later
+		}
+	}
+	return latest, nil
+}
+
+func undoIn(dbCtx context.Context, tx pgx.Tx, undo, target *Result, files []*File) error {
+	work, err := dao.PastWorkOf(dbCtx, tx, files...)
 	if err != nil {
 		return err
 	}
-	for _, f := range standing {
-		reverse := &File{Name: f.Name, Type: f.Type, FillType: f.FillType, Status: Processed, Read: f.Applied, Applied: f.Applied, Messages: dao.NoMessages()}
-		f.Status, undo.Files = Undone, append(undo.Files, reverse)
-		if err := errors.Join(dao.SaveFile(db, tx, target.ID, f, f), dao.SaveFile(db, tx, undo.ID, reverse, nil)); err != nil {
-			return err
-		}
-	}
-	if err := work.Undo(db, tx, undo.Files[0].ID); err != nil {
+	commit, err := dao.NextCommit(dbCtx, tx)
+	if err != nil {
 		return err
 	}
-	target.Status, undo.FinishedAt, undo.Concluded = Undone, now(), true
-	target.Warn(Message{Message: fmt.Sprintf("it was undone by import %d", undo.ID)})
-	return errors.Join(dao.SaveImport(db, tx, target), dao.SaveImport(db, tx, undo))
+	if err := discardIn(dbCtx, tx, target, ""); err != nil {
+		return err
+	}
+	if err := dao.SaveImport(dbCtx, tx, undo); err != nil {
+		return err
+	}
+	for _, f := range files {
+		f.Status = Undone
+		if err := dao.SaveFile(dbCtx, tx, target.ID, f, f); err != nil {
+			return err
+		}
+		undo.Files = append(undo.Files, &File{
+			Name: f.Name, Type: f.Type, FillType: f.FillType, Status: Processed,
+			Read: f.Applied, Applied: f.Applied, Commit: commit, Messages: dao.NoMessages(),
+		})
+	}
+	if err := saveFiles(dbCtx, tx, undo.ID, undo.Files); err != nil {
+		return err
+	}
+	if err := work.Undo(dbCtx, tx, undo.Files[0].ID); err != nil {
+		return err
+	}
+	undo.FinishedAt, undo.Concluded = now(), true
+	if len(standingFiles(target)) == 0 {
+		target.Status = Undone
+		target.Warn(Message{Message: fmt.Sprintf("it was undone by import %d", undo.ID)})
+	} else {
+		target.Status = Partial
+		target.Warn(Message{Message: fmt.Sprintf("the files of its last run were undone by import %d", undo.ID)})
+		undo.Warn(Message{Message: fmt.Sprintf(
+			"import %d ran twice, and only its last run was undone; undo the import that came between, and then this one again", target.ID)})
+	}
+	if err := dao.SaveImport(dbCtx, tx, target); err != nil {
+		return err
+	}
+	return dao.SaveImport(dbCtx, tx, undo)
 }

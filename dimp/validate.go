@@ -27,7 +27,7 @@ func Validate(ctx context.Context, path string, options Options) (*Result, error
 			if r.validate(ctx, s, f); ctx.Err() != nil {
 				return Fail(result, ctx.Err()), ctx.Err()
 			}
-			r.done += s.Size
+			r.progress.done += s.Size
 		}
 	}
 	result.Status, result.FinishedAt = statusOf(result), now()
@@ -39,11 +39,9 @@ func (r *run) validate(ctx context.Context, s *source, f *File) {
 		r.options.skip(f, s)
 		return
 	}
-	for p := range r.bundle.parcels(ctx, s, 0, nil) {
-		if r.options.tally(f, p, dao.Outcome{Applied: p.found.Read - p.found.Rejected}); p.fault != nil {
-			failFile(f, messageOf(p.fault))
-		}
-		r.report(f, p)
+	for p := range r.bundle.parcels(ctx, s, nil) {
+		r.options.tally(f, p, dao.Outcome{Applied: p.found.Read - p.found.Rejected})
+		r.report(f, p.offset)
 	}
 	if f.Status = Processed; hasErrors(f) {
 		f.Status = Failed

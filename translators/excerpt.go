@@ -30,6 +30,9 @@ func (f *Feed) NewExcerpt(to io.Writer, source io.Reader, schema *xsd.Schema, ma
 	return &Excerpt{from: from, to: xsd.NewWriter(to, from.Root())}, nil
 }
 
+// Comment writes a comment before the next record.
+func (e *Excerpt) Comment(text string) { e.to.Comment(text) }
+
 // Copy copies the record at a position, from 1, under a comment made from its
 // line. Positions must rise.
 func (e *Excerpt) Copy(position int, comment func(line int) string) error {

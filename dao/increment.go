@@ -1,0 +1,74 @@
+package dao
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/dimp/dimp/internal/dto"
+)
+
+// Increment is one Full or Delta Incremental file inside a transaction.
+//
+// A batch can be taken back only under a savepoint. But past 64 savepoints that
+// write, every till's query must look in pg_subtrans, and nearly all bad records
+// are found before their batch is written. So a file first runs with none. Only
+// if the database refuses a row does it run again, carefully.
+type Increment struct {
+	// Careful gives each batch a savepoint.
+	Careful bool
+	// Mending is set if the file is the mended rejects of another.
+	Mending *Mending
+
+	loader *Loader
+	tx     pgx.Tx
+	typ    dto.Type
+	file   int32
+}
+
+// ErrNeedsCare says to roll the file back, and run it again with Careful set.
+var ErrNeedsCare = errors.New("a batch must be taken back")
+
+// NewIncrement starts a file in tx. After any error roll tx back.
+func (l *Loader) NewIncrement(ctx context.Context, tx pgx.Tx, typ dto.Type, file int32) (*Increment, error) {
+	l.DB = tx
+	return &Increment{loader: l, tx: tx, typ: typ, file: file}, run(ctx, tx, planning)
+}
+
+// Add applies a batch.
+func (in *Increment) Add(ctx context.Context, b *Batch) (outcome Outcome, err error) {
+	outdated := in.Mending.takeOutdated(b)
+	if in.Careful {
+		err = in.loader.Apply(ctx, in.file, b, func(_ pgx.Tx, result Outcome) error {
+			outcome = result
+			return nil
+		})
+	} else {
+		in.loader.byAddress = true
+		outcome, err = in.loader.apply(ctx, in.tx, in.file, b, b.inTurn())
+		in.loader.byAddress = false
+	}
+	outcome.add(outdated)
+	return outcome, in.orNeedsCare(err)
+}
+
+// Finish follows the last batch.
+func (in *Increment) Finish(ctx context.Context) error {
+	if in.Mending != nil && in.typ == dto.PricingType {
+		if err := settleMendedTies(ctx, in.tx, in.file, in.Mending); err != nil {
+			return err
+		}
+	}
+	if err := checkDeferred(ctx, in.tx); err != nil {
+		return in.orNeedsCare(err)
+	}
+	return createSearchIndexes(ctx, in.tx, func(t *table) bool { return t.entity.typ == in.typ })
+}
+
+func (in *Increment) orNeedsCare(err error) error {
+	if !in.Careful && (errors.Is(err, errMoved) || isRecordsFault(err)) {
+		return ErrNeedsCare
+	}
+	return err
+}

@@ -17,7 +17,7 @@ func ExampleImport() {
 
 	result, err := dimp.Import(context.Background(), url, "../examples/first-night", dimp.Options{StoreID: "04241"})
 	if err != nil {
-		log.Fatal(err) // not the bundle's fault; importing it again resumes it
+		log.Fatal(err) // not the bundle's fault; it is safe to import it again
 	}
 	fmt.Println(result.Bundle, result.Status)
 	for _, file := range result.Files {

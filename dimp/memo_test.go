@@ -55,3 +55,51 @@ func TestAnUnchangedRecordIsNotRead(t *testing.T) {
 	s.Import(storetest.Bundle(t, items(fill, stocked("1", "10"), stocked("2", "10"), stocked("3", "12"))))
 	s.Expect("select item_id, cost, opening_price from store.item join store.store_item using (item_id) order by 1", "1|5.00|10.00", "2||10.00", "3||12.00")
 }
+
+func TestForceComparesEveryRow(t *testing.T) {
+	t.Parallel()
+	s := storetest.New(t)
+	s.Import(storetest.Bundle(t, items(fill, catalogue(1, 3, "10")...)))
+	s.Exec(`update store.item set cost = 5; update dimp.fill_memo set writer = pg_current_xact_id(), horizon = pg_current_xact_id()`)
+	s.Options.Force = true
+	s.Import(storetest.Bundle(t, items(fill, catalogue(1, 3, "10")...)))
+	s.Expect("select count(cost) from store.item", "0")
+}
+
+// Each of these edits leaves the count of rows as the journal would have it.
+func TestEditsThatImportsHideAreRepaired(t *testing.T) {
+	t.Parallel()
+	whole := items(fill, catalogue(1, 2, "10")...)
+	dearer := items(delta, stocked("1", "11"))
+	for name, edit := range map[string]func(*testing.T, *storetest.Store){
+		"a deletion, after a row was journalled twice": func(t *testing.T, s *storetest.Store) {
+			s.Undo(s.Import(storetest.Bundle(t, dearer)).ID)
+			s.Import(storetest.Bundle(t, dearer))
+			s.Exec("delete from store.store_item where item_id = '2'; delete from store.item_text where item_id = '2'")
+		},
+		"a row that was moved, and then overwritten": func(t *testing.T, s *storetest.Store) {
+			s.Exec("update store.barcode set item_id = '1' where item_id = '2'")
+			s.Import(storetest.Bundle(t, items(delta, updated(`<RetailStoreItem><POSIdentity POSItemID="B2" Returnable="true"/></RetailStoreItem>`))))
+		},
+		"a column that was dropped and added again": func(_ *testing.T, s *storetest.Store) {
+			s.Exec("alter table store.item drop kit_set_code cascade; alter table store.item add kit_set_code text")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := storetest.New(t)
+			s.Import(storetest.Bundle(t, whole))
+			want := s.Data()
+			edit(t, s)
+			s.Import(storetest.Bundle(t, whole))
+			storetest.Same(t, "the tables", want, s.Data())
+		})
+	}
+}
+
+// A fill runs under a savepoint, so its rows do not carry the ID of the import's transaction.
+func TestTheMemoKnowsItsOwnRows(t *testing.T) {
+	t.Parallel()
+	s := storetest.New(t)
+	s.Import(storetest.Bundle(t, together(aTax, items(fill, catalogue(1, 3, "10")...))))
+	s.Expect("select count(*) from dimp.fill_memo m, store.item i where type = 'Item' and writer::xid = i.xmin and writer::xid = m.xmin", "3")
+}

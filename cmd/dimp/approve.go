@@ -11,13 +11,14 @@ import (
 )
 
 func (a *app) approveCommand() *cobra.Command {
-	command := a.actionCommand("approve ID", "Apply a held import's files, and those that they blocked", dimp.Approve)
-	command.Flags().BoolVar(&a.Import.Force, "force", false, "approve it even though newer data of its type has come since")
+	command := a.actionCommand("approve ID", "Apply a held import's files, and those that wait for them", dimp.Approve)
+	command.Flags().BoolVar(&a.Import.Force, "force", false, "approve it even though the store has newer data")
+	command.Flags().StringArrayVar(&a.Import.Without, "without", nil, "discard this `FILE`, and approve the rest; may be repeated")
 	return command
 }
 
 func (a *app) discardCommand() *cobra.Command {
-	return a.actionCommand("discard ID", "Drop a held import's files, and those that they blocked", dimp.Discard)
+	return a.actionCommand("discard ID", "Drop a held import's files, and those that wait for them", dimp.Discard)
 }
 
 func (a *app) reprocessCommand() *cobra.Command {

@@ -14,8 +14,9 @@ func (a *app) importCommand() *cobra.Command {
 		Short: "Import a bundle: a zip or jar, a folder, or one XML file",
 		Long: `Import a bundle: a zip or jar, a folder, or one XML file.
 
-Importing the same bundle again runs only the files that did not finish, each
-from its last committed batch. So Ctrl-C, a crash or a power cut loses nothing.`,
+A bundle is one transaction: the tills see all of it or none. Ctrl-C, a crash or
+a power cut leaves the tables as they were. Importing the same bundle again runs
+the files that have not been applied.`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: completeBundles,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -34,7 +35,7 @@ from its last committed batch. So Ctrl-C, a crash or a power cut loses nothing.`
 }
 
 func (a *app) importFlags(command *cobra.Command) {
-	command.Flags().BoolVar(&a.Import.Force, "force", false, "run all files, even if the bundle was imported before or newer data has come since")
+	command.Flags().BoolVar(&a.Import.Force, "force", false, "run all files and compare every row, even if the bundle was imported before or newer data has come since")
 	command.Flags().BoolVar(&a.Import.Approve, "approve", false, "skip the guards")
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/office"
 )
 
 func (a *app) planCommand() *cobra.Command {
@@ -46,6 +47,7 @@ import would.`,
 		},
 	}
 	command.Flags().BoolVar(&held, "held", false, "take the ID of a held import instead of a bundle")
+	command.Flags().StringArrayVar(&a.Import.Without, "without", nil, "with --held: leave this `FILE` out, as approve does; may be repeated")
 	a.importFlags(command)
 	return command
 }
@@ -54,8 +56,12 @@ func (a *app) printPreview(p *dimp.Preview) {
 	verdict := map[dimp.Status]string{
 		dimp.Processed: "would be imported", dimp.Partial: "would be imported, but for its rejects",
 		dimp.Held: "would be held for approval", dimp.Failed: "would fail",
+		dimp.Blocked: "would wait behind a hold", dimp.Discarded: "would be imported without the files that are discarded",
 	}[p.Status]
 	fmt.Fprintf(a.out, "%s %s. Nothing was changed.\n", plain(p.Bundle), verdict)
+	if addressee := office.Addressee(p); addressee != "" {
+		fmt.Fprintln(a.out, plain(addressee))
+	}
 	a.printFiles(p.Result)
 	records := newTable("RECORDS", ">BEFORE", ">ADDED", ">CHANGED", ">REMOVED")
 	for _, c := range p.Changes {

@@ -272,11 +272,11 @@ func TestDisasters(t *testing.T) {
 			}
 			a := newAppliance(t, data, "")
 			// Each batch takes long enough for the disaster to find the file unfinished.
-			a.run("sql", "-c", `create function slow() returns trigger language plpgsql as 'begin perform pg_sleep(0.02); return null; end';
+			a.run("sql", "-c", `create function slow() returns trigger language plpgsql as 'begin perform pg_sleep(0.04); return null; end';
 				create trigger slow after insert on store.item execute function slow()`)
 			s := a.serve()
 			a.drop("night.zip", "DeltaIncremental", records)
-			const progress = "select checkpoint > 1100, status from dimp.import_file"
+			const progress = "select (progress ->> 'records')::int > 1100, status from dimp.import"
 			storetest.Await(t, "the first batches", func() bool { return a.run("sql", "--", "-Atc", progress) == "t|running\n" })
 			strike(a, s)
 			if got := outcome(a); got != want {

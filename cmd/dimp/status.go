@@ -64,7 +64,11 @@ func (a *app) listImports(ctx context.Context, conn *pgx.Conn, most int) error {
 		fmt.Fprintln(a.out, "Imports, the newest first")
 		t := newTable(">ID", "STARTED", "BUNDLE", "STATUS", ">FILES", ">APPLIED", ">NOT APPLIED")
 		for _, i := range imports {
-			t.add(strconv.Itoa(int(i.ID)), a.clock(i.StartedAt), i.Bundle, string(i.Status), number(len(i.Files)), number(i.Applied()), number(i.NotApplied()))
+			status := string(i.Status)
+			if i.Progress != nil {
+				status += fmt.Sprintf(" %d%%", i.Progress.Percent)
+			}
+			t.add(strconv.Itoa(int(i.ID)), a.clock(i.StartedAt), i.Bundle, status, number(len(i.Files)), number(i.Applied()), number(i.NotApplied()))
 		}
 		t.print(a.out)
 	})

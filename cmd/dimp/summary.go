@@ -22,6 +22,9 @@ func (a *app) printImport(result *dimp.Result, mostErrors int) {
 		title += fmt.Sprintf(" (started %s, took %s)", a.clock(result.StartedAt), took.Round(10*time.Millisecond))
 	}
 	fmt.Fprintln(a.out, title)
+	if p := result.Progress; p != nil && p.File != "" {
+		fmt.Fprintf(a.out, "It is at %s, record %s: %d%% of the bundle. The tills get it when it ends.\n", plain(p.File), number(p.Records), p.Percent)
+	}
 	a.printFiles(result)
 	a.printMessages(result, mostErrors)
 	if result.Rejects != "" {
@@ -76,7 +79,7 @@ func (a *app) printMessages(result *dimp.Result, mostErrors int) {
 func consequence(f *dimp.File) string {
 	switch {
 	case f.Status == dimp.Failed && f.Applied > 0:
-		return fmt.Sprintf("the %s records of its earlier batches were applied, and stay.", number(f.Applied))
+		return fmt.Sprintf("an older dimp applied %s of its records before it stopped; import the bundle again.", number(f.Applied))
 	case f.Status == dimp.Failed:
 		return "nothing of it was applied."
 	case f.Status == dimp.Partial && f.RolledBack > 0:

@@ -171,9 +171,10 @@ func (c *Console) declareImports() {
 	} {
 		route(c, http.MethodPost, "/imports/{id}/"+action, summary, func(ctx context.Context, in *struct {
 			ImportID
-			Force bool `query:"force" doc:"For approve and reprocess: even though newer data has come since"`
+			Force   bool     `query:"force" doc:"For approve and reprocess: even though newer data has come since"`
+			Without []string `query:"without,explode" doc:"For approve: a file to discard. May be repeated"`
 		}) (*dimp.Result, error) {
-			t, err := c.Act(ctx, action, in.ID, in.Force)
+			t, err := c.Act(ctx, action, in.ID, in.Force, in.Without)
 			outcome, err := finished(ctx, t, err)
 			return outcome.Result, err
 		})

@@ -40,6 +40,8 @@ type importPage struct {
 	PricePager          *pager
 	Faults              list[office.Fault]
 	CanUndo, HasRejects bool
+	// HeldFiles names those that an approval can leave out.
+	HeldFiles []string
 }
 
 func (c *Console) oneImport(w http.ResponseWriter, r *http.Request) error {
@@ -54,6 +56,11 @@ func (c *Console) oneImport(w http.ResponseWriter, r *http.Request) error {
 		Result: i, Faults: pageOf(newPager(r, "errors", 10), office.Faults(i)), PricePager: newPager(r, "prices", pageSize),
 		CanUndo:    i.Undoes == 0 && i.Status != dimp.Running && slices.ContainsFunc(i.Files, func(f *dimp.File) bool { return f.Stands() && !f.Pruned }),
 		HasRejects: i.Rejects != "" && mayHaveRejects(ctx, i),
+	}
+	for _, f := range i.Files {
+		if f.Status == dimp.Held {
+			page.HeldFiles = append(page.HeldFiles, f.Name)
+		}
 	}
 	refresh := i.Status == dimp.Running
 	await := func(t *office.Task, err error) *part {
@@ -80,7 +87,8 @@ func (c *Console) act(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	t, err := c.Act(r.Context(), r.PathValue("action"), i.ID, r.PostFormValue("force") != "")
+	force := r.PostFormValue("force") != ""
+	t, err := c.Act(r.Context(), r.PathValue("action"), i.ID, force, r.PostForm["without"])
 	if err != nil {
 		return err
 	}

@@ -38,18 +38,19 @@ type views map[string]*template.Template
 
 func parseViews(zone *time.Location) views {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
-		"style":    func() template.CSS { return template.CSS(style) },
-		"clock":    func(t time.Time) string { return t.In(zone).Format("2 Jan 2006, 15:04") },
-		"day":      func(t time.Time) string { return t.In(zone).Format("2 Jan 2006") },
-		"number":   func(n int) string { return humanize.Comma(int64(n)) },
-		"bytes":    func(n int64) string { return humanize.Bytes(uint64(n)) },
-		"words":    func(name string) string { return strings.ReplaceAll(name, "_", " ") },
-		"method":   strings.NewReplacer("KillAndFill", "Kill And Fill", "Incremental", " Incremental").Replace,
-		"word":     bdi.Word,
-		"outcomes": fleet.InOrder,
-		"describe": why.Describe,
-		"sentence": sentence,
-		"advice":   withoutCommands,
+		"style":     func() template.CSS { return template.CSS(style) },
+		"clock":     func(t time.Time) string { return t.In(zone).Format("2 Jan 2006, 15:04") },
+		"day":       func(t time.Time) string { return t.In(zone).Format("2 Jan 2006") },
+		"number":    func(n int) string { return humanize.Comma(int64(n)) },
+		"bytes":     func(n int64) string { return humanize.Bytes(uint64(n)) },
+		"words":     func(name string) string { return strings.ReplaceAll(name, "_", " ") },
+		"method":    strings.NewReplacer("KillAndFill", "Kill And Fill", "Incremental", " Incremental").Replace,
+		"word":      bdi.Word,
+		"outcomes":  fleet.InOrder,
+		"describe":  why.Describe,
+		"sentence":  sentence,
+		"advice":    withoutCommands,
+		"addressee": office.Addressee,
 		"amount": func(c *dao.Cents) string {
 			if c == nil {
 				return "none"

@@ -44,6 +44,9 @@ func reportOf(i *dimp.Result) Report {
 			r.Error = f.Name + ": " + f.Errors[0].Message
 		}
 	}
+	if f := i.HoldReason(); f != nil && i.Status == dimp.Held {
+		r.Error = f.Name + ": " + f.LastError().Message
+	}
 	if len(i.Errors) > 0 {
 		r.Error = i.Errors[0].Message
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // night has every kind of step: a fill, batches with and without rejects, a held
-// file whose first batch is undone, and one that waits behind it.
+// file, and one that waits behind it.
 func night(t *testing.T) *store {
 	s := newStore(t)
 	s.Options.BatchSize = 15
@@ -45,8 +45,8 @@ func TestACrashAtAnyStep(t *testing.T) {
 		t.Fatal(summary, err)
 	}
 	want := calm.outcome()
-	if strings.Count(want["rejected"], "<Item ") != 15 || wire.Steps() < 40 {
-		t.Fatalf("%d steps left %v", wire.Steps(), want)
+	if strings.Count(want["rejected"], "<Item ") != 16 || wire.Steps() < 20 {
+		t.Fatalf("%d steps left these rejects:\n%s", wire.Steps(), want["rejected"])
 	}
 
 	restart := func(t *testing.T, s *store) {

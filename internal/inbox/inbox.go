@@ -1,7 +1,7 @@
 // Package inbox imports the bundles that arrive in a folder, and archives them.
 //
 // A bundle stays in the inbox until its import has ended and the archive has it.
-// Importing one again resumes it or does nothing, so a crash needs no repair.
+// Importing one again applies what is missing or does nothing, so a crash needs no repair.
 package inbox
 
 import (

@@ -170,16 +170,36 @@ func TestAnOlderFileIsHeld(t *testing.T) {
 	s.run()
 	s.send("old.zip", created("2026-06-01", items(delta, storetest.Items(1, 1, "2"))), created("2026-06-01", storetest.Files{"Tax.xml": storetest.XML("TaxImport", fill, "")}))
 	s.run()
-	s.Expect("select name, status from dimp.import_file where import_id = 2 order by id", "Tax.xml|processed", "Item.xml|held")
+	s.Expect("select name, status from dimp.import_file where import_id = 2 order by id", "Tax.xml|held", "Item.xml|held")
 	_, err := dimp.Approve(t.Context(), s.URL, 2, s.Options)
+	if _, refused := errors.AsType[dimp.Refusal](err); !refused {
+		t.Errorf("older data was approved with no force: %v", err)
+	}
+	s.Expect(prices, "1.00|")
+	s.Options.Force = true
+	_, err = dimp.Approve(t.Context(), s.URL, 2, s.Options)
 	s.must(err)
 	s.send("next.zip", created("2026-06-02", items(delta, storetest.Items(1, 1, "3"))))
 	s.run()
 	s.Expect(prices, "3.00|")
 }
 
-// behindAHold has a held Item file, with a Pricing file that it blocks, and a
-// later bundle of both types.
+func TestTheRestOfAnOlderBundleCanBeApproved(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	s.send("new.zip", created("2026-06-02", items(fill, storetest.Items(1, 3, "6"))))
+	s.run()
+	s.send("old.zip", created("2026-06-01", items(fill, storetest.Items(1, 2, "5"))), created("2026-06-01", priceChange(1, "3")))
+	s.run()
+	s.Expect(prices, "6.00|6.00")
+	s.Options.Without = []string{"Item.xml"}
+	_, err := dimp.Approve(t.Context(), s.URL, 2, s.Options)
+	s.must(err)
+	s.Expect(prices+", store.price('CORP', '3')", "6.00|3.00|6.00")
+	s.expectNames(filepath.Join(s.Options.DataDir, "held"), "")
+}
+
+// behindAHold has a held bundle of items and prices, and a later one that waits.
 func behindAHold(t *testing.T, later ...storetest.Files) *store {
 	s := newStore(t)
 	s.send("1.zip", items(fill, storetest.Items(1, 40, "10")))
@@ -209,7 +229,7 @@ func TestFilesWaitBehindAHold(t *testing.T) {
 	})
 	t.Run("discarded", func(t *testing.T) {
 		s := behindAHold(t, priceChange(2, "22"))
-		s.Expect(prices, "10.00|22.00")
+		s.Expect(prices, "10.00|10.00") // its prices wait with its items
 		_, err := dimp.Discard(t.Context(), s.URL, 2, s.Options)
 		s.must(err)
 		s.run()
@@ -225,11 +245,22 @@ func TestFilesWaitBehindAHold(t *testing.T) {
 		s.Expect(prices, "14.00|22.00")
 		s.expectNames(held(s), "")
 	})
+	t.Run("a waiting bundle meets the guards when its turn comes", func(t *testing.T) {
+		s := behindAHold(t)
+		s.send("4.zip", items(delta, storetest.Items(1, 40, "1000")))
+		s.run()
+		_, err := dimp.Discard(t.Context(), s.URL, 2, s.Options)
+		s.must(err)
+		s.run()
+		s.Expect(imports, "1.zip|processed", "2.zip|discarded", "3.zip|processed", "4.zip|held")
+		s.Expect(prices, "12.00|10.00")
+	})
 	t.Run("superseded, but newer prices have come", func(t *testing.T) {
-		s := behindAHold(t, priceChange(2, "22"))
+		s := behindAHold(t)
+		s.Import(storetest.Write(t, "by-hand.zip", bundle(priceChange(2, "22"))))
 		s.send("4.zip", items(fill, storetest.Items(1, 40, "14")))
 		s.run()
-		s.Expect(imports, "1.zip|processed", "2.zip|failed", "3.zip|discarded", "4.zip|processed")
+		s.Expect(imports, "1.zip|processed", "2.zip|failed", "3.zip|discarded", "by-hand.zip|processed", "4.zip|processed")
 		s.Expect(prices, "14.00|22.00")
 		s.Options.Force = true
 		_, err := dimp.Reprocess(t.Context(), s.URL, 2, s.Options)

@@ -89,15 +89,15 @@ var Actions = map[string]func(context.Context, string, int32, dimp.Options) (*di
 	"approve": dimp.Approve, "discard": dimp.Discard, "undo": dimp.Undo, "reprocess": dimp.Reprocess,
 }
 
-// Act starts one of the Actions.
-func (o *Office) Act(ctx context.Context, action string, id int32, force bool) (*Task, error) {
+// Act starts one of the Actions. An approval discards the files named in without.
+func (o *Office) Act(ctx context.Context, action string, id int32, force bool, without []string) (*Task, error) {
 	if _, err := o.Import(ctx, id); err != nil {
 		return nil, err
 	} else if Actions[action] == nil {
 		return nil, fail(ErrNotFound, "an import cannot be told to %s", action)
 	}
 	return o.start(fmt.Sprint(action, " import ", id), "", func(ctx context.Context, options dimp.Options, t *Outcome) (err error) {
-		options.Force = force
+		options.Force, options.Without = force, without
 		if t.Result, err = Actions[action](ctx, o.URL, id, options); err == nil {
 			err = o.Changed(ctx)
 		}

@@ -49,7 +49,7 @@ func (s *Server) lookForTrouble(ctx context.Context, since time.Time) error {
 		return err
 	}
 	for _, i := range imports {
-		// What cut an import off has an alarm of its own, and the inbox resumes it.
+		// What cut an import off has an alarm of its own, and the inbox runs it again.
 		if i.Concluded && i.Status != dimp.Held && i.FinishedAt.After(since) {
 			s.Bell.Raise(ctx, alarm.Alarm{Kind: string(i.Status), Subject: fmt.Sprint(i.ID, i.FinishedAt.UnixMicro()), ImportID: i.ID, Message: trouble(i, i.Status)})
 		}
@@ -78,6 +78,10 @@ func (s *Server) LastArrival(ctx context.Context) (last time.Time, err error) {
 // trouble says what gave an import a status.
 func trouble(i *dimp.Result, status dimp.Status) string {
 	text := fmt.Sprintf("import %d (%s) is %s", i.ID, i.Bundle, status)
+	if status == dimp.Held {
+		f := i.HoldReason()
+		return fmt.Sprintf("%s: %s: %s", text, f.Name, f.LastError().Message)
+	}
 	if at := slices.IndexFunc(i.Files, func(f *dimp.File) bool { return f.Status == status && len(f.Errors) > 0 }); at >= 0 {
 		f := i.Files[at]
 		if text += ": " + f.Name; status == dimp.Partial {

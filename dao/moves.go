@@ -42,33 +42,23 @@ func (w Work) Moves(ctx context.Context, db Beginner, from time.Time, visit func
 	}
 	var moves []Move
 	var stores []string
-	var turns []int64
+	finder := moveFinder{from: from}
 	return survey(ctx, db, func(tx pgx.Tx) error {
 		return w.readFacts(ctx, tx, items, nil, func(item string, before, after facts) error {
-			now := after.find(itemFact, "")
-			if now == nil {
+			if after.find(itemFact, "") == nil {
 				return nil
 			}
-			added := before.find(itemFact, "") == nil
-			if added {
+			if before.find(itemFact, "") == nil {
 				before = nil
 			}
 			// A store whose row is gone no longer sells the item, unless all rows are.
-			if stores = after.appendStores(stores[:0]); len(stores) == 0 || after.find(openingFact, dto.AllStores) != nil {
+			stores = after.appendStores(stores[:0])
+			if len(stores) == 0 || after.find(openingFact, dto.AllStores) != nil {
 				stores = before.appendStores(stores)
 			}
 			moves = moves[:0]
 			for _, store := range distinctStores(stores) {
-				turns = after.appendTurns(before.appendTurns(append(turns[:0], from.UnixMicro()), store, from.UnixMicro()), store, from.UnixMicro())
-				slices.Sort(turns)
-				var lastOld, lastNew *fact
-				for _, at := range slices.Compact(turns) {
-					old, next := before.price(store, at), after.price(store, at)
-					if !samePrice(old, next) && (!samePrice(old, lastOld) || !samePrice(next, lastNew)) {
-						moves = append(moves, Move{item, store, time.UnixMicro(at), priceOf(old), priceOf(next), added, now.priced})
-					}
-					lastOld, lastNew = old, next
-				}
+				moves = finder.appendMoves(moves, item, store, before, after)
 			}
 			if len(moves) == 0 {
 				return nil
@@ -76,6 +66,33 @@ func (w Work) Moves(ctx context.Context, db Beginner, from time.Time, visit func
 			return visit(moves)
 		})
 	})
+}
+
+// moveFinder finds the moves at a moment or after it.
+type moveFinder struct {
+	from  time.Time
+	turns []int64 // kept from item to item, to spare allocations
+}
+
+// appendMoves appends the moves in one store of an item that exists after the work.
+func (f *moveFinder) appendMoves(moves []Move, item, store string, before, after facts) []Move {
+	from := f.from.UnixMicro()
+	f.turns = append(f.turns[:0], from)
+	f.turns = before.appendTurns(f.turns, store, from)
+	f.turns = after.appendTurns(f.turns, store, from)
+	slices.Sort(f.turns)
+	var lastOld, lastNew *fact
+	for _, at := range slices.Compact(f.turns) {
+		old, next := before.price(store, at), after.price(store, at)
+		if !samePrice(old, next) && (!samePrice(old, lastOld) || !samePrice(next, lastNew)) {
+			moves = append(moves, Move{
+				ItemID: item, StoreID: store, From: time.UnixMicro(at), Old: priceOf(old), New: priceOf(next),
+				Added: before.find(itemFact, "") == nil, ForSale: after.find(itemFact, "").priced,
+			})
+		}
+		lastOld, lastNew = old, next
+	}
+	return moves
 }
 
 func samePrice(a, b *fact) bool { return a == b || a != nil && b != nil && a.price == b.price }
@@ -89,23 +106,39 @@ func priceOf(f *fact) *Cents {
 
 // repriced is a query for the items whose price the work may have changed.
 func (w Work) repriced() string {
-	var queries []string
-	for _, name := range []string{"store_item", "withdrawn_opening_price", "price_event_item", "price_event_cancellation"} {
-		if t := tableNamed(name); w.reaches(t) {
-			// What a later file has changed again is in the journal.
-			queries = append(queries, w.files.touched(t, "item_id"),
-				fmt.Sprintf("select item_id from %s where %s and %s", t.journal(), w.later.has("changed_file"), w.files.has("source_file")))
-		}
-	}
-	if events := tableNamed("price_event"); w.reaches(events) {
-		key := names(events.columns[:events.keys])
-		queries = append(queries, fmt.Sprintf("select item_id from %s l where (%s) in (select %[2]s from %[3]s where %[4]s)",
-			w.later.without(tableNamed("price_event_item"), key+", item_id"), key, events.journal(), w.files.has("changed_file")))
-	}
-	if queries == nil {
+	queries := slices.Concat(w.touchedItems("store_item", "withdrawn_opening_price"), w.repricedByEvents())
+	if len(queries) == 0 {
 		return ""
 	}
 	return "select distinct item_id from (" + strings.Join(queries, " union all ") + ") r"
+}
+
+// repricedByEvents returns queries for the items whose price events the work touched.
+func (w Work) repricedByEvents() []string {
+	events := tableNamed("price_event")
+	if !w.reaches(events) {
+		return nil
+	}
+	key := names(events.columns[:events.keys])
+	inChangedEvent := fmt.Sprintf("select item_id from %s l where (%s) in (select %[2]s from %[3]s where %[4]s)",
+		w.later.without(tableNamed("price_event_item"), key+", item_id"), key, events.journal(), w.files.has("changed_file"))
+	return append(w.touchedItems("price_event_item", "price_event_cancellation"), inChangedEvent)
+}
+
+// touchedItems returns queries for the items whose rows in some tables the work touched.
+func (w Work) touchedItems(tableNames ...string) []string {
+	var queries []string
+	for _, name := range tableNames {
+		t := tableNamed(name)
+		if !w.reaches(t) {
+			continue
+		}
+		// What a later file has changed again is in the journal.
+		changedAgain := fmt.Sprintf("select item_id from %s where %s and %s",
+			t.journal(), w.later.has("changed_file"), w.files.has("source_file"))
+		queries = append(queries, w.files.touched(t, "item_id"), changedAgain)
+	}
+	return queries
 }
 
 // PricedItems counts the items that had a regular price before the work.

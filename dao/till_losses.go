@@ -91,8 +91,7 @@ func (in *Inspection) isSurelyWithin(ctx context.Context, limit Limit, counts su
 	// Twice as many as are needed, since not every item has what is counted.
 	sample := 2 * limit.safeTotal(counts.most())
 	var lastItem string
-	err := in.tx.QueryRow(ctx, `
-		select item_id from store.item order by item_id offset $1 limit 1`, once, sample).Scan(&lastItem)
+	err := in.tx.QueryRow(ctx, "select item_id from store.item order by item_id offset $1 limit 1", once, sample).Scan(&lastItem)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return false, nil
 	}
@@ -104,7 +103,9 @@ func (in *Inspection) isSurelyWithin(ctx context.Context, limit Limit, counts su
 		return false, err
 	}
 	args["last_item"] = lastItem
-	had, err := in.countByStore(ctx, "select store, count(*) from ("+question.had("item_id <= @last_item")+") had group by 1", args)
+	// With both bounds the planner takes the index even if the table has no statistics.
+	firstItems := question.had("item_id between '' and @last_item")
+	had, err := in.countByStore(ctx, "select store, count(*) from ("+firstItems+") had group by 1", args)
 	if err != nil {
 		return false, err
 	}

@@ -82,14 +82,18 @@ func (s *Settings) declareGuards(f *pflag.FlagSet) {
 	g := new(dimp.DefaultGuards())
 	s.Import.Guards = g
 	f.BoolVar(&g.Empty, "guard-empty", g.Empty, "hold a Kill And Fill that empties a type")
-	f.Var(ratio{&g.RemovedPercent}, "guard-removed-percent", "hold a file that removes more than this share of its type's records")
+	f.Var(ratio{&g.RemovedPercent}, "guard-removed-percent",
+		"hold a file that removes more than this share of records, barcodes, items on sale or taxed items")
 	f.Var(newCount(&g.RemovedMin, g.RemovedMin), "guard-removed-min", "but only from this many records")
 	f.Var(ratio{&g.UnpricedPercent}, "guard-unpriced-percent", "hold a file that leaves more than this share of priced items at zero or without a price")
 	f.Var(newCount(&g.UnpricedMin, g.UnpricedMin), "guard-unpriced-min", "but only from this many items")
 	f.Var(newCount(&g.UnpricedMax, g.UnpricedMax), "guard-unpriced-max", "and always above this many")
 	f.Var(ratio{&g.MovedPercent}, "guard-moved-percent", "hold a file that moves more than this share of prices steeply")
 	f.Var(newCount(&g.MovedMin, g.MovedMin), "guard-moved-min", "but only from this many prices")
-	f.Var(ratio{&g.MovedFactor}, "guard-moved-factor", "the factor from which a move is steep")
+	f.Var(ratio{&g.MovedFactor}, "guard-moved-factor", "the factor from which a move of a price or a tax rate is steep")
+	f.Var(ratio{&g.ExtremeFactor}, "guard-extreme-factor",
+		"hold a file that moves prices by this factor, whatever their share; 0 turns it off")
+	f.Var(newCount(&g.ExtremeMin, g.ExtremeMin), "guard-extreme-min", "but only from this many prices")
 }
 
 func (s *Settings) declareLimits(f *pflag.FlagSet) {

@@ -62,7 +62,8 @@ func (in *Inspection) mayHaveLostTooMany(ctx context.Context, typ dto.Type, limi
 			return true, nil
 		}
 		anyLeft = anyLeft || left
-		count, err := in.countRows(ctx, fmt.Sprintf("select from %s r limit %d", in.before(t.name, "source_file"), limit.safeTotal(deleted)))
+		enough := fmt.Sprintf("select from %s r limit %d", in.before(t.name, "source_file"), limit.safeTotal(deleted))
+		count, err := in.countRows(ctx, enough)
 		if err != nil {
 			return false, err
 		}

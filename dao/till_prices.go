@@ -118,7 +118,8 @@ func (in *Inspection) PricedItems(ctx context.Context, stores []string) (map[str
 			select store from listed l join %[5]s i using (item_id)
 			where not exists (select from store_row r where r.item_id = l.item_id)
 		) priced group by store`,
-		seenInStore, in.before("store_item", "item_id, store_id, opening_price"), in.before("withdrawn_opening_price", "item_id, store_id"),
+		seenInStore, in.before("store_item", "item_id, store_id, opening_price"),
+		in.before("withdrawn_opening_price", "item_id, store_id"),
 		in.before("price_event_item", "item_id, store_id, kind, price"), in.before("item", "item_id"))
 	return in.countByStore(ctx, query, pgx.NamedArgs{"stores": stores})
 }

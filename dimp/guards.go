@@ -128,7 +128,8 @@ func (j *judgement) checkRemovals(dbCtx context.Context) error {
 		case j.Empty && filled && c.Emptied:
 			j.raise(code, dto.Type(c.Type), fmt.Sprintf("it would empty %s, removing %s records", c.Type, removed))
 		case j.removedLimit().IsExceeded(c.Removed, c.Before):
-			j.raise(code, dto.Type(c.Type), fmt.Sprintf("it would remove %s %s records, and the limit is %g%%", removed, c.Type, j.RemovedPercent))
+			text := fmt.Sprintf("it would remove %s %s records, and the limit is %g%%", removed, c.Type, j.RemovedPercent)
+			j.raise(code, dto.Type(c.Type), text)
 		}
 	}
 	return nil

@@ -144,7 +144,8 @@ func (g Guards) unpricedText(p *storePrices, priced int) string {
 		return ""
 	}
 	first := p.moved.Losses[0]
-	return fmt.Sprintf("it would leave %s priced items on sale at zero or without a price, such as %s in store %s, and the limit is %g%% or %d",
+	return fmt.Sprintf(
+		"it would leave %s priced items on sale at zero or without a price, such as %s in store %s, and the limit is %g%% or %d",
 		share(lost, priced), first.ItemID, first.StoreID, g.UnpricedPercent, g.UnpricedMax)
 }
 

@@ -167,7 +167,8 @@ func TestGuardsOfBarcodesAndSale(t *testing.T) {
 		"at the least count":    {bundle: ourFill(shelfItems(1, 20, noBarcode)), guards: anyShare, heldFor: "Item barcodes"},
 		"zeros stripped":        {bundle: ourFill(shelfItems(1, 200, shelfRow("04241", "10", "%[1]d"))), heldFor: "Item barcodes"},
 		"another store's file": {
-			bundle: ourFill(shelfItems(1, 200, branchRow)), heldFor: "Item barcodes off_sale", says: "200 of 200 items off sale in store 04241",
+			bundle: ourFill(shelfItems(1, 200, branchRow)), heldFor: "Item barcodes off_sale",
+			says: "200 of 200 items off sale in store 04241",
 		},
 		"rows moved to CORP": {bundle: ourFill(shelfItems(1, 200, chainRow))},
 		"barcodes moved to new items": {bundle: items(fill, slices.Concat(
@@ -212,14 +213,17 @@ func TestGuardsJudgeEachStore(t *testing.T) {
 	}
 	judgeNights(t, chain(40, branchRow), map[string]night{
 		"the branch loses barcodes": {
-			bundle: chain(20, shelfRow("00007", "10", "")), heldFor: "Item barcodes", says: "20 of 40 barcodes from ringing up in store 00007",
+			bundle: chain(20, shelfRow("00007", "10", "")), heldFor: "Item barcodes",
+			says: "20 of 40 barcodes from ringing up in store 00007",
 		},
 		"the branch loses its rows": {bundle: chain(20, ""), heldFor: "Item barcodes off_sale"},
 		"the branch's prices move": {
 			bundle: chain(20, shelfRow("00007", "50", usualBarcode)), heldFor: "Item moved",
 			says: "move 20 of 40 prices by a factor of 5 or more, such as item 1 from 10.00 to 50.00 in store 00007",
 		},
-		"the branch loses prices": {bundle: chain(5, shelfRow("00007", "0", usualBarcode)), heldFor: "Item unpriced", says: "leave 5 of 40"},
+		"the branch loses prices": {
+			bundle: chain(5, shelfRow("00007", "0", usualBarcode)), heldFor: "Item unpriced", says: "leave 5 of 40",
+		},
 		"the chain's prices move": {
 			bundle:  pricing(delta, replacedIn(repriced(1, 20, "2020-01-01", "50"), "</Item>", "</Item>"+corp)...),
 			heldFor: "Pricing moved", says: "in store 00007",
@@ -235,9 +239,11 @@ func TestGuardsJudgeEachStore(t *testing.T) {
 		"20 prices 50-fold": {
 			bundle: ourPrices(20, "500"), heldFor: "Item moved", says: "move 20 of 1,000 prices by a factor of 50 or more",
 		},
-		"20 prices a fiftieth":   {bundle: ourPrices(20, "0.20"), heldFor: "Item moved"},
-		"with that guard off":    {bundle: ourPrices(20, "500"), guards: func(g *dimp.Guards) { g.ExtremeFactor = 0 }},
-		"with the other relaxed": {bundle: ourPrices(20, "500"), guards: func(g *dimp.Guards) { g.MovedFactor = 1000 }, heldFor: "Item moved"},
+		"20 prices a fiftieth": {bundle: ourPrices(20, "0.20"), heldFor: "Item moved"},
+		"with that guard off":  {bundle: ourPrices(20, "500"), guards: func(g *dimp.Guards) { g.ExtremeFactor = 0 }},
+		"with the other relaxed": {
+			bundle: ourPrices(20, "500"), guards: func(g *dimp.Guards) { g.MovedFactor = 1000 }, heldFor: "Item moved",
+		},
 	})
 }
 
@@ -249,9 +255,12 @@ func TestGuardsOfPricesInABundleOfBothTypes(t *testing.T) {
 	judgeNights(t, ourFill(nil), map[string]night{
 		"prices move to the Pricing file": {bundle: together(noPrices, pricing(delta, repriced(1, 200, "2020-01-01", "10")...))},
 		"it lacks some": {
-			bundle: together(noPrices, pricing(delta, repriced(6, 200, "2020-01-01", "10")...)), heldFor: "Item unpriced", says: "leave 5 of 200",
+			bundle: together(noPrices, pricing(delta, repriced(6, 200, "2020-01-01", "10")...)), heldFor: "Item unpriced",
+			says: "leave 5 of 200",
 		},
-		"only Pricing is wrong": {bundle: together(mild, pricing(delta, repriced(1, 30, "2020-01-01", "1000")...)), heldFor: "Pricing moved"},
+		"only Pricing is wrong": {
+			bundle: together(mild, pricing(delta, repriced(1, 30, "2020-01-01", "1000")...)), heldFor: "Pricing moved",
+		},
 		"two mild steps make a steep one": {
 			bundle:  together(tripled, pricing(delta, repriced(1, 30, "2020-01-01", "90")...)),
 			heldFor: "Pricing moved", says: "from 10.00 to 90.00",
@@ -276,11 +285,13 @@ func TestGuardOfUntaxedItems(t *testing.T) {
 			bundle: regrouped(51, ""), heldFor: "Item untaxed",
 			says: "it would leave 51 of 200 taxed items without a tax rule in store 04241, such as 1, and the limit is 25%",
 		},
-		"another group with a rule":     {bundle: regrouped(200, ` TaxGroup="200"`)},
-		"a group taxed only elsewhere":  {bundle: regrouped(200, ` TaxGroup="300"`), heldFor: "Item untaxed"},
-		"no longer taxable":             {bundle: regrouped(200, ` Taxable="false"`)},
-		"a store row's group, no rule":  {bundle: ourFill(shelfItems(1, 200, rowInGroup("9"))), heldFor: "Item untaxed"},
-		"the group moves to the row":    {bundle: ourFill(replacedIn(shelfItems(1, 200, rowInGroup("100")), `true" TaxGroup="100"`, `true"`))},
+		"another group with a rule":    {bundle: regrouped(200, ` TaxGroup="200"`)},
+		"a group taxed only elsewhere": {bundle: regrouped(200, ` TaxGroup="300"`), heldFor: "Item untaxed"},
+		"no longer taxable":            {bundle: regrouped(200, ` Taxable="false"`)},
+		"a store row's group, no rule": {bundle: ourFill(shelfItems(1, 200, rowInGroup("9"))), heldFor: "Item untaxed"},
+		"the group moves to the row": {
+			bundle: ourFill(replacedIn(shelfItems(1, 200, rowInGroup("100")), `true" TaxGroup="100"`, `true"`)),
+		},
 		"rows moved to CORP":            {bundle: ourFill(shelfItems(1, 200, chainRow))},
 		"groups renumbered in both":     {bundle: together(taxesWith(ruleOf(1, 7, percentRate("8.25"))), regrouped(200, ` TaxGroup="7"`))},
 		"the rule is gone":              {bundle: together(taxesWith(usual[1:]...), ourFill(nil)), heldFor: "Tax untaxed"},
@@ -368,13 +379,15 @@ func TestGuardOfNewItemsWhosePricingFailed(t *testing.T) {
 			bundle: failing(shelfItems(9, 9, noPrice)), heldFor: heldFor,
 			says: "it would put an item on sale at zero or without a price, such as 9 in store 04241",
 		},
-		"new items at zero":      {bundle: failing(shelfItems(8, 9, shelfRow("CORP", "0", ""))), heldFor: heldFor, says: "put 2 items"},
-		"newly authorized":       {bundle: failing(shelfItems(2, 2, noPrice)), heldFor: heldFor},
-		"new to the store":       {bundle: failing(shelfItems(3, 3, branchRow, noPrice)), heldFor: heldFor},
-		"with an opening price":  {bundle: failing(shelfItems(9, 9, ourRow))},
-		"not for sale":           {bundle: failing(notForSale(9))},
-		"on sale already":        {bundle: failing(shelfItems(4, 4, shelfRow("04241", "", "other")))},
-		"the cashier enters it":  {bundle: failing(replacedIn(shelfItems(9, 9, noPrice), "<POSIdentity", `<POSIdentity PriceEntryRequired="true"`))},
+		"new items at zero":     {bundle: failing(shelfItems(8, 9, shelfRow("CORP", "0", ""))), heldFor: heldFor, says: "put 2 items"},
+		"newly authorized":      {bundle: failing(shelfItems(2, 2, noPrice)), heldFor: heldFor},
+		"new to the store":      {bundle: failing(shelfItems(3, 3, branchRow, noPrice)), heldFor: heldFor},
+		"with an opening price": {bundle: failing(shelfItems(9, 9, ourRow))},
+		"not for sale":          {bundle: failing(notForSale(9))},
+		"on sale already":       {bundle: failing(shelfItems(4, 4, shelfRow("04241", "", "other")))},
+		"the cashier enters it": {
+			bundle: failing(replacedIn(shelfItems(9, 9, noPrice), "<POSIdentity", `<POSIdentity PriceEntryRequired="true"`)),
+		},
 		"no Pricing file at all": {bundle: items(full, shelfItems(9, 9, noPrice)...)},
 	})
 	judgeNights(t, nil, map[string]night{

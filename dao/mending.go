@@ -28,8 +28,8 @@ type Mending struct {
 }
 
 // FindMending looks for a file in the standing import of the bundle with a
-// SHA-256. It returns nil if there is none. Under force no record is outdated.
-func FindMending(ctx context.Context, tx pgx.Tx, sha256, name string, force bool) (*Mending, error) {
+// SHA-256. It returns nil if there is none.
+func FindMending(ctx context.Context, tx pgx.Tx, sha256, name string) (*Mending, error) {
 	m := &Mending{changed: map[*entity]map[string]bool{}}
 	var typ dto.Type
 	var commit int64
@@ -40,17 +40,18 @@ func FindMending(ctx context.Context, tx pgx.Tx, sha256, name string, force bool
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil
 	}
-	if err != nil || force {
-		return m, err
+	if err != nil {
+		return nil, err
 	}
 
+	// The mended rejects of this import, or of one before it, are not later data.
 	later := Work{types: []dto.Type{typ}}
 	var file, importID int32
 	var replacedAll, pruned bool
 	rows, _ := tx.Query(ctx, `
 		select id, import_id, fill_type = 'KillAndFill' and batch_ends is null, pruned from dimp.import_file
 		where id in (select id from dimp.standing_file where type = $1 and commit_number > $2)
-			and import_id <> $3 and mends is distinct from $3`, typ, commit, m.ImportID)
+			and import_id <> $3 and (mends is null or mends > $3)`, typ, commit, m.ImportID)
 	_, err = pgx.ForEachRow(rows, []any{&file, &importID, &replacedAll, &pruned}, func() error {
 		later.files = append(later.files, file)
 		if replacedAll {

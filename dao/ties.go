@@ -21,8 +21,8 @@ const rivals = "partition by item_id, store_id, rival_kind, began"
 
 // reorderTies makes the ties fall in the order of a column, wanted, that a query
 // adds to the listings in tied. Where a tie falls otherwise, each of its listings
-// gets the origin stamp, which is SQL too.
-func reorderTies(ctx context.Context, tx pgx.Tx, withWanted, stamp string, args ...any) error {
+// gets the origin stamp, which is SQL too. So is also, more of the WITH list.
+func reorderTies(ctx context.Context, tx pgx.Tx, withWanted, stamp, also string, args ...any) error {
 	listings := tableNamed("price_event_item")
 	key := listings.columns[:listings.keys]
 	sql := fmt.Sprintf(`
@@ -36,14 +36,14 @@ func reorderTies(ctx context.Context, tx pgx.Tx, withWanted, stamp string, args 
 			select *, rank() over (%[5]s order by stored) as stored_rank, rank() over (%[5]s order by wanted) as wanted_rank
 			from (%[6]s) w
 		), restamped as materialized (
-			select %[7]s, stamp[1] as source_file, stamp[2] as source_record, stamp[3] as source_line
+			select %[7]s, wanted, stamp[1] as source_file, stamp[2] as source_record, stamp[3] as source_line
 			from (select *, %[8]s as stamp, bool_or(stored_rank <> wanted_rank) over (%[5]s) as wrong from ranked) r
 			where wrong
-		), old as (%[9]s from restamped s join store.price_event_item t on %[10]s)
+		), old as (%[9]s from restamped s join store.price_event_item t on %[10]s)%[12]s
 		update store.price_event_item t set %[11]s from restamped s where %[10]s`,
 		each(key, "i.%s", ", "), fmt.Sprintf(originArray, "i"), fmt.Sprintf(originArray, "e"), tableNamed("price_event").sameKey("i", "e"),
 		rivals, withWanted, names(key), stamp,
-		listings.intoJournal(false), listings.sameKey("t", "s"), each(originColumns, "%[1]s = s.%[1]s", ", "))
+		listings.intoJournal(false), listings.sameKey("t", "s"), each(originColumns, "%[1]s = s.%[1]s", ", "), also)
 	if err := run(ctx, tx, surveying); err != nil {
 		return err
 	}
@@ -105,17 +105,26 @@ func (f *Fill) settleTies(ctx context.Context) error {
 	}
 	withWanted := fmt.Sprintf("select t.*, greatest(i.place, e.place) as wanted from tied t join %s i on %s join %s e on %s",
 		lastPlace(listings), listings.sameKey("i", "t"), lastPlace(events), events.sameKey("e", "t"))
-	return reorderTies(ctx, f.session.tx, withWanted, "wanted")
+	return reorderTies(ctx, f.session.tx, withWanted, "wanted", "")
 }
 
 // settleMendedTies makes ties fall as if the records of a mended file had been in
 // their first places. So a mended event does not beat one that came after it.
 func settleMendedTies(ctx context.Context, tx pgx.Tx, file int32, m *Mending) error {
+	if _, err := tx.Exec(ctx, `
+		insert into dimp.first_place (source_file, source_record, first_file, first_record)
+		select $1, place, $2, first_record from unnest($3::integer[]) with ordinality p(first_record, place)`,
+		file, m.original, m.FirstPlaces); err != nil {
+		return err
+	}
 	const withWanted = `
-		select t.*, case when first_place is null then stored else array[$2::integer, first_place, 0] end as wanted
-		from tied t left join unnest($3::integer[]) with ordinality m(first_place, place) on stored[1] = $1 and stored[2] = place
+		select t.*, case when first_file is null then stored[:2] else array[first_file, first_record] end as wanted
+		from tied t left join dimp.first_place on source_file = stored[1] and source_record = stored[2]
 		where item_id in (select item_id from tied where stored[1] = $1)`
 	// The new origins are in this file, and after any record that it can have.
-	const stamp = "array[$1::integer, 2000000000 + wanted_rank::integer, case when stored[1] = $1 then stored[3] else 0 end]"
-	return reorderTies(ctx, tx, withWanted, stamp, file, m.original, m.FirstPlaces)
+	const stamp = `array[$1::integer, 2000000000 + dense_rank() over (order by wanted)::integer,
+		case when stored[1] = $1 then stored[3] else 0 end]`
+	const keepFirstPlaces = `, kept as (
+		insert into dimp.first_place select distinct source_file, source_record, wanted[1], wanted[2] from restamped)`
+	return reorderTies(ctx, tx, withWanted, stamp, keepFirstPlaces, file)
 }

@@ -47,9 +47,9 @@ func (a *attempt) increment(ctx, dbCtx context.Context, t *task, f *File) error 
 
 func (a *attempt) applyBatches(ctx, dbCtx context.Context, tx pgx.Tx, increment *dao.Increment, s *source, f *File) (err error) {
 	config := a.conn.Config()
-	if s.mended != nil {
+	if s.mended != nil && !a.options.Force {
 		config = nil // a scout would read for records that are then skipped
-		if increment.Mending, err = dao.FindMending(dbCtx, tx, s.mended.bundleSHA256, s.mended.name, a.options.Force); err != nil {
+		if increment.Mending, err = dao.FindMending(dbCtx, tx, s.mended.bundleSHA256, s.mended.name); err != nil {
 			return err
 		}
 	}

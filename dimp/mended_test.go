@@ -107,6 +107,17 @@ func TestAMendedPriceKeepsItsPlaceInATie(t *testing.T) {
 		s.Undo(result.ID)
 		storetest.Same(t, "the tables", before, s.Rows())
 	})
+	t.Run("whichever of two is mended first", func(t *testing.T) {
+		for _, order := range [][2]int{{0, 1}, {1, 0}} {
+			s, first := rejecting(t, false, pricing(full, event(1, "1,5")))
+			second := storetest.Unzip(t, s.Try(storetest.Bundle(t, pricing(full, event(2, "2,5")))).Rejects)
+			second["Pricing.xml"] = strings.ReplaceAll(second["Pricing.xml"], "2,5", "2.5")
+			for _, i := range order {
+				s.Import(storetest.Bundle(t, []files{first, second}[i]))
+			}
+			s.Expect(priceOfOne+", count(*) from store.price_event", "2.50|2")
+		}
+	})
 	t.Run("before a later import's", func(t *testing.T) {
 		s, mended := rejecting(t, false, pricing(full, event(1, "1,5")))
 		s.Import(storetest.Bundle(t, pricing(full, event(2, "4"))))

@@ -165,6 +165,9 @@ func (a *attempt) conclude(ctx, dbCtx context.Context) error {
 	if err := a.warnOfFindings(dbCtx, a.tx, applied); err != nil {
 		return err
 	}
+	if err := a.warnOfMissingPrices(dbCtx, applied); err != nil {
+		return err
+	}
 	if len(applied) > 0 && (a.request == approving || a.options.Approve) {
 		a.result.Approved = true
 	}

@@ -150,3 +150,21 @@ func (a *attempt) adviceOnHold(v *verdict) string {
 	}
 	return fmt.Sprintf("to apply it: dimp approve %d%s; to drop it: dimp discard %[1]d", a.result.ID, force)
 }
+
+// warnOfMissingPrices speaks up if new items have no price, and some of the
+// bundle's prices were rejected or discarded. Neither of those holds a bundle.
+func (a *attempt) warnOfMissingPrices(dbCtx context.Context, applied []*File) error {
+	lacking := slices.IndexFunc(a.result.Files, func(f *File) bool {
+		return f.Type == string(dto.PricingType) && (f.Status == Partial || f.Status == Discarded)
+	})
+	if lacking < 0 {
+		return nil
+	}
+	count, example, err := newlyUnpriced(dbCtx, a.tx, applied)
+	if count > 0 {
+		prices := a.result.Files[lacking]
+		a.result.Warn(Message{Message: fmt.Sprintf("%s is %s, and new items are on sale at zero or without a price: %d, such as %s",
+			prices.Name, prices.Status, count, example)})
+	}
+	return err
+}

@@ -233,3 +233,10 @@ func TestAnOlderFileChosenByHandDrawsAWarning(t *testing.T) {
 	s.Import(dated("2026-06-02"))
 	storetest.Says(t, s.Try(dated("2026-06-01")), dimp.Processed, "data created later")
 }
+
+func TestNewItemsWhosePricesWereRejectedDrawAWarning(t *testing.T) {
+	t.Parallel()
+	s := guarded(t)
+	result := s.Try(storetest.Bundle(t, together(items(delta, stocked("201", "0")), pricing(delta, repriced(201, 201, "2020-01-01", "x")...))))
+	storetest.Says(t, result, dimp.Partial, "Pricing.xml is partial, and new items are on sale at zero or without a price: 1, such as 201")
+}

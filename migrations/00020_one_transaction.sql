@@ -21,6 +21,15 @@ comment on column dimp.import_file.mends is 'The import whose rejects this file 
 comment on column dimp.import_file.checkpoint is 'Above 0 only where a release that committed each batch did so: how many records those covered';
 comment on table dimp.reject is 'A rejected record or, with no reason, a batch that was rolled back';
 
+create table dimp.first_place (
+    source_file   integer,
+    source_record integer,
+    first_file    integer not null,
+    first_record  integer not null,
+    primary key (source_file, source_record)
+);
+comment on table dimp.first_place is 'Where a record of a mended Pricing file stood before it was rejected. Ties between prices go by that place';
+
 -- Until now the ids gave the order.
 update dimp.import_file set commit_number = id where status in ('processed', 'partial', 'undone') or applied > 0;
 select setval('dimp.commit_number', max(id)) from dimp.import_file having count(*) > 0;

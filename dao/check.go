@@ -96,13 +96,6 @@ func (w Work) NewOrphans(ctx context.Context, db Beginner, by *Loader, examples 
 	return findings, err
 }
 
-const sharedBarcodes = `
-	select a.barcode as key, string_agg(distinct a.item_id, ', ') as value
-	from store.barcode a join store.barcode b on a.barcode = b.barcode and a.item_id <> b.item_id
-		and (a.store_id = b.store_id or 'CORP' in (a.store_id, b.store_id))
-	where a.barcode in (select barcode from store.barcode group by barcode having min(item_id) <> max(item_id))
-	group by a.barcode`
-
 // Check returns all that is wrong across the master data, each with some examples.
 func Check(ctx context.Context, db Beginner, pricesIncludeTax bool, examples int) (findings []Finding, err error) {
 	err = survey(ctx, db, func(tx pgx.Tx) error {
@@ -111,9 +104,11 @@ func Check(ctx context.Context, db Beginner, pricesIncludeTax bool, examples int
 				return err
 			}
 		}
-		if err := find(ctx, tx, &findings, "shared_barcode", "barcodes that ring up several items", sharedBarcodes, examples); err != nil {
+		odd, err := allOddities(ctx, tx, examples)
+		if err != nil {
 			return err
 		}
+		findings = append(findings, odd...)
 		if err := find(ctx, tx, &findings, "tax_inclusive", fmt.Sprintf("tax rules whose inclusive flag contradicts prices_include_tax, which is %t", pricesIncludeTax),
 			fmt.Sprintf(`select format('authority %%s, group %%s, type %%s', authority_id, tax_group_id, tax_type_id) as key, %t as value
 				from store.tax_rule where coalesce(inclusive, false) = %[1]t`, !pricesIncludeTax), examples); err != nil {

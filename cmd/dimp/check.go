@@ -13,8 +13,10 @@ func (a *app) checkCommand() *cobra.Command {
 	var examples uint
 	command := &cobra.Command{
 		Use:   "check",
-		Short: "Look for orphans, shared barcodes, missing prices and contradictory tax rules",
-		Long: `Look for orphans, shared barcodes, missing prices and contradictory tax rules.
+		Short: "Look for orphans, missing prices, and data that makes no sense",
+		Long: `Look for orphans, missing prices, and data that makes no sense: rounded or
+shared barcodes, promotions and discounts that cannot be meant, negative or
+hidden prices, and missing or contradictory tax rules.
 
 It exits 3 if it finds any.`,
 		Args: takes(0, 0),

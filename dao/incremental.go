@@ -38,6 +38,7 @@ type Loader struct {
 	// saves two searches of an index for each.
 	byAddress bool
 	referred  uint64 // bits, by reference
+	noted     notedSuspects
 	space     space
 	session   session
 }

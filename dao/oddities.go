@@ -86,9 +86,9 @@ func (v view) probe() string {
 	return "offset 0"
 }
 
-// NewOddities returns the oddities that were not there before the work. If one
+// NewOddities returns the oddities that were not there before the work, each with one example. If one
 // Loader did all of that, it can say which rows need a look.
-func (w Work) NewOddities(ctx context.Context, db Beginner, by *Loader, examples int) ([]Oddity, error) {
+func (w Work) NewOddities(ctx context.Context, db Beginner, by *Loader) ([]Oddity, error) {
 	if len(w.files) == 0 {
 		return nil, nil
 	}
@@ -106,7 +106,7 @@ func (w Work) NewOddities(ctx context.Context, db Beginner, by *Loader, examples
 			if len(rows) == 0 {
 				continue
 			}
-			finding := o.summarize(rows, examples)
+			finding := o.summarize(rows, 1)
 			file, line := rows[0].originAmong(w.files)
 			found = append(found, Oddity{Finding: finding, Advice: o.advice, FileID: file, Line: line})
 		}

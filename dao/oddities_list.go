@@ -17,10 +17,10 @@ var oddities = []oddity{
 
 // SQL that the queries share, for a row named t.
 const (
-	ownOrigin = "array[t.source_file], array[t.source_line]"
-	eventName = "replace(t.kind, '_', ' ') || ' ' || t.event_id"
-	ruleName  = "'discount rule ' || t.rule_id"
-	inStore   = "' in store ' || t.store_id"
+	ownOrigin  = "array[t.source_file], array[t.source_line]"
+	eventLabel = "replace(t.kind, '_', ' ') || ' ' || t.event_id"
+	ruleLabel  = "'discount rule ' || t.rule_id"
+	inStore    = "' in store ' || t.store_id"
 )
 
 // selectOdd is a query for the rows, t, of a table that meet a condition.
@@ -50,7 +50,7 @@ var roundedCode = oddity{
 		return unionAll(
 			v.selectOdd("item", "item_id", "'ID ' || item_id", "item_id"+matches),
 			v.selectOdd("barcode", "item_id", "'barcode ' || barcode", "barcode"+matches),
-			v.selectOdd("price_event_item", "item_id", "'named by ' || "+eventName, "item_id"+matches))
+			v.selectOdd("price_event_item", "item_id", "'named by ' || "+eventLabel, "item_id"+matches))
 	},
 	by:      "item_id",
 	watches: []watch{{"item", "item_id", isRounded}, {"barcode", "barcode", isRounded}, {"price_event_item", "item_id", isRounded}},
@@ -92,8 +92,8 @@ var endBeforeStart = oddity{
 	query: func(v view) string {
 		const dates = "'from ' || starts_at || ' to ' || ends_at || " + inStore
 		return unionAll(
-			v.selectOdd("price_event", eventName, dates, "kind = 'promotion' and ends_at < starts_at"),
-			v.selectOdd("discount_rule", ruleName, dates, "ends_at < starts_at"))
+			v.selectOdd("price_event", eventLabel, dates, "kind = 'promotion' and ends_at < starts_at"),
+			v.selectOdd("discount_rule", ruleLabel, dates, "ends_at < starts_at"))
 	},
 	watches: []watch{
 		{"price_event", "ends_at", isSet}, {"price_event", "starts_at", isUpdate},
@@ -110,7 +110,7 @@ var negativePrice = oddity{
 	query: func(v view) string {
 		return unionAll(
 			v.selectOdd("store_item", "item_id", "'opening price ' || opening_price || "+inStore, "opening_price < 0"),
-			v.selectOdd("price_event_item", "item_id", "price || ' by ' || "+eventName+" || "+inStore, "price < 0"))
+			v.selectOdd("price_event_item", "item_id", "price || ' by ' || "+eventLabel+" || "+inStore, "price < 0"))
 	},
 	by:      "item_id",
 	watches: []watch{{"store_item", "opening_price", isNegative}, {"price_event_item", "price", isNegative}},
@@ -126,9 +126,9 @@ var excessiveDiscount = oddity{
 	query: func(v view) string {
 		const percent, excessive = "trim_scale(discount_percent) || '%' || " + inStore, "discount_percent > 100"
 		return unionAll(
-			v.selectOdd("price_event", eventName, percent, excessive),
-			v.selectOdd("discount_rule", ruleName, percent, excessive),
-			v.selectOdd("discount_rule_threshold", ruleName, percent+" || ', at threshold ' || threshold_id", excessive))
+			v.selectOdd("price_event", eventLabel, percent, excessive),
+			v.selectOdd("discount_rule", ruleLabel, percent, excessive),
+			v.selectOdd("discount_rule_threshold", ruleLabel, percent+" || ', at threshold ' || threshold_id", excessive))
 	},
 	watches: []watch{
 		{"price_event", "discount_percent", isHundredOrMore},
@@ -147,7 +147,7 @@ var discountOnUnknownItem = oddity{
 				select %[2]s, '%[1]s ' || t.%[1]s_id, array[t.source_file, r.source_file], array[t.source_line, r.source_line]
 				from %[3]s t join %[4]s r using (rule_id, component_id, detail_id, store_id)
 				where coalesce(r.%[1]s_type, 'Item') = 'Item' and not exists (select from %[5]s i where i.item_id = t.%[1]s_id %[6]s)`,
-				side, ruleName, v.table("discount_rule_"+side), v.table("discount_rule"), v.table("item"), v.probe())
+				side, ruleLabel, v.table("discount_rule_"+side), v.table("discount_rule"), v.table("item"), v.probe())
 		}
 		return unionAll(unknown("source"), unknown("target"))
 	},

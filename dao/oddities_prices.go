@@ -67,9 +67,10 @@ func (all facts) lacking(kinds ...string) facts {
 }
 
 // filesInOrder is a FROM item: the files that have not been undone. Of two, the
-// one with the greater turn was applied later.
+// one with the greater turn was applied later. A file that is yet to be committed
+// has a null in its turn, which sorts last.
 const filesInOrder = `(
-	select f.id, f.import_id, f.id as turn, f.started_at, f.pruned
+	select f.id, f.import_id, array[f.commit_number, f.id] as turn, f.started_at, f.pruned
 	from dimp.import_file f join dimp.import i on i.id = f.import_id
 	where f.status <> 'undone' and i.undoes is null)`
 
@@ -101,7 +102,7 @@ var dearPromotion = oddity{
 			left join %[6]s listing_file on listing_file.id = t.source_file
 			left join %[6]s other_file on other_file.id = o.source_file
 			where t.kind = 'promotion' and (o.is_opening and %[7]s and e.ends_at < other_file.started_at) is not true`,
-			v.table("store_item"), v.table("price_event_item"), eventName, pairColumns,
+			v.table("store_item"), v.table("price_event_item"), eventLabel, pairColumns,
 			tableNamed("price_event").sameKey("e", "t"), filesInOrder, cameLater)
 	},
 	confirm: promotionEverReplaces,
@@ -168,7 +169,7 @@ var hiddenOpeningPrice = oddity{
 			join %[6]s listing_file on listing_file.id = t.source_file
 			join %[6]s other_file on other_file.id = o.file
 			where %[3]s and not other_file.pruned and %[7]s`,
-			v.table("price_event_item"), v.table("store_item"), wanted, eventName, pairColumns, filesInOrder, cameLater)
+			v.table("price_event_item"), v.table("store_item"), wanted, eventLabel, pairColumns, filesInOrder, cameLater)
 	},
 	confirm: hidesOpeningPrice,
 	onlyIf: func(v view) string {

@@ -10,12 +10,42 @@ import (
 	"github.com/dimp/dimp/dao"
 )
 
-// warnOfFindings warns of what the applied files have made odd.
+// warnOfFindings warns of what the applied files have made odd. These warnings
+// reject nothing, even under Strict.
 func (r *run) warnOfFindings(dbCtx context.Context, tx pgx.Tx, applied []*File) error {
-	orphans, err := dao.WorkOf(applied...).NewOrphans(dbCtx, tx, r.loader, 1)
+	work := dao.WorkOf(applied...)
+	orphans, err := work.NewOrphans(dbCtx, tx, r.loader, 1)
+	if err != nil {
+		return err
+	}
 	for _, o := range orphans {
 		r.result.Warn(Message{Message: fmt.Sprintf("new orphans: %s: %s, such as %s, which names %s; dimp check lists them",
 			o.What, humanize.Comma(int64(o.Count)), o.Examples[0].Key, o.Examples[0].Value)})
 	}
-	return err
+
+	oddities, err := work.NewOddities(dbCtx, tx, r.loader)
+	if err != nil {
+		return err
+	}
+	for _, o := range oddities {
+		r.warnOfOddity(o, applied)
+	}
+	return nil
+}
+
+// warnOfOddity puts the warning on the file that its example came from, or else on the import.
+func (r *run) warnOfOddity(o dao.Oddity, applied []*File) {
+	key, value := shortKey(o.Examples[0].Key), shortKey(o.Examples[0].Value)
+	text := fmt.Sprintf("check this: %s: %s, such as %s (%s); %s", o.What, humanize.Comma(int64(o.Count)), key, value, o.Advice)
+	if o.Count > 1 {
+		text += "; dimp check lists them"
+	}
+	warning := Message{Line: o.Line, Key: key, Message: text}
+	for _, f := range applied {
+		if f.ID == o.FileID {
+			f.Warn(warning)
+			return
+		}
+	}
+	r.result.Warn(warning)
 }

@@ -129,6 +129,17 @@ type scenario struct {
 	unchanged bool // no row may be written
 }
 
+// dropFindings removes the warnings of orphans and oddities, which small fixtures are full of.
+func dropFindings(result *dimp.Result) {
+	isFinding := func(m dimp.Message) bool {
+		return strings.HasPrefix(m.Message, "new orphans") || strings.HasPrefix(m.Message, oddityPrefix)
+	}
+	result.Warnings = slices.DeleteFunc(result.Warnings, isFinding)
+	for _, f := range result.Files {
+		f.Warnings = slices.DeleteFunc(f.Warnings, isFinding)
+	}
+}
+
 // play runs scenarios, each from empty tables.
 func play(t *testing.T, scenarios []scenario) {
 	t.Helper()
@@ -153,7 +164,7 @@ func play(t *testing.T, scenarios []scenario) {
 			s.Options.TimeZone = cmp.Or(s.Options.TimeZone, storetest.Chicago)
 			s.Options.Approve = true
 			result := s.Try(storetest.Bundle(t, c.bundle))
-			result.Warnings = slices.DeleteFunc(result.Warnings, func(m dimp.Message) bool { return strings.HasPrefix(m.Message, "new orphans") })
+			dropFindings(result)
 
 			storetest.Says(t, result, cmp.Or(c.status, dimp.Processed), c.says...)
 			if messages := storetest.Messages(result); c.says == nil && messages != "" {

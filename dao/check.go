@@ -84,8 +84,16 @@ func (w Work) NewOrphans(ctx context.Context, db Beginner, by *Loader, examples 
 			sql := r.orphans(written, to.live())
 			if anyGone {
 				sql += " union " + r.orphans(fmt.Sprintf("(select * from %s where %s in (%s))", from.live(), r.column, gone), to.live())
-			} else if !w.reaches(from) || by != nil && by.referred&(1<<i) == 0 {
+			} else if !w.reaches(from) {
 				continue
+			} else if by != nil {
+				possible, err := by.mayHaveOrphaned(ctx, tx, i)
+				if err != nil {
+					return err
+				}
+				if !possible {
+					continue
+				}
 			}
 			if err := find(ctx, tx, &findings, r.kind, r.what, sql, examples); err != nil {
 				return err

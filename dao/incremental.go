@@ -37,7 +37,8 @@ type Loader struct {
 	// byAddress has updates go straight to where their rows were read, which
 	// saves two searches of an index for each.
 	byAddress bool
-	referred  uint64 // bits, by reference
+	referred  []referredValues // by reference
+	barcodes  newBarcodes
 	noted     notedSuspects
 	space     space
 	session   session

@@ -33,6 +33,8 @@ type oddity struct {
 	removals []string
 	// startsWithTax is set if a store's first tax data can.
 	startsWithTax bool
+	// ruledOut, if set, is asked before an import runs the query over all the data.
+	ruledOut func(ctx context.Context, tx pgx.Tx, w Work, by *Loader) (bool, error)
 }
 
 // oddRow is one case of an oddity.
@@ -95,11 +97,11 @@ func (w Work) NewOddities(ctx context.Context, db Beginner, by *Loader) ([]Oddit
 	var found []Oddity
 	err := survey(ctx, db, func(tx pgx.Tx) error {
 		for i, o := range oddities {
-			noted := suspects{all: true}
+			noted := oddSuspects{all: true}
 			if by != nil {
 				noted = by.noted.of(i)
 			}
-			rows, err := w.newOddRows(ctx, tx, o, noted)
+			rows, err := w.newOddRows(ctx, tx, o, by, noted)
 			if err != nil {
 				return fmt.Errorf("look for %s: %w", o.what, err)
 			}
@@ -115,7 +117,7 @@ func (w Work) NewOddities(ctx context.Context, db Beginner, by *Loader) ([]Oddit
 	return found, err
 }
 
-func (w Work) newOddRows(ctx context.Context, tx pgx.Tx, o oddity, noted suspects) ([]oddRow, error) {
+func (w Work) newOddRows(ctx context.Context, tx pgx.Tx, o oddity, by *Loader, noted oddSuspects) ([]oddRow, error) {
 	if !w.canCause(o, noted) {
 		return nil, nil
 	}
@@ -127,6 +129,12 @@ func (w Work) newOddRows(ctx context.Context, tx pgx.Tx, o oddity, noted suspect
 	suspected, err := w.addUnnoted(ctx, tx, o, noted)
 	if err != nil || suspected.none() {
 		return nil, err
+	}
+	if suspected.all && o.ruledOut != nil && by != nil {
+		ruledOut, err := o.ruledOut(ctx, tx, w, by)
+		if err != nil || ruledOut {
+			return nil, err
+		}
 	}
 	if !suspected.all {
 		v.by, v.keys = o.by, suspected.keys

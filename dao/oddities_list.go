@@ -81,8 +81,9 @@ var sharedBarcode = oddity{
 				array_agg(source_line order by source_line desc, source_file)
 			from compared where clashes group by barcode`, v.table("barcode"))
 	},
-	by:      "barcode",
-	watches: []watch{{"barcode", "barcode", anyChange}},
+	by:       "barcode",
+	watches:  []watch{{"barcode", "barcode", anyChange}},
+	ruledOut: isCleanFirstLoad,
 }
 
 var endBeforeStart = oddity{

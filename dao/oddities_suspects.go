@@ -17,15 +17,15 @@ import (
 // mostSuspects is as many keys as are looked up one by one.
 const mostSuspects = 10_000
 
-// suspects are the rows in which to look for one oddity.
-type suspects struct {
+// oddSuspects are the rows in which to look for one oddity.
+type oddSuspects struct {
 	all  bool
 	keys []string // values of the oddity's column "by"
 }
 
-func (s *suspects) none() bool { return !s.all && len(s.keys) == 0 }
+func (s *oddSuspects) none() bool { return !s.all && len(s.keys) == 0 }
 
-func (s *suspects) add(key string) {
+func (s *oddSuspects) add(key string) {
 	if len(s.keys) == mostSuspects {
 		s.all, s.keys = true, nil
 	}
@@ -71,11 +71,11 @@ var watchesByTable = sync.OnceValue(func() [][]placedWatch {
 })
 
 // notedSuspects has the suspects of each oddity, by its place in the list.
-type notedSuspects []suspects
+type notedSuspects []oddSuspects
 
-func (n notedSuspects) of(oddity int) suspects {
+func (n notedSuspects) of(oddity int) oddSuspects {
 	if n == nil {
-		return suspects{}
+		return oddSuspects{}
 	}
 	return n[oddity]
 }
@@ -85,6 +85,7 @@ func (l *Loader) noteSuspects(m *merge) {
 	if l.noted == nil {
 		l.noted = make(notedSuspects, len(oddities))
 	}
+	l.barcodes.note(m)
 	watches := watchesByTable()
 	for _, families := range m.families {
 		for _, f := range families {
@@ -121,7 +122,7 @@ func (n notedSuspects) noteRow(watches []placedWatch, f *family, h *held) {
 }
 
 // canCause is false if it takes no query to see that the work has not brought an oddity about.
-func (w Work) canCause(o oddity, noted suspects) bool {
+func (w Work) canCause(o oddity, noted oddSuspects) bool {
 	reaches := func(name string) bool { return w.reaches(tableNamed(name)) }
 	if slices.ContainsFunc(o.removals, reaches) || o.startsWithTax && reaches("tax_group") {
 		return true
@@ -131,12 +132,13 @@ func (w Work) canCause(o oddity, noted suspects) bool {
 
 // addUnnoted adds the suspects that a Loader cannot note. It does not see all
 // deletions, since the database itself makes those of a Kill And Fill.
-func (w Work) addUnnoted(ctx context.Context, tx pgx.Tx, o oddity, noted suspects) (suspects, error) {
-	suspected := suspects{all: noted.all, keys: slices.Clone(noted.keys)}
+func (w Work) addUnnoted(ctx context.Context, tx pgx.Tx, o oddity, noted oddSuspects) (oddSuspects, error) {
+	suspected := oddSuspects{all: noted.all, keys: slices.Clone(noted.keys)}
 	if o.startsWithTax && w.reaches(tableNamed("tax_group")) {
-		hadTax, err := isTrue(ctx, tx, hasTaxData(view{work: w.files, before: true}))
-		if err != nil || !hadTax {
-			return suspects{all: true}, err
+		before := view{work: w.files, before: true}
+		itemsCameFirst, err := isTrue(ctx, tx, fmt.Sprintf("not %s and exists (select from %s i)", hasTaxData(before), before.table("item")))
+		if err != nil || itemsCameFirst {
+			return oddSuspects{all: true}, err
 		}
 	}
 	for _, name := range o.removals {
@@ -148,7 +150,7 @@ func (w Work) addUnnoted(ctx context.Context, tx pgx.Tx, o oddity, noted suspect
 		if t.position(o.by) < 0 {
 			anyDeleted, err := isTrue(ctx, tx, "exists (select "+deleted+")")
 			if err != nil {
-				return suspects{}, err
+				return oddSuspects{}, err
 			}
 			suspected.all = anyDeleted
 			continue
@@ -156,7 +158,7 @@ func (w Work) addUnnoted(ctx context.Context, tx pgx.Tx, o oddity, noted suspect
 		rows, _ := tx.Query(ctx, fmt.Sprintf("select %s %s limit %d", o.by, deleted, mostSuspects+1), once)
 		keys, err := pgx.CollectRows(rows, pgx.RowTo[string])
 		if err != nil {
-			return suspects{}, err
+			return oddSuspects{}, err
 		}
 		for _, key := range keys {
 			suspected.add(key)

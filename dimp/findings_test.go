@@ -90,6 +90,9 @@ func codeOddities() []oddityCase {
 		{name: "a barcode in two stores", bundle: items(fill, inStores("A", "", scannedAs("1", "X")), inStores("B", "", scannedAs("2", "X")))},
 		{name: "a barcode that moves", before: []files{items(fill, inStores("A", "", scannedAs("1", "X")))},
 			bundle: items(fill, inStores("A", ""), inStores("B", "", scannedAs("1", "X")))},
+		{name: "a stored barcode among many new ones", before: []files{items(fill, inStores("A", "", scannedAs("CORP", "B7")))},
+			bundle: items(delta, catalogue(1, 10_500, "1")...),
+			kind:   "shared_barcode", where: "Item.xml:8 [B7]", says: "1, such as B7 (7, A)"},
 		{name: "more barcodes than are looked up one by one",
 			bundle: items(fill, append(catalogue(1, 10_500, "1"), inStores("A", "", scannedAs("04241", "B7")))...),
 			kind:   "shared_barcode", where: "Item.xml:10502 [B7]", says: "1, such as B7 (7, A)"},
@@ -288,4 +291,16 @@ func TestUndoEndsAHiddenOpeningPrice(t *testing.T) {
 	if kinds != "" {
 		t.Errorf("check still finds %s", kinds)
 	}
+}
+
+func TestOnlyUnknownValuesMakeOrphans(t *testing.T) {
+	t.Parallel()
+	s := storetest.New(t)
+	known := s.Import(storetest.Bundle(t, together(groupsAndRules("1"), items(fill, inStores("A", `TaxGroup="1"`)))))
+	messages := storetest.Messages(known)
+	if messages != "" {
+		t.Errorf("want no message, got:\n%s", messages)
+	}
+	unknown := s.Import(storetest.Bundle(t, items(delta, inStores("B", `TaxGroup="1"`), inStores("C", `TaxGroup="9" POSDepartmentID="8"`))))
+	storetest.Says(t, unknown, dimp.Processed, "unknown tax group: 1, such as C, which names 9", "unknown department: 1, such as C")
 }

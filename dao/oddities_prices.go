@@ -30,7 +30,10 @@ const pairColumns = `t.item_id, t.kind, t.event_id, t.component_id, t.detail_id,
 
 func (p *pricePair) targets() []any {
 	l := &p.listing
-	return []any{&p.item, &l.kind, &l.event[0], &l.event[1], &l.event[2], &l.store, (*int64)(&l.price), &p.otherStore, (*int64)(&p.otherPrice)}
+	return []any{
+		&p.item, &l.kind, &l.event[0], &l.event[1], &l.event[2], &l.store, (*int64)(&l.price),
+		&p.otherStore, (*int64)(&p.otherPrice),
+	}
 }
 
 func (p *pricePair) isListing(f *fact) bool {

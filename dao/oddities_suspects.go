@@ -136,7 +136,8 @@ func (w Work) addUnnoted(ctx context.Context, tx pgx.Tx, o oddity, noted oddSusp
 	suspected := oddSuspects{all: noted.all, keys: slices.Clone(noted.keys)}
 	if o.startsWithTax && w.reaches(tableNamed("tax_group")) {
 		before := view{work: w.files, before: true}
-		itemsCameFirst, err := isTrue(ctx, tx, fmt.Sprintf("not %s and exists (select from %s i)", hasTaxData(before), before.table("item")))
+		condition := fmt.Sprintf("not %s and exists (select from %s i)", hasTaxData(before), before.table("item"))
+		itemsCameFirst, err := isTrue(ctx, tx, condition)
 		if err != nil || itemsCameFirst {
 			return oddSuspects{all: true}, err
 		}

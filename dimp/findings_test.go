@@ -80,14 +80,18 @@ func codeOddities() []oddityCase {
 			kind: "rounded_code", where: "Item.xml:2 [4E+12]", says: "a spreadsheet has rounded: 1, such as 4E+12 (ID 4E+12)"},
 		{name: "a price for a rounded ID", bundle: pricing(delta, strings.Replace(changeOfA(1, "2020-01-01", "1"), `"A"`, `"5.1E+11"`, 1)),
 			kind: "rounded_code", where: "Pricing.xml:2 [5.1E+11]", says: "1, such as 5.1E+11 (named by price change 1)"},
-		{name: "codes with an E", bundle: items(delta, stocked("12E4", "1"), stocked("1E5", "1"), inStores("1.5", "", scannedAs("1", "1E5")))},
+		{name: "codes with an E",
+			bundle: items(delta, stocked("12E4", "1"), stocked("1E5", "1"), inStores("1.5", "", scannedAs("1", "1E5")))},
 
-		{name: "a barcode twice in a first load", bundle: items(fill, inStores("A", "", scannedAs("1", "X")), inStores("B", "", scannedAs("1", "X"))),
-			kind: "shared_barcode", where: "Item.xml:3 [X]", says: "1, such as X (A, B)"},
-		{name: "a chain-wide barcode on a second item", before: []files{items(fill, stocked("Z", "1"), inStores("A", "", scannedAs("CORP", "BA")))},
+		{name: "a barcode twice in a first load",
+			bundle: items(fill, inStores("A", "", scannedAs("1", "X")), inStores("B", "", scannedAs("1", "X"))),
+			kind:   "shared_barcode", where: "Item.xml:3 [X]", says: "1, such as X (A, B)"},
+		{name: "a chain-wide barcode on a second item",
+			before: []files{items(fill, stocked("Z", "1"), inStores("A", "", scannedAs("CORP", "BA")))},
 			bundle: items(delta, inStores("B", "", scannedAs("1", "BA"))),
 			kind:   "shared_barcode", where: "Item.xml:2 [BA]", says: "1, such as BA (A, B)"},
-		{name: "a barcode in two stores", bundle: items(fill, inStores("A", "", scannedAs("1", "X")), inStores("B", "", scannedAs("2", "X")))},
+		{name: "a barcode in two stores",
+			bundle: items(fill, inStores("A", "", scannedAs("1", "X")), inStores("B", "", scannedAs("2", "X")))},
 		{name: "a barcode that moves", before: []files{items(fill, inStores("A", "", scannedAs("1", "X")))},
 			bundle: items(fill, inStores("A", ""), inStores("B", "", scannedAs("1", "X")))},
 		{name: "a stored barcode among many new ones", before: []files{items(fill, inStores("A", "", scannedAs("CORP", "B7")))},
@@ -98,8 +102,9 @@ func codeOddities() []oddityCase {
 			kind:   "shared_barcode", where: "Item.xml:10502 [B7]", says: "1, such as B7 (7, A)"},
 	}
 	for _, code := range []string{"8.7123E+11", "8,7123E+11", "8.7123e11"} {
-		cases = append(cases, oddityCase{name: "the barcode " + code, bundle: items(delta, stocked("1", "1"), inStores("A", "", scannedAs("1", code))),
-			kind: "rounded_code", where: "Item.xml:3 [A]", says: "a spreadsheet has rounded: 1, such as A (barcode " + code + ")"})
+		cases = append(cases, oddityCase{name: "the barcode " + code,
+			bundle: items(delta, stocked("1", "1"), inStores("A", "", scannedAs("1", code))),
+			kind:   "rounded_code", where: "Item.xml:3 [A]", says: "a spreadsheet has rounded: 1, such as A (barcode " + code + ")"})
 	}
 	return cases
 }
@@ -109,9 +114,11 @@ func priceOddities() []oddityCase {
 	july := pricing(delta, promotionOfA(1, "2020-07-01", "2020-07-31", "8"))
 	changed := pricing(delta, changeOfA(2, "2020-01-01", "9"))
 	return []oddityCase{
-		{name: "a promotion that ends first", before: []files{atTen}, bundle: pricing(delta, promotionOfA(1, "2020-12-28", "2020-01-03", "8")),
-			kind: "ends_before_start", where: "Pricing.xml:2 [promotion 1]", says: "1, such as promotion 1 (from 2020-12-28"},
-		{name: "a promotion of one day", before: []files{atTen}, bundle: pricing(delta, promotionOfA(1, "2020-01-03", "2020-01-03", "10"))},
+		{name: "a promotion that ends first", before: []files{atTen},
+			bundle: pricing(delta, promotionOfA(1, "2020-12-28", "2020-01-03", "8")),
+			kind:   "ends_before_start", where: "Pricing.xml:2 [promotion 1]", says: "1, such as promotion 1 (from 2020-12-28"},
+		{name: "a promotion of one day", before: []files{atTen},
+			bundle: pricing(delta, promotionOfA(1, "2020-01-03", "2020-01-03", "10"))},
 
 		{name: "a dear promotion", before: []files{atTen}, bundle: pricing(delta, promotionOfA(1, "2999-07-01", "2999-07-31", "12")),
 			kind: "dear_promotion", where: "Pricing.xml:2 [A]", says: "1, such as A (12.00 by promotion 1 in place of 10.00)"},
@@ -120,7 +127,8 @@ func priceOddities() []oddityCase {
 		{name: "a promotion undercut by an opening price", bundle: items(delta, stocked("A", "7")),
 			before: []files{atTen, pricing(delta, promotionOfA(1, "2020-07-01", "2999-07-31", "8"))},
 			kind:   "dear_promotion", where: "Item.xml:2 [A]", says: "1, such as A (8.00 by promotion 1 in place of 7.00)"},
-		{name: "a promotion left dear by a deletion", bundle: pricing(delta, `<PriceChange ChangeType="DEL" ID="2" StartDate="2020-01-01"/>`),
+		{name: "a promotion left dear by a deletion",
+			bundle: pricing(delta, `<PriceChange ChangeType="DEL" ID="2" StartDate="2020-01-01"/>`),
 			before: []files{atTen, pricing(delta, changeOfA(2, "2020-01-01", "20"), promotionOfA(1, "2020-07-01", "2999-07-31", "15"))},
 			kind:   "dear_promotion", where: ":0 [A]", says: "1, such as A (15.00 by promotion 1 in place of 10.00)"},
 		{name: "a lower price after a promotion", before: []files{atTen, july}, bundle: pricing(delta, changeOfA(2, "2020-08-01", "7"))},
@@ -132,7 +140,8 @@ func priceOddities() []oddityCase {
 			kind: "negative_price", where: "Pricing.xml:2 [A]", says: "1, such as A (-3.00 by price change 2 in store 04241)"},
 
 		{name: "a hidden opening price", before: []files{atTen, changed}, bundle: items(delta, stocked("A", "12")),
-			kind: "hidden_opening_price", where: "Item.xml:2 [A]", says: "1, such as A (12.00 in store 04241, but 9.00 by price change 2)"},
+			kind: "hidden_opening_price", where: "Item.xml:2 [A]",
+			says: "1, such as A (12.00 in store 04241, but 9.00 by price change 2)"},
 		{name: "an opening price that catches up", before: []files{atTen, changed}, bundle: items(delta, stocked("A", "9"))},
 		{name: "an item with its price change", bundle: together(atTen, changed)},
 		{name: "an opening price with a newer price change", before: []files{atTen, changed},
@@ -156,7 +165,8 @@ func discountOddities() []oddityCase {
 		{name: "a rule that ends first", before: stock, bundle: pricing(delta, dealUntil("2019-01-01", buyA, percentOff("5", "B"))),
 			kind: "ends_before_start", where: "Pricing.xml:2 [discount rule 7]", says: "1, such as discount rule 7 (from 2020-01-01"},
 		{name: "a rule of 1000%", before: stock, bundle: pricing(delta, dealUntil("2999-01-01", buyA, percentOff("1000", "B"))),
-			kind: "discount_over_100", where: "Pricing.xml:2 [discount rule 7]", says: "1, such as discount rule 7 (1000% in store 04241)"},
+			kind: "discount_over_100", where: "Pricing.xml:2 [discount rule 7]",
+			says: "1, such as discount rule 7 (1000% in store 04241)"},
 		{name: "a threshold of 150%", before: stock, bundle: pricing(delta, dealUntil("2999-01-01", threshold, "")),
 			kind: "discount_over_100", where: "Pricing.xml:2 [discount rule 7]", says: "(150% in store 04241, at threshold T)"},
 		{name: "an event just over 100%", bundle: pricing(delta, event),
@@ -167,7 +177,8 @@ func discountOddities() []oddityCase {
 		{name: "a source that a fill drops", before: append(stock, free), bundle: items(fill, stocked("B", "10")),
 			kind: "discount_item", where: ":0 [discount rule 7]", says: "1, such as discount rule 7 (source A)"},
 		{name: "a class as the source", before: stock,
-			bundle: pricing(delta, dealUntil("2999-01-01", `<Sources Type="Class"><Source ID="SUMMER"/></Sources>`, percentOff("5", "B")))},
+			bundle: pricing(delta, dealUntil("2999-01-01", `<Sources Type="Class"><Source ID="SUMMER"/></Sources>`,
+				percentOff("5", "B")))},
 	}
 }
 
@@ -301,6 +312,7 @@ func TestOnlyUnknownValuesMakeOrphans(t *testing.T) {
 	if messages != "" {
 		t.Errorf("want no message, got:\n%s", messages)
 	}
-	unknown := s.Import(storetest.Bundle(t, items(delta, inStores("B", `TaxGroup="1"`), inStores("C", `TaxGroup="9" POSDepartmentID="8"`))))
+	unknown := s.Import(storetest.Bundle(t, items(delta, inStores("B", `TaxGroup="1"`),
+		inStores("C", `TaxGroup="9" POSDepartmentID="8"`))))
 	storetest.Says(t, unknown, dimp.Processed, "unknown tax group: 1, such as C, which names 9", "unknown department: 1, such as C")
 }

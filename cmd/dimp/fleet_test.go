@@ -69,7 +69,7 @@ func TestHeadOfficeActsOnAStore(t *testing.T) {
 
 	empty := publish(3, "KillAndFill", "", "--now")
 	office.awaitOutcomes(empty, "held:1")
-	linktest.Has(t, office.run("fleet", "status"), "Stores: 1 held.", "Item.xml: it would empty Item, removing 30 of 30 records\n")
+	linktest.Has(t, office.run("fleet", "status"), "Stores: 1 held.", "Item.xml: it would empty Item, removing 30 of 30 records; it would stop 30 of 30 barcodes from ringing up in store 04241, such as B1, and the limit is 25%\n")
 	office.run("fleet", "discard", empty)
 	office.awaitOutcomes(empty, "discarded:1")
 	db.Expect(price, "30|10")

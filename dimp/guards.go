@@ -190,7 +190,7 @@ func (j *judgement) checkNewItems(dbCtx context.Context) error {
 		items = humanize.Comma(int64(count)) + " items"
 	}
 	j.raise("new_unpriced", dto.ItemType, fmt.Sprintf(
-		"it would put %s on sale at zero or without a price, such as %s, and the limit is none when the bundle's Pricing file has failed",
+		"it would put %s on sale at zero or without a price, such as %s, while the bundle's Pricing file has failed",
 		items, example))
 	return nil
 }

@@ -103,7 +103,7 @@ func (a *attempt) copyRejects(ctx, dbCtx context.Context, w *manifests.Writer, s
 			break
 		}
 		if why == "" {
-			why = "applied already, but it must run again with a rejected record of the same key"
+			why = "not rejected, but it must run again with a lost record of the same key"
 		}
 		err = excerpt.Copy(position, func(line int) string {
 			m := mark{position: position, batch: batchAt(s.file, position)}

@@ -79,7 +79,17 @@ func FindMending(ctx context.Context, tx pgx.Tx, sha256, name string) (*Mending,
 func (m *Mending) readChanged(ctx context.Context, tx pgx.Tx, e *entity, later Work) error {
 	var queries []string
 	for _, t := range e.head().withDescendants() {
-		queries = append(queries, later.files.touched(t, names(t.columns[:e.width])))
+		key := names(t.columns[:e.width])
+		if !t.breaksTies {
+			queries = append(queries, later.files.touched(t, key))
+			continue
+		}
+		// A row that only got a new origin, to settle a tie, has no line.
+		written := later.files.has("source_file") + " and source_line <> 0"
+		ended := later.files.has("changed_file") + " and changed_line <> 0"
+		queries = append(queries,
+			fmt.Sprintf("select %s from %s where %s", key, t.live(), written),
+			fmt.Sprintf("select %s from %s where %s or %s", key, t.journal(), written, ended))
 	}
 	rows, _ := tx.Query(ctx, strings.Join(queries, " union all "), once, pgx.QueryResultFormats{pgx.BinaryFormatCode})
 	defer rows.Close()

@@ -118,6 +118,15 @@ func TestAMendedPriceKeepsItsPlaceInATie(t *testing.T) {
 			s.Expect(priceOfOne+", count(*) from store.price_event", "2.50|2")
 		}
 	})
+	t.Run("when settling it has touched another import's event", func(t *testing.T) {
+		s, first := rejecting(t, true, pricing(full, event(3, "9"), priceChange(3, "06-02", at("1,5"))))
+		s.Options.KeepGoodRecords = true
+		second := storetest.Unzip(t, s.Try(storetest.Bundle(t, pricing(full, event(1, "2,5"), event(2, "12")))).Rejects)
+		second["Pricing.xml"] = strings.ReplaceAll(second["Pricing.xml"], "2,5", "2.5")
+		s.Import(storetest.Bundle(t, second))
+		s.Import(storetest.Bundle(t, first))
+		s.Expect(priceOfOne, "1.50")
+	})
 	t.Run("before a later import's", func(t *testing.T) {
 		s, mended := rejecting(t, false, pricing(full, event(1, "1,5")))
 		s.Import(storetest.Bundle(t, pricing(full, event(2, "4"))))

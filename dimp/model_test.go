@@ -16,13 +16,15 @@ type values map[string]string
 
 // columns gives each kind of row the values that it has when nothing is sent.
 var columns = map[string]values{
-	"item":    {"cost": "", "taxable": "true"},
-	"text":    {"name": ""},
-	"store":   {"price": "", "vat": ""},
-	"barcode": {"returnable": "false"},
-	"event":   {"priority": "0"},
-	"listing": {"price": ""},
-	"cancel":  {},
+	"item":     {"cost": "", "taxable": "true"},
+	"text":     {"name": ""},
+	"store":    {"price": "", "vat": ""},
+	"barcode":  {"returnable": "false"},
+	"event":    {"kind": "", "priority": "0", "start": ""},
+	"listing":  {"price": ""},
+	"cancel":   {},
+	"rate":     {"percent": ""},
+	"customer": {"first": "", "last": ""},
 }
 
 // node is a record, or a child of one.
@@ -57,12 +59,39 @@ func (m model) drop(prefix string) {
 
 // file imports a file, all of whose records are of one kind.
 func (m model) file(kind, method string, records []record, batchSize int, keepGood bool) (c counts) {
-	isBad := func(r record) bool { return r.bad }
 	if method == fill && slices.ContainsFunc(records, isBad) {
 		good := len(slices.DeleteFunc(slices.Clone(records), isBad))
 		return counts{Rejected: len(records) - good, RolledBack: good}
 	} else if method == fill {
 		m.drop(kind + "/")
+	}
+	for batch := range slices.Chunk(records, batchSize) {
+		running := runOrder(method, batch, keepGood)
+		rejected := len(batch) - len(slices.DeleteFunc(slices.Clone(batch), isBad))
+		c.Rejected += rejected
+		c.RolledBack += len(batch) - rejected - len(running)
+		for _, i := range running {
+			if m.record(method, batch[i]) {
+				c.Applied++
+			} else {
+				c.Skipped++
+			}
+		}
+	}
+	return c
+}
+
+func isBad(r record) bool { return r.bad }
+
+// runOrder returns the indexes of the records of a batch that run, in the order in which they do.
+func runOrder(method string, batch []record, keepGood bool) (order []int) {
+	if slices.ContainsFunc(batch, isBad) && !keepGood {
+		return nil
+	}
+	for i, r := range batch {
+		if !r.bad {
+			order = append(order, i)
+		}
 	}
 	turn := func(r record) int {
 		switch {
@@ -73,22 +102,8 @@ func (m model) file(kind, method string, records []record, batchSize int, keepGo
 		}
 		return map[string]int{"DEL": 0, "ADD": 1, "UPD": 2, "UPS": 2}[r.nodes[0].change]
 	}
-	for batch := range slices.Chunk(records, batchSize) {
-		good := slices.DeleteFunc(slices.Clone(batch), isBad)
-		if c.Rejected += len(batch) - len(good); len(good) < len(batch) && !keepGood {
-			c.RolledBack += len(good)
-			continue
-		}
-		slices.SortStableFunc(good, func(a, b record) int { return turn(a) - turn(b) })
-		for _, r := range good {
-			if m.record(method, r) {
-				c.Applied++
-			} else {
-				c.Skipped++
-			}
-		}
-	}
-	return c
+	slices.SortStableFunc(order, func(a, b int) int { return turn(batch[a]) - turn(batch[b]) })
+	return order
 }
 
 func (m model) record(method string, r record) (applied bool) {
@@ -183,7 +198,11 @@ const (
 		union all select format('item/%s/text/%s/|%s', item_id, locale, name) from store.item_text
 		union all select format('item/%s/store/%s/|%s|%s', item_id, store_id, opening_price, vat_code) from store.store_item
 		union all select format('item/%s/store/%s/barcode/%s/|%s', item_id, store_id, barcode, returnable::text) from store.barcode
-		union all select format('event/%s/%s/|%s', event_id, store_id, priority) from store.price_event
+		union all select format('item/%s/store/%s/withdrawn/', item_id, store_id) from store.withdrawn_opening_price
+		union all select format('rate/%s/|%s', tax_group_id, trim_scale(percent)) from store.tax_rate
+		union all select format('customer/%s/|%s|%s', customer_id, first_name, last_name) from store.customer
+		union all select format('event/%s/%s/|%s|%s|%s', event_id, store_id, kind, priority, to_char(starts_at, 'MM-DD'))
+			from store.price_event
 		union all select format('event/%s/%s/listing/%s/%s/|%s', event_id, store_id, item_id, coalesce(to_char(starts_at, 'MM-DD'), '-'), price) from store.price_event_item
 		union all select format('event/%s/%s/cancel/%s/', event_id, store_id, item_id) from store.price_event_cancellation
 	) every(line) order by 1`

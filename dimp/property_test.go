@@ -66,29 +66,41 @@ func drawEvent(t *rapid.T) record {
 	if event.change == "cancel" {
 		return record{xml: cancellation(id), nodes: []node{event}, cancel: "1"}
 	}
-	var content string
-	for _, key := range some(t, "1/"+noStart, "1/06-10", "1/06-20", "10/"+noStart) {
+	event.sent["kind"], event.sent["start"] = "promotion", "06-01"
+	listings := event.list(t, some(t, "1/"+noStart, "1/06-10", "1/06-20", "10/"+noStart), prices)
+	attributes := event.send(t, "priority", `Priority=%q`, "0", "1", "")
+	nodes, storeIDs := event.inStores(some(t, stores...))
+	return record{xml: as(event.change, promotion(id, attributes, listings+storeIDs)), nodes: nodes}
+}
+
+// list gives an event listings, whose keys are an item and its start, and returns their XML.
+func (n *node) list(t *rapid.T, keys, prices []string) (xml string) {
+	for _, key := range keys {
 		item, day, _ := strings.Cut(key, "/")
 		price, start := pick(t, prices...), ""
 		if day != noStart {
 			start = ` StartDateTime="2026-` + day + `T00:00:00"`
 		}
-		event.children = append(event.children, node{kind: "listing", key: key, sent: values{"price": price}})
-		content += fmt.Sprintf(`<Item ID=%q%s><Price>%s</Price></Item>`, item, start, price)
+		n.children = append(n.children, node{kind: "listing", key: key, sent: values{"price": price}})
+		xml += fmt.Sprintf(`<Item ID=%q%s><Price>%s</Price></Item>`, item, start, price)
 	}
-	attributes, in := event.send(t, "priority", `Priority=%q`, "0", "1", ""), some(t, stores...)
+	return xml
+}
+
+// inStores returns a copy of an event for each of some stores, and the XML that names those.
+func (n node) inStores(in []string) (nodes []node, xml string) {
 	for _, store := range in {
-		content += "<StoreID>" + store + "</StoreID>"
+		xml += "<StoreID>" + store + "</StoreID>"
 	}
 	if len(in) == 0 {
 		in = []string{"04241"} // the bundle's
 	}
-	r := record{xml: as(event.change, promotion(id, attributes, content))}
 	for _, store := range in {
-		event.key = fmt.Sprint(id, "/", store)
-		r.nodes = append(r.nodes, event)
+		inStore := n
+		inStore.key += "/" + store
+		nodes = append(nodes, inStore)
 	}
-	return r
+	return nodes, xml
 }
 
 func TestHistoriesMatchTheModel(t *testing.T) {

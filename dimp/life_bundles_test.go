@@ -170,7 +170,7 @@ func drawLifePricing(t *rapid.T) record {
 	event := newNode("event", fmt.Sprint(id), pick(t, "ADD", "ADD", "ADD", "UPD", "DEL"))
 	event.sent["kind"], event.sent["start"] = "price_change", pick(t, "06-01", "06-01", "06-01", "06-05")
 	listed := some(t, "2/"+noStart, "1/06-10", "10/"+noStart)
-	if chance(t, 70) {
+	if chance(t, 70) || len(listed) == 0 && event.change == "ADD" {
 		listed = append(listed, "1/"+noStart)
 	}
 	// No two events have the same price, so that a till can tell which has won.

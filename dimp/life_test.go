@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
@@ -17,6 +18,8 @@ const (
 	lifeSteps = 8
 	// A restore takes as long as several whole lives, so only one life in so many has one.
 	livesPerRestore = 100
+	// tillPause leaves most of the processor to the import.
+	tillPause = 5 * time.Millisecond
 )
 
 // lifeEvents must each happen in a run, or it has proved too little.
@@ -159,6 +162,7 @@ func (l *life) readDuring(action func()) (seen []string) {
 			var state string
 			failure = l.till.QueryRow(context.WithoutCancel(acting), lifeQuery).Scan(&state)
 			seen = append(seen, state)
+			time.Sleep(tillPause)
 		}
 	}()
 	stop := func() {

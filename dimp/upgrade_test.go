@@ -33,7 +33,7 @@ var (
 	releasedHeld = together(
 		taxes(fill, taxRule("6")),
 		items(fill, catalogue(1, 2, "12")...),
-		pricing(fill, priceChange(2, "06-01", at("13"))))
+		pricing(fill, priceChange(1, "06-01", at("13"))))
 )
 
 const releasedHalfFinishedID, releasedHeldID = 2, 3

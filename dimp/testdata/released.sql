@@ -16,7 +16,7 @@ values
      now(), 'f', '', '/bundles/first-night', '', 't', 'en', 'America/Chicago', '04241', 'f'),
     (2, 'Customer.xml', 'a601d2edb590269891ba16542f3573080618fd0214af91eca9b277f4246c4298', '', '', 'failed', now(),
      now(), 'f', '', '/bundles/Customer.xml', '', 't', 'en', 'America/Chicago', '04241', 'f'),
-    (3, 'second-night', '86b5784d3eccd1006c7dcb0c7f5f36d1a0e6c9416ff21511223be9d120fe7eba', '', '', 'held', now(),
+    (3, 'second-night', '907d652c43b18b89cd45834d3415560d96c0990a0d402b763e89725e3f6d05ff', '', '', 'held', now(),
      now(), 'f', '', '/bundles/second-night', '', 't', 'en', 'America/Chicago', '04241', 'f');
 
 insert into dimp.import_file

@@ -150,14 +150,18 @@ func drawLifeItem(t *rapid.T) record {
 	if chance(t, 50) {
 		return drawItem(t)
 	}
-	item := newNode("item", ids[scattered(t, len(ids))], "UPS")
-	store := newNode("store", pick(t, "04241", "CORP"), "")
-	store.sent["price"] = pick(t, "10.00", "12.00", "90.00")
+	return itemOnSale(ids[scattered(t, len(ids))], pick(t, "04241", "CORP"), pick(t, "10.00", "12.00", "90.00"))
+}
+
+func itemOnSale(id, storeID, price string) record {
+	item := newNode("item", id, "UPS")
+	store := newNode("store", storeID, "")
+	store.sent["price"] = price
 	store.children = []node{newNode("barcode", "B"+item.key, "")}
 	item.children = []node{store}
 	xml := fmt.Sprintf(`<Item ChangeType="UPS" ID=%q AuthorizedForSale="true"><RetailStoreItem><RetailStoreID>%s</RetailStoreID>`+
 		`<RegularPrice>%s</RegularPrice><POSIdentity POSItemID="B%[1]s"/></RetailStoreItem></Item>`,
-		item.key, store.key, store.sent["price"])
+		id, storeID, price)
 	return record{xml: xml, nodes: []node{item}}
 }
 
@@ -166,7 +170,7 @@ func drawLifePricing(t *rapid.T) record {
 	if chance(t, 25) {
 		return drawEvent(t)
 	}
-	id := 11 + scattered(t, 3)
+	id := 11 + scattered(t, 4)
 	event := newNode("event", fmt.Sprint(id), pick(t, "ADD", "ADD", "ADD", "UPD", "DEL"))
 	event.sent["kind"], event.sent["start"] = "price_change", pick(t, "06-01", "06-01", "06-01", "06-05")
 	listed := some(t, "2/"+noStart, "1/06-10", "10/"+noStart)
@@ -224,6 +228,14 @@ func (l *life) drawFile(typ, method string) *lifeFile {
 func (l *life) drawBundle() (bundle []*lifeFile) {
 	t := l.t
 	batchSize, keepGood := pick(t, 2, 1000, 1, 3), chance(t, 50)
+	if l.onlyType != "" {
+		f := l.drawFile(l.onlyType, pick(t, delta, full))
+		f.batchSize, f.keepGood = batchSize, keepGood
+		if chance(t, 70) {
+			f.spoil(t)
+		}
+		return []*lifeFile{f}
+	}
 	percentOfBundles := map[string]int{"Tax": 20, "Customer": 20, "Item": 60, "Pricing": 60}
 	for _, typ := range lifeTypes {
 		lastChance := typ == "Pricing" && len(bundle) == 0

@@ -15,9 +15,10 @@ func (l *life) canMend(i *lifeImport) bool {
 	for _, f := range partial {
 		index := commitOf(l.commits, f)
 		for _, later := range l.commits[index+1:] {
-			mendedAlready := later.file == f
+			// Rejects name their file by its content, so they mend the latest import of that.
+			mendedOrRepeated := later.file.xml() == f.xml()
 			pricesWithdrawn := f.typ == "Item" && later.file.isPricingFill() && later.importID != i.id
-			if mendedAlready || pricesWithdrawn {
+			if mendedOrRepeated || pricesWithdrawn {
 				return false
 			}
 		}

@@ -62,10 +62,22 @@ func (l *life) logged(id int32) *dimp.Result {
 	return result
 }
 
+// stock imports every item, so that each has a price to compare.
+func (l *life) stock() {
+	f := &lifeFile{typ: "Item", method: full, batchSize: 1000}
+	for _, id := range ids {
+		f.records = append(f.records, itemOnSale(id, "CORP", "10.00"))
+	}
+	i := l.newImport([]*lifeFile{f})
+	options := l.options(i)
+	options.Approve = true
+	l.run(i, i.files, options, i.importCall)
+}
+
 func (l *life) importNew() {
 	i := l.newImport(l.drawBundle())
 	options := l.options(i)
-	options.Approve = chance(l.t, 25)
+	options.Approve = l.onlyType != "" || chance(l.t, 20)
 	options.Limits.RecordSize = lifeRecordLimit
 	l.t.Logf("import, skipping the guards %t", options.Approve)
 	if chance(l.t, 15) && l.kill(i, i.files, options, i.importCall) {

@@ -70,6 +70,10 @@ type life struct {
 	dataDir  string
 	happened map[string]int
 
+	// onlyType, if set, is the type of all new files. They are then small
+	// corrections, often faulty, so that rejects and ties meet each other.
+	onlyType string
+
 	commits []lifeCommit
 	imports []*lifeImport
 	// state is what lifeQuery gave after the last step.
@@ -89,6 +93,10 @@ func newLife(t *rapid.T, shared *storetest.Store, till *pgx.Conn, happened map[s
 }
 
 func (l *life) live(withRestore bool) {
+	if chance(l.t, 40) {
+		l.onlyType = pick(l.t, "Pricing", "Pricing", "Item")
+		l.stock()
+	}
 	var restore func()
 	for step := range lifeSteps {
 		if withRestore && step == 3 {

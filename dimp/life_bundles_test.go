@@ -102,16 +102,19 @@ func (f *lifeFile) lostKeys() (keys []string) {
 	return keys
 }
 
-// rejectsOf returns the records with a key that the rejects hold, as batches:
-// all from the batch that lost the first of them.
-func (f *lifeFile) rejectsOf(key string) (batches [][]int) {
+// rejectsOf returns the records with some keys that the rejects hold, as batches.
+// Those are all that have a key, from the batch that first lost one with it.
+func (f *lifeFile) rejectsOf(keys ...string) (batches [][]int) {
 	ran := slices.Concat(f.batches()...)
+	lost := map[string]bool{}
 	for _, batch := range f.withoutFaults().batches() {
-		batch = slices.DeleteFunc(batch, func(position int) bool { return f.records[position].key() != key })
-		losesOne := slices.ContainsFunc(batch, func(position int) bool { return !slices.Contains(ran, position) })
-		if losesOne || len(batches) > 0 {
-			batches = append(batches, batch)
+		for _, position := range batch {
+			key := f.records[position].key()
+			if !slices.Contains(ran, position) && slices.Contains(keys, key) {
+				lost[key] = true
+			}
 		}
+		batches = append(batches, slices.DeleteFunc(batch, func(position int) bool { return !lost[f.records[position].key()] }))
 	}
 	return batches
 }
@@ -245,12 +248,12 @@ func (l *life) drawBundle() (bundle []*lifeFile) {
 		f := l.drawFile(typ, []string{delta, full, fill, fill, delta}[scattered(t, 5)])
 		f.batchSize, f.keepGood = batchSize, keepGood
 		switch {
-		case chance(t, 5):
+		case chance(t, 3):
 			f.cutShort = true
-		case chance(t, 12):
+		case chance(t, 8):
 			f.oversized = true
 		}
-		for f.method != fill && chance(t, 35) || chance(t, 4) {
+		for f.method != fill && chance(t, 35) || chance(t, 2) {
 			f.spoil(t)
 		}
 		bundle = append(bundle, f)

@@ -18,14 +18,15 @@ import (
 func (l *life) kill(i *lifeImport, toRun []*lifeFile, options dimp.Options, call lifeCall) (committed bool) {
 	ctx, cancel := context.WithCancel(l.t.Context())
 	defer cancel()
-	way, moment := pick(l.t, "cut at a commit", "cut", "cancel"), 1+scattered(l.t, 6)
-	l.t.Logf("kill: %s, at moment %d", way, moment)
-	commitStep := 0
+	// A run has about four commits, each two steps of the wire. The last one has the data.
+	way, commitStep, batchesLeft := pick(l.t, "cut at a commit", "cut", "cancel"), 0, 0
 	if way == "cut at a commit" {
-		commitStep = moment
+		commitStep = pick(l.t, 8, 7, 6, 5, 4, 3, 2, 1, 9, 10)
+	} else {
+		batchesLeft = pick(l.t, 1, 2, 3, 5)
 	}
+	l.t.Logf("kill: %s, at step %d or batch %d", way, commitStep, batchesLeft)
 	wire := l.store.Wire(commitStep)
-	batchesLeft := (moment + 1) / 2
 	options.Progress = func(p dimp.Progress) {
 		if !p.Waiting {
 			batchesLeft--

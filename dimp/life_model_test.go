@@ -15,9 +15,14 @@ import (
 type lifeCommit struct {
 	importID int32
 	file     *lifeFile
-	// mended is set if the commit is the mended rejects of file. It has the keys of
-	// the records that were not skipped, and whether a later import had changed each.
-	mended map[string]bool
+	// mends is set if the commit is the mended rejects of file.
+	mends *lifeMending
+}
+
+// lifeMending says how mended rejects were imported.
+type lifeMending struct {
+	keys   []string // of the records that were not skipped
+	forced bool
 }
 
 // lifeState is the tables, and what else the rules need to know of their past.
@@ -25,8 +30,8 @@ type lifeState struct {
 	rows model
 	// changedAt is the record that last changed each row. It decides ties between price events.
 	changedAt map[string]recordPlace
-	// changedBy is the commit that last changed any row of each record key.
-	changedBy map[string]int
+	// changedBy is the commits that have changed any row of each record key.
+	changedBy map[string][]int
 	// sent is the store rows whose opening price each import has sent.
 	sent map[sentPrice]bool
 }
@@ -57,9 +62,9 @@ func commitOf(commits []lifeCommit, file *lifeFile) int {
 }
 
 func replayLife(commits []lifeCommit) *lifeState {
-	s := &lifeState{rows: model{}, changedAt: map[string]recordPlace{}, changedBy: map[string]int{}, sent: map[sentPrice]bool{}}
+	s := &lifeState{rows: model{}, changedAt: map[string]recordPlace{}, changedBy: map[string][]int{}, sent: map[sentPrice]bool{}}
 	for index, c := range commits {
-		if c.mended != nil {
+		if c.mends != nil {
 			s.mend(commits[:index], c)
 			continue
 		}
@@ -91,7 +96,7 @@ func (s *lifeState) play(index int, c lifeCommit, batches [][]int) {
 		}
 		for _, path := range s.rows.differences(beforeBatch) {
 			s.changedAt[path] = changedAt[path]
-			s.changedBy[recordKey(path)] = index
+			s.changedBy[recordKey(path)] = append(s.changedBy[recordKey(path)], index)
 		}
 	}
 }
@@ -141,19 +146,28 @@ func (s *lifeState) withdrawOpeningPrices(importID int32) {
 	}
 }
 
-// mend gives each mended record the rows that it would have had if its file had had no fault.
+// mend gives each mended record the rows that it would have had if its file had
+// had no fault. Forced rejects are simply the latest file.
 func (s *lifeState) mend(earlier []lifeCommit, c lifeCommit) {
-	index := commitOf(earlier, c.file)
 	faultless := lifeCommit{importID: c.importID, file: c.file.withoutFaults()}
+	before := maps.Clone(s.rows)
+	s.play(len(earlier), faultless, c.file.rejectsOf(c.mends.keys...))
+	if c.mends.forced {
+		return
+	}
+
+	// The files before it count as they have been mended since.
+	index := commitOf(earlier, c.file)
 	wanted := replayLife(earlier[:index])
+	for i := index + 1; i < len(earlier); i++ {
+		if earlier[i].isUnforcedMending() && commitOf(earlier, earlier[i].file) < index {
+			wanted.mend(earlier[:i], earlier[i])
+		}
+	}
+	clear(wanted.sent)
 	wanted.play(index, faultless, faultless.file.batches())
 
-	before := maps.Clone(s.rows)
-	for key, overtaken := range c.mended {
-		if overtaken {
-			s.play(index, faultless, c.file.rejectsOf(key))
-			continue
-		}
+	for _, key := range c.mends.keys {
 		s.rows.drop(key)
 		for _, path := range wanted.rows.under(key) {
 			s.rows[path] = wanted.rows[path]
@@ -165,10 +179,9 @@ func (s *lifeState) mend(earlier []lifeCommit, c lifeCommit) {
 			}
 		}
 	}
-	for _, path := range s.rows.differences(before) {
-		s.changedBy[recordKey(path)] = len(earlier)
-	}
 }
+
+func (c lifeCommit) isUnforcedMending() bool { return c.mends != nil && !c.mends.forced }
 
 // lifeListing is an item's price in an event of one store. Its start is a day such as 06-01.
 type lifeListing struct {

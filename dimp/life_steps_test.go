@@ -62,7 +62,7 @@ func (l *life) logged(id int32) *dimp.Result {
 	return result
 }
 
-// stock imports every item, so that each has a price to compare.
+// stock imports every item, so that there are prices to compare and for the guards to protect.
 func (l *life) stock() {
 	f := &lifeFile{typ: "Item", method: full, batchSize: 1000}
 	for _, id := range ids {
@@ -77,7 +77,9 @@ func (l *life) stock() {
 func (l *life) importNew() {
 	i := l.newImport(l.drawBundle())
 	options := l.options(i)
-	options.Approve = l.onlyType != "" || chance(l.t, 20)
+	// While something is held, more bundles get through, so that approvals come late.
+	somethingHeld := slices.ContainsFunc(l.imports, (*lifeImport).isHeld)
+	options.Approve = l.onlyType != "" || somethingHeld && chance(l.t, 60) || chance(l.t, 10)
 	options.Limits.RecordSize = lifeRecordLimit
 	l.t.Logf("import, skipping the guards %t", options.Approve)
 	if chance(l.t, 15) && l.kill(i, i.files, options, i.importCall) {
@@ -129,6 +131,10 @@ func (l *life) importAgain(i *lifeImport) {
 		l.expectStatuses(i, l.logged(i.id))
 		l.happened["import again forced"]++
 	}
+}
+
+func (l *life) isHeldAndOvertaken(i *lifeImport) bool {
+	return i.isHeld() && l.isOvertaken(i, i.waiting())
 }
 
 func (l *life) approve(i *lifeImport) {

@@ -93,8 +93,10 @@ func newLife(t *rapid.T, shared *storetest.Store, till *pgx.Conn, happened map[s
 }
 
 func (l *life) live(withRestore bool) {
-	if chance(l.t, 40) {
+	if chance(l.t, 30) {
 		l.onlyType = pick(l.t, "Pricing", "Pricing", "Item")
+	}
+	if l.onlyType != "" || chance(l.t, 70) {
 		l.stock()
 	}
 	var restore func()
@@ -127,8 +129,9 @@ func (l *life) drawStep() func() {
 	if len(l.commits) > 0 {
 		offer(1, l.editByHand)
 	}
-	offerFor(8, (*lifeImport).isHeld, l.approve)
-	offerFor(2, (*lifeImport).isHeld, l.discard)
+	offerFor(6, (*lifeImport).isHeld, l.approve)
+	offerFor(12, l.isHeldAndOvertaken, l.approve)
+	offerFor(3, (*lifeImport).isHeld, l.discard)
 	offerFor(3, l.canTryUndo, l.undo)
 	offerFor(6, l.canMend, l.mend)
 	offerFor(4, (*lifeImport).canReprocess, l.reprocess)

@@ -19,7 +19,7 @@ const (
 	// A restore takes as long as several whole lives, so only one life in so many has one.
 	livesPerRestore = 100
 	// tillPause leaves most of the processor to the import.
-	tillPause = 5 * time.Millisecond
+	tillPause = 15 * time.Millisecond
 )
 
 // lifeEvents must each happen in a run, or it has proved too little.
@@ -173,7 +173,10 @@ func (l *life) readDuring(action func()) (seen []string) {
 			var state string
 			failure = l.till.QueryRow(context.WithoutCancel(acting), lifeQuery).Scan(&state)
 			seen = append(seen, state)
-			time.Sleep(tillPause)
+			select {
+			case <-acting.Done():
+			case <-time.After(tillPause):
+			}
 		}
 	}()
 	stop := func() {

@@ -37,6 +37,7 @@ func (l *life) run(i *lifeImport, toRun []*lifeFile, options dimp.Options, call 
 }
 
 // runOrRefuse is run for old files, which must be refused if newer data has come, unless they are forced.
+// It reports whether they ran.
 func (l *life) runOrRefuse(what string, i *lifeImport, toRun []*lifeFile, options dimp.Options, call lifeCall) bool {
 	if l.isOvertaken(i, toRun) {
 		l.watch(func() {
@@ -82,9 +83,12 @@ func (l *life) importNew() {
 	options.Approve = l.onlyType != "" || somethingHeld && chance(l.t, 60) || chance(l.t, 10)
 	options.Limits.RecordSize = lifeRecordLimit
 	l.t.Logf("import, skipping the guards %t", options.Approve)
-	if chance(l.t, 15) && l.kill(i, i.files, options, i.importCall) {
-		l.importAgain(i)
-		return
+	if chance(l.t, 15) {
+		committed := l.kill(i, i.files, options, i.importCall)
+		if committed {
+			l.importAgain(i)
+			return
+		}
 	}
 	l.run(i, i.files, options, i.importCall)
 }
@@ -141,24 +145,29 @@ func (l *life) approve(i *lifeImport) {
 	options := l.options(i)
 	options.Limits.RecordSize = pick(l.t, lifeRecordLimit, 0)
 	held, toRun := i.filesThatAre(dimp.Held), i.waiting()
-	if len(held) > 1 && chance(l.t, 50) {
-		l.approveWithout(i, pick(l.t, held...), options)
-		return
-	}
 	// Over the same store, the same files can raise only the alarms that were shown.
 	mustApply := i.heldOver == l.state && len(held) == len(toRun) && !slices.ContainsFunc(held, isOversized)
 	l.t.Logf("approve %d, with the limit %d", i.id, options.Limits.RecordSize)
-	if !l.isOvertaken(i, toRun) && chance(l.t, 20) && l.kill(i, toRun, options, i.approveCall) {
-		return
+	if !l.isOvertaken(i, toRun) && chance(l.t, 25) {
+		committed := l.kill(i, toRun, options, i.approveCall)
+		if committed {
+			return
+		}
 	}
-	if l.runOrRefuse("approval", i, toRun, options, i.approveCall) && mustApply && i.isHeld() {
+	ran := l.runOrRefuse("approval", i, toRun, options, i.approveCall)
+	if ran && mustApply && i.isHeld() {
 		l.t.Fatalf("import %d is held again, though nothing has changed:\n%s", i.id, storetest.Messages(l.logged(i.id)))
 	}
 }
 
 func isOversized(f *lifeFile) bool { return f.oversized }
 
-func (l *life) approveWithout(i *lifeImport, left *lifeFile, options dimp.Options) {
+func (i *lifeImport) holdsSeveralFiles() bool { return len(i.filesThatAre(dimp.Held)) > 1 }
+
+func (l *life) approveWithoutOne(i *lifeImport) {
+	left := pick(l.t, i.filesThatAre(dimp.Held)...)
+	options := l.options(i)
+	options.Limits.RecordSize = pick(l.t, lifeRecordLimit, 0)
 	l.t.Logf("approve %d without %s, with the limit %d", i.id, left.name(), options.Limits.RecordSize)
 	options.Without = []string{left.name()}
 	toRun := slices.DeleteFunc(i.waiting(), func(f *lifeFile) bool { return f == left })

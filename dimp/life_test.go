@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	lifeSteps = 8
+	// Each step costs about a tenth of a second, so most lives are short.
+	shortLifeSteps, longLifeSteps = 5, 10
 	// A restore takes as long as several whole lives, so only one life in so many has one.
 	livesPerRestore = 100
 	// tillPause leaves most of the processor to the import.
@@ -34,7 +35,7 @@ var lifeEvents = []string{
 // After each step the tables and the prices must be the model's, and a till that
 // reads throughout must have seen only the state before the step or the one after.
 //
-// For a long run: go test ./dimp -run WholeLife -rapid.checks 2000
+// For a long run: go test ./dimp -run WholeLife -timeout 0 -v -rapid.checks 2000
 func TestWholeLifeMatchesTheModel(t *testing.T) {
 	t.Parallel()
 	shared := storetest.New(t)
@@ -100,11 +101,15 @@ func (l *life) live(withRestore bool) {
 		l.stock()
 	}
 	var restore func()
-	for step := range lifeSteps {
-		if withRestore && step == 3 {
+	steps := shortLifeSteps
+	if chance(l.t, 8) {
+		steps = longLifeSteps
+	}
+	for step := range steps {
+		if withRestore && step == 1 {
 			restore = l.backUp()
 		}
-		if withRestore && step == 5 {
+		if withRestore && step == 3 {
 			restore()
 		}
 		l.drawStep()()
@@ -129,13 +134,16 @@ func (l *life) drawStep() func() {
 	if len(l.commits) > 0 {
 		offer(1, l.editByHand)
 	}
-	offerFor(6, (*lifeImport).isHeld, l.approve)
-	offerFor(12, l.isHeldAndOvertaken, l.approve)
+	offerFor(4, (*lifeImport).isHeld, l.approve)
+	offerFor(15, l.isHeldAndOvertaken, l.approve)
+	offerFor(8, (*lifeImport).holdsSeveralFiles, l.approveWithoutOne)
 	offerFor(3, (*lifeImport).isHeld, l.discard)
 	offerFor(3, l.canTryUndo, l.undo)
 	offerFor(6, l.canMend, l.mend)
 	offerFor(4, (*lifeImport).canReprocess, l.reprocess)
-	offerFor(1, l.isLatestOfItsBundle, l.importAgain)
+	if chance(l.t, 40) {
+		offerFor(1, l.isLatestOfItsBundle, l.importAgain)
+	}
 	offerFor(2, func(i *lifeImport) bool { return l.isLatestOfItsBundle(i) && len(i.unfinished()) > 0 }, l.importAgain)
 	return steps[scattered(l.t, len(steps))]
 }

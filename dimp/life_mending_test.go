@@ -36,8 +36,9 @@ func (l *life) isTangledWith(f *lifeFile, later lifeCommit) bool {
 	}
 	own, other := commitOf(l.commits, f), commitOf(l.commits, later.file)
 	committedOutOfTurn := (other < own) != (l.commits[other].importID < l.commits[own].importID)
+	ran := slices.Concat(f.batches()...)
 	for _, key := range f.lostKeys() {
-		ranInPart := slices.ContainsFunc(slices.Concat(f.batches()...), func(position int) bool { return f.records[position].key() == key })
+		ranInPart := slices.ContainsFunc(ran, func(position int) bool { return f.records[position].key() == key })
 		if slices.Contains(later.mends.keys, key) && (committedOutOfTurn || other < own && ranInPart) {
 			return true
 		}

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -14,8 +15,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// Each check of a property is several imports. -rapid.checks asks for more.
-	if err := flag.Set("rapid.checks", "30"); err != nil {
+	// Each check of a property is several imports. RAPID_CHECKS or -rapid.checks asks for more.
+	if err := flag.Set("rapid.checks", cmp.Or(os.Getenv("RAPID_CHECKS"), "30")); err != nil {
 		panic(err)
 	}
 	storetest.Main(m)

@@ -18,7 +18,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/cluster"
+	"github.com/dimp/dimp/internal/appliance/cluster"
 )
 
 func check(errs ...error) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/fault"
 )
 
 // Status is the state of an import, or of one of its files.
@@ -177,7 +178,14 @@ type Message struct {
 	Key     string `json:"key,omitempty"`
 	Message string `json:"message"`
 	Count   int    `json:"count,omitempty"`
+	// Code names the kind of message, where programs need to know it.
+	Code string `json:"code,omitempty"`
+	// Advice is the end of Message that says what to do at the command line, if it has one.
+	Advice string `json:"advice,omitempty"`
 }
+
+// Text returns the message without its Advice.
+func (m Message) Text() string { return fault.Without(m.Message, m.Advice) }
 
 // NoMessages has lists that are empty, not nil, so that they are [] in JSON.
 func NoMessages() Messages { return Messages{Errors: []Message{}, Warnings: []Message{}} }

@@ -117,9 +117,9 @@ func readMessages(ctx context.Context, tx pgx.Tx, ids []int32, imports map[int32
 	var warning bool
 	var m Message
 	rows, _ := tx.Query(ctx, `
-		select import_id, coalesce(file_id, 0), is_warning, line, key, message, count
+		select import_id, coalesce(file_id, 0), is_warning, line, key, message, count, code, advice
 		from dimp.import_message where import_id = any($1) order by position`, ids)
-	_, err := pgx.ForEachRow(rows, []any{&importID, &fileID, &warning, &m.Line, &m.Key, &m.Message, &m.Count}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&importID, &fileID, &warning, &m.Line, &m.Key, &m.Message, &m.Count, &m.Code, &m.Advice}, func() error {
 		to := &imports[importID].Messages
 		if f := files[fileID]; f != nil {
 			to = &f.Messages

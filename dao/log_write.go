@@ -6,21 +6,20 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/database"
 	"github.com/dimp/dimp/internal/dto"
 )
-
-const importLock = 0x64696d70_01 // "dimp", and the first of its locks
 
 // Lock makes conn the one that imports, until it closes. If another holds the
 // lock it calls waiting, and waits.
 func Lock(ctx context.Context, conn *pgx.Conn, waiting func()) error {
 	var free bool
-	if err := conn.QueryRow(ctx, "select pg_try_advisory_lock($1)", importLock).Scan(&free); err != nil {
+	if err := conn.QueryRow(ctx, "select pg_try_advisory_lock($1)", database.ImportLock).Scan(&free); err != nil {
 		return err
 	}
 	if !free {
 		waiting()
-		if _, err := conn.Exec(ctx, "select pg_advisory_lock($1)", importLock); err != nil {
+		if _, err := conn.Exec(ctx, "select pg_advisory_lock($1)", database.ImportLock); err != nil {
 			return err
 		}
 	}
@@ -144,15 +143,17 @@ func RewindFile(ctx context.Context, tx pgx.Tx, f *File) error {
 func saveMessages(ctx context.Context, tx pgx.Tx, importID int32, fileID *int32, now Messages, saved *Messages) error {
 	save := func(warnings bool, messages []Message) error {
 		var lines, counts []int
-		var keys, texts []string
+		var keys, texts, codes, advice []string
 		for _, m := range messages {
 			lines, keys, texts, counts = append(lines, m.Line), append(keys, m.Key), append(texts, m.Message), append(counts, m.Count)
+			codes = append(codes, m.Code)
+			advice = append(advice, m.Advice)
 		}
 		_, err := tx.Exec(ctx, `
 			with old as (delete from dimp.import_message where import_id = $1 and file_id is not distinct from $2 and is_warning = $3)
-			insert into dimp.import_message (import_id, file_id, is_warning, line, key, message, count, position)
-			select $1, $2, $3, * from unnest($4::bigint[], $5::text[], $6::text[], $7::bigint[]) with ordinality`,
-			importID, fileID, warnings, lines, keys, texts, counts)
+			insert into dimp.import_message (import_id, file_id, is_warning, line, key, message, count, code, advice, position)
+			select $1, $2, $3, * from unnest($4::bigint[], $5::text[], $6::text[], $7::bigint[], $8::text[], $9::text[]) with ordinality`,
+			importID, fileID, warnings, lines, keys, texts, counts, codes, advice)
 		return err
 	}
 	if saved == nil || !slices.Equal(now.Errors, saved.Errors) {

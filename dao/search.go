@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/dimp/dimp/internal/database"
 )
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
@@ -60,14 +62,16 @@ func nameSearchPlan(text string) string {
 // tills or imports, and reports whether it did. A migration does not make it,
 // since it would double the time of a first load.
 func IndexNames(ctx context.Context, conn *pgx.Conn) (bool, error) {
-	const indexLock, large = 0x64696d70_06, 4 << 20
+	const large = 4 << 20
 	var wanted bool
 	if err := conn.QueryRow(ctx, `
 		select case when pg_relation_size('store.item_text') > $2 and not exists (select from pg_index where indexrelid = to_regclass('store.item_name_search') and indisvalid)
-			then pg_try_advisory_lock($1) else false end`, indexLock, large).Scan(&wanted); err != nil || !wanted {
+			then pg_try_advisory_lock($1) else false end`, database.NameIndexLock, large).Scan(&wanted); err != nil || !wanted {
 		return false, err
 	}
-	defer func() { _, _ = conn.Exec(context.WithoutCancel(ctx), "select pg_advisory_unlock($1)", indexLock) }() // else the connection is gone
+	defer func() {
+		_, _ = conn.Exec(context.WithoutCancel(ctx), "select pg_advisory_unlock($1)", database.NameIndexLock)
+	}() // else the connection is gone
 	var schema string
 	if _, err := conn.Exec(ctx, "create extension if not exists pg_trgm schema public"); err != nil {
 		return false, err

@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dimp/dimp/dao"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

@@ -58,7 +58,7 @@ func (r *run) earlierImport(dbCtx context.Context) (*Result, error) {
 func (r *run) repeat(earlier *Result, warning string) {
 	r.result = earlier
 	r.result.Repeat = true
-	r.result.Warn(Message{Message: warning})
+	r.result.Warn(Message{Code: codeRepeat, Message: warning})
 }
 
 // runAgain runs the rest of an earlier import, from a copy of its bundle.

@@ -101,7 +101,7 @@ func NewResult(path string) *Result {
 // Fail marks a Result as failed for a reason, and returns it.
 func Fail(result *Result, reason error) *Result {
 	result.Status, result.FinishedAt = Failed, now()
-	result.Errors = append(result.Errors, Message{Message: reason.Error()})
+	result.Errors = append(result.Errors, messageOf(reason))
 	return result
 }
 

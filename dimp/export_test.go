@@ -17,7 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 // exportOf returns the path of a store's export, and its content.

@@ -10,6 +10,8 @@ import (
 	"github.com/dimp/dimp/dao"
 )
 
+const seeCheck = "dimp check lists them"
+
 // warnOfFindings warns of what the applied files have made odd. These warnings
 // reject nothing, even under Strict.
 func (r *run) warnOfFindings(dbCtx context.Context, tx pgx.Tx, applied []*File) error {
@@ -19,8 +21,9 @@ func (r *run) warnOfFindings(dbCtx context.Context, tx pgx.Tx, applied []*File) 
 		return err
 	}
 	for _, o := range orphans {
-		r.result.Warn(Message{Message: fmt.Sprintf("new orphans: %s: %s, such as %s, which names %s; dimp check lists them",
-			o.What, humanize.Comma(int64(o.Count)), o.Examples[0].Key, o.Examples[0].Value)})
+		text := fmt.Sprintf("new orphans: %s: %s, such as %s, which names %s",
+			o.What, humanize.Comma(int64(o.Count)), o.Examples[0].Key, o.Examples[0].Value)
+		r.result.Warn(advised(o.Kind, text, seeCheck))
 	}
 
 	oddities, err := work.NewOddities(dbCtx, tx, r.loader)
@@ -37,10 +40,12 @@ func (r *run) warnOfFindings(dbCtx context.Context, tx pgx.Tx, applied []*File) 
 func (r *run) warnOfOddity(o dao.Oddity, applied []*File) {
 	key, value := shortKey(o.Examples[0].Key), shortKey(o.Examples[0].Value)
 	text := fmt.Sprintf("check this: %s: %s, such as %s (%s); %s", o.What, humanize.Comma(int64(o.Count)), key, value, o.Advice)
+	advice := ""
 	if o.Count > 1 {
-		text += "; dimp check lists them"
+		advice = seeCheck
 	}
-	warning := Message{Line: o.Line, Key: key, Message: text}
+	warning := advised(o.Kind, text, advice)
+	warning.Line, warning.Key = o.Line, key
 	for _, f := range applied {
 		if f.ID == o.FileID {
 			f.Warn(warning)

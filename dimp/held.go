@@ -18,14 +18,6 @@ import (
 	"github.com/dimp/dimp/internal/files"
 )
 
-// Refusal is an error that says why an import cannot be approved, discarded or
-// undone. Nothing has changed.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
-
-func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
-
 // Approve applies the held files of an import, and those that waited for them,
 // under the settings with which it was first read. It accepts the alarms for which
 // they were held. If the guards raise another, the files are held again. If newer

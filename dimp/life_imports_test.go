@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 // lifeImport is the model's entry in the import log.

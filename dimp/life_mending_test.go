@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 // canMend reports whether an import has rejects, and the rules say what importing them gives.

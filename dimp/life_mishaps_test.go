@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/backup"
+	"github.com/dimp/dimp/internal/appliance/backup"
 )
 
 // kill makes a call and stops it at a random moment: after a batch, or just

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 const allPrices = "select item_id, store.price('4241', item_id) from store.item order by 1"

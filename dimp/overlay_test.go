@@ -10,7 +10,7 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 const (

@@ -10,7 +10,6 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/translators"
-	"github.com/dimp/dimp/xsd"
 )
 
 // parcel is one batch of a file, with what was found while reading it.
@@ -161,11 +160,4 @@ func (b *bundle) take(p *parcel, record *translators.Record, position int) {
 	} else if record.Counted {
 		p.found.Read++
 	}
-}
-
-func messageOf(err error) Message {
-	if fault, ok := errors.AsType[*xsd.Error](err); ok {
-		return Message{Line: fault.Line, Message: fault.Message}
-	}
-	return Message{Message: err.Error()}
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 // at lists item 1 at a price. All days here are in 2026, in the store's zone.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 // Each fault is a text that is replaced to mend it.

@@ -39,9 +39,9 @@ func (a *attempt) runTask(ctx, dbCtx context.Context, t *task) error {
 		case skipIt:
 			a.options.skip(f, s)
 		case refuseIt:
-			failFile(f, Message{Message: fmt.Sprintf(
-				"while it waited, import %d (%s) brought newer %s data; to apply it all the same: dimp reprocess --force %d",
-				newer.ImportID, newer.Bundle, newer.Type, a.result.ID)})
+			failFile(f, advised(codeOvertaken,
+				fmt.Sprintf("while it waited, import %d (%s) brought newer %s data", newer.ImportID, newer.Bundle, newer.Type),
+				fmt.Sprintf("to apply it all the same: dimp reprocess --force %d", a.result.ID)))
 		case repeatFault:
 			f = v.trialOf(t, i)
 		case holdIt:
@@ -54,7 +54,7 @@ func (a *attempt) runTask(ctx, dbCtx context.Context, t *task) error {
 		case deferIt:
 			wait(f, waiting.ID, dependsOn(waiting))
 		case blockIt:
-			block(f, dependsOn(failed))
+			block(f, codeBlocked, dependsOn(failed))
 		}
 		if err := dao.SaveFile(dbCtx, a.tx, a.result.ID, f, nil); err != nil {
 			return err
@@ -106,13 +106,13 @@ func dependsOn(f *File) string {
 	return fmt.Sprintf("it depends on %s, which is %s; see to that first", f.Name, f.Status)
 }
 
-func block(f *File, reason string) {
-	failFile(f, Message{Message: reason})
+func block(f *File, code, reason string) {
+	failFile(f, Message{Code: code, Message: reason})
 	f.Status = Blocked
 }
 
 // wait blocks a file until the one with an ID is no longer held or waiting.
 func wait(f *File, ahead int32, reason string) {
-	block(f, reason)
+	block(f, codeWaiting, reason)
 	f.Waiting, f.WaitsFor = true, ahead
 }

@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 const priceOfOne = "select store.price('4241', '1', '2026-07-01')"

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 // shelfItems returns items that are on sale in tax group 100, each with some store rows.

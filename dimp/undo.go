@@ -73,7 +73,9 @@ func (r *run) filesToUndo(dbCtx context.Context, target *Result) ([]*File, error
 			return last, nil
 		}
 	}
-	return nil, refuse("import %d (%s) has brought %s data since; undo that first: dimp undo %[1]d", later.ImportID, later.Bundle, later.Type)
+	return nil, refuseWithAdvice(codeBuiltOn,
+		fmt.Sprintf("import %d (%s) has brought %s data since", later.ImportID, later.Bundle, later.Type),
+		fmt.Sprintf("undo that first: dimp undo %d", later.ImportID))
 }
 
 // builtOnBy returns the latest file of another import that builds on any of some files.

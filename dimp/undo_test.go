@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 func TestUndoGoesBackInOrder(t *testing.T) {

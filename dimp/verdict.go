@@ -132,11 +132,12 @@ func (a *attempt) hold(f *File, v *verdict) {
 			f.HeldFor = append(f.HeldFor, alarm.code)
 		}
 	}
-	message := fmt.Sprintf("it is held together with the %s data, since the tills get a bundle whole", v.alarms[0].typ)
 	if reasons != nil {
-		message = strings.Join(reasons, "; ") + "; " + a.adviceOnHold(v)
+		failFile(f, advised(codeHeld, strings.Join(reasons, "; "), a.adviceOnHold(v)))
+	} else {
+		text := fmt.Sprintf("it is held together with the %s data, since the tills get a bundle whole", v.alarms[0].typ)
+		failFile(f, Message{Code: codeHeldWith, Message: text})
 	}
-	failFile(f, Message{Message: message})
 	f.Status = Held
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/dimp/dimp/internal/seeded"
+	"github.com/dimp/dimp/internal/testkit/seeded"
 )
 
 func TestMain(m *testing.M) {

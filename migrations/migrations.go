@@ -12,6 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
+
+	"github.com/dimp/dimp/internal/database"
 )
 
 //go:embed *.sql
@@ -23,10 +25,7 @@ var ErrNewer = errors.New("the database was written by a newer dimp; upgrade dim
 // OldestPostgres is the first major version that dimp runs on.
 const OldestPostgres = 15
 
-const (
-	versionTable = "dimp.schema_version"
-	lockKey      = 0x64696d70_02 // "dimp", and the second of its locks
-)
+const versionTable = "dimp.schema_version"
 
 // Apply brings the database up to date. Processes may call it at the same time.
 func Apply(ctx context.Context, conn *pgx.Conn) error {
@@ -35,7 +34,7 @@ func Apply(ctx context.Context, conn *pgx.Conn) error {
 	}
 	// goose works on connections of its own while this one holds the lock.
 	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, "select pg_advisory_xact_lock($1)", lockKey); err != nil {
+		if _, err := tx.Exec(ctx, "select pg_advisory_xact_lock($1)", database.MigrationLock); err != nil {
 			return err
 		}
 		db := stdlib.OpenDB(*conn.Config())

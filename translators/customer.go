@@ -3,7 +3,7 @@ package translators
 import "github.com/dimp/dimp/internal/dto"
 
 var customerFeed = &Feed{
-	Type: dto.CustomerType, Root: "CustomerImport", private: true,
+	Type: dto.CustomerType, Root: "CustomerImport",
 	kinds: []kind{
 		record("CustomerGroup", "@ID", customerGroup),
 		record("PricingGroup", "@ID", pricingGroup),

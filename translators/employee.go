@@ -3,7 +3,7 @@ package translators
 import "github.com/dimp/dimp/internal/dto"
 
 var employeeFeed = &Feed{
-	Type: dto.EmployeeType, Root: "EmployeeImport", After: []dto.Type{dto.StoreType}, private: true,
+	Type: dto.EmployeeType, Root: "EmployeeImport", After: []dto.Type{dto.StoreType},
 	kinds: []kind{record("Employee", "EmployeeID", employee)},
 }
 

@@ -19,8 +19,7 @@ type Feed struct {
 	// After lists the types that must be imported first.
 	After []dto.Type
 
-	private bool // it holds personal data, which must stay out of messages
-	kinds   []kind
+	kinds []kind
 }
 
 // feeds is in an order that satisfies every After.
@@ -113,7 +112,7 @@ func uncounted(k kind) kind {
 }
 
 func (f *Feed) readerOptions(maxRecordSize int) xsd.Options {
-	options := xsd.Options{MaxRecordSize: maxRecordSize, Private: f.private}
+	options := xsd.Options{MaxRecordSize: maxRecordSize, Private: f.Type.IsPersonal()}
 	for _, k := range f.kinds {
 		options.Records = append(options.Records, k.path)
 	}

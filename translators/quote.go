@@ -41,7 +41,7 @@ func (f *Feed) Quote(source io.Reader, maxRecordSize int, spots []Spot, found fu
 		spots = slices.DeleteFunc(spots, func(s Spot) bool {
 			here := e.Line <= s.Line && s.Line <= lastLine(e) && strings.HasPrefix(key, s.Key) && (s.Key != "" || key == "")
 			if here {
-				found(s, fmt.Sprintf("%.4000s", near(e, s.Line, f.private).AppendXML(nil, 0)))
+				found(s, fmt.Sprintf("%.4000s", near(e, s.Line, f.Type.IsPersonal()).AppendXML(nil, 0)))
 			}
 			return here
 		})

@@ -42,7 +42,7 @@ func (f *Feed) NewReader(source io.Reader, schema *xsd.Schema, setting Setting, 
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{feed: f, source: xml, codec: codec{Setting: setting, private: f.private}}
+	r := &Reader{feed: f, source: xml, codec: codec{Setting: setting, private: f.Type.IsPersonal()}}
 	header(node{&r.codec, xml.Root()}, &r.Header)
 	r.early, r.codec.problems = r.codec.problems, nil
 	switch r.Header.Method {

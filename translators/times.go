@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/localtime"
 )
 
 const (
@@ -75,25 +76,9 @@ func moment(layout string, second bool) func(*codec, string) (time.Time, bool) {
 }
 
 // Local returns the moment at which the clocks of a zone show what wall shows
-// in UTC. If they show it twice, second picks the later. If they skip it, it is
-// as far past the jump as it is past the skipped hour's start. time.Date
-// promises neither, and west of Greenwich would start a price an hour early.
+// in UTC. If they show it twice, second picks the later.
 func Local(wall time.Time, zone *time.Location, second bool) time.Time {
-	const day = 24 * time.Hour
-	withOffsetOf := func(near time.Time) (time.Time, bool) {
-		_, offset := near.In(zone).Zone()
-		t := wall.Add(-time.Duration(offset) * time.Second).In(zone)
-		_, actual := t.Zone()
-		return t, actual == offset
-	}
-	before, beforeFits := withOffsetOf(wall.Add(-day))
-	if beforeFits && !second {
-		return before
-	}
-	if after, fits := withOffsetOf(wall.Add(day)); fits {
-		return after
-	}
-	return before
+	return localtime.Moment(wall, zone, second)
 }
 
 // inZone avoids the offsets with seconds that zones had before standard time,

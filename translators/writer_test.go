@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dimp/dimp/internal/dto"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 	"github.com/dimp/dimp/translators"
 	"github.com/dimp/dimp/xsd"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/lestrrat-go/libxml2"
 
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 	"github.com/dimp/dimp/translators"
 	"github.com/dimp/dimp/xsd"
 )

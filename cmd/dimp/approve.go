@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/serve"
 	databases "github.com/dimp/dimp/internal/database"
-	"github.com/dimp/dimp/internal/serve"
 )
 
 func (a *app) approveCommand() *cobra.Command {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dimp/dimp/internal/appliance/serve"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/links/bdi"
 	"github.com/dimp/dimp/internal/links/rfid"
-	"github.com/dimp/dimp/internal/serve"
 )
 
 func (a *app) bdiCommand() *cobra.Command {

@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/backup"
-	"github.com/dimp/dimp/internal/cluster"
+	"github.com/dimp/dimp/internal/appliance/backup"
+	"github.com/dimp/dimp/internal/appliance/cluster"
 	"github.com/dimp/dimp/migrations"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 
-	"github.com/dimp/dimp/internal/backup"
-	"github.com/dimp/dimp/internal/cluster"
-	"github.com/dimp/dimp/internal/settings"
+	"github.com/dimp/dimp/internal/appliance/backup"
+	"github.com/dimp/dimp/internal/appliance/cluster"
+	"github.com/dimp/dimp/internal/appliance/settings"
 	"github.com/dimp/dimp/migrations"
 )
 

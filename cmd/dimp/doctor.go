@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dimp/dimp/internal/backup"
-	"github.com/dimp/dimp/internal/cluster"
-	"github.com/dimp/dimp/internal/doctor"
+	"github.com/dimp/dimp/internal/appliance/backup"
+	"github.com/dimp/dimp/internal/appliance/cluster"
+	"github.com/dimp/dimp/internal/appliance/doctor"
 )
 
 // withoutSettings stands in for the hook that loads the settings.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dimp/dimp/internal/appliance/serve"
 	"github.com/dimp/dimp/internal/links/fbdi"
-	"github.com/dimp/dimp/internal/serve"
 )
 
 func (a *app) fbdiCommand() *cobra.Command {

@@ -17,8 +17,8 @@ import (
 
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/fleet"
-	"github.com/dimp/dimp/internal/fleet/fleettest"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/fleettest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 // startCluster starts three nodes that trust the keys in a folder.

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/dimp/dimp/internal/fleet"
-	"github.com/dimp/dimp/internal/links/linktest"
-	"github.com/dimp/dimp/internal/storetest"
-	"github.com/dimp/dimp/internal/transfer/transfertest"
+	"github.com/dimp/dimp/internal/testkit/linktest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
+	"github.com/dimp/dimp/internal/testkit/transfertest"
 )
 
 // member is a store with a database, that head office has enrolled.

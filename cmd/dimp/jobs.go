@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/jobs"
-	"github.com/dimp/dimp/internal/serve"
+	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/appliance/serve"
 )
 
 func (a *app) jobsCommand() *cobra.Command {

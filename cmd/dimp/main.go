@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/dimp/dimp/internal/settings"
+	"github.com/dimp/dimp/internal/appliance/settings"
 )
 
 // The exit codes are a promise to scripts.

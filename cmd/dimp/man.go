@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
 
+	"github.com/dimp/dimp/internal/appliance/settings"
 	"github.com/dimp/dimp/internal/files"
-	"github.com/dimp/dimp/internal/settings"
 )
 
 // manCommand writes what the package takes from dimp itself.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/office"
+	"github.com/dimp/dimp/internal/console/service"
 )
 
 func (a *app) planCommand() *cobra.Command {
@@ -59,7 +59,7 @@ func (a *app) printPreview(p *dimp.Preview) {
 		dimp.Blocked: "would wait behind a hold", dimp.Discarded: "would be imported without the files that are discarded",
 	}[p.Status]
 	fmt.Fprintf(a.out, "%s %s. Nothing was changed.\n", plain(p.Bundle), verdict)
-	if addressee := office.Addressee(p); addressee != "" {
+	if addressee := service.Addressee(p); addressee != "" {
 		fmt.Fprintln(a.out, plain(addressee))
 	}
 	a.printFiles(p.Result)

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/serve"
 	"github.com/dimp/dimp/internal/links/bdi"
 	"github.com/dimp/dimp/internal/links/rfid"
-	"github.com/dimp/dimp/internal/serve"
 	"github.com/dimp/dimp/internal/sheet"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dimp/dimp/internal/appliance/serve"
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/links/rib"
-	"github.com/dimp/dimp/internal/serve"
 	"github.com/dimp/dimp/xsd"
 )
 

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/dimp/dimp/internal/appliance/serve"
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/links/rib"
-	"github.com/dimp/dimp/internal/serve"
 )
 
 func (a *app) hospitalCommand() *cobra.Command {

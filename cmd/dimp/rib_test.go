@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/dimp/dimp/internal/bus"
-	"github.com/dimp/dimp/internal/links/linktest"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/linktest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 func TestEveryMessageTakesEffectOnceAndInOrder(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/serve"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/links/rtlog"
-	"github.com/dimp/dimp/internal/serve"
 )
 
 func (a *app) rtlogCommand() *cobra.Command {

@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 func must(t *testing.T, err error) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/overlay"
 	"github.com/dimp/dimp/internal/sheet"
+	"github.com/dimp/dimp/internal/store/overlay"
 )
 
 func (a *app) taxOverlayCommand() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dimp/dimp/internal/access"
+	"github.com/dimp/dimp/internal/console/access"
 )
 
 func (a *app) tokenCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
-	"github.com/dimp/dimp/internal/why"
+	"github.com/dimp/dimp/internal/store/why"
 )
 
 func (a *app) whyCommand() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/jobs"
-	"github.com/dimp/dimp/internal/office"
+	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/console/service"
 )
 
 const apiPrefix = "/api/v1"
@@ -46,7 +46,7 @@ type (
 	}
 )
 
-func (p Paging) page() office.Page { return office.Page(p) }
+func (p Paging) page() service.Page { return service.Page(p) }
 
 type reply[T any] struct{ Body T }
 
@@ -93,12 +93,12 @@ func sendJSON[T any](c *Console, w http.ResponseWriter, status int, body T) erro
 }
 
 // finished waits for a task that may not have started.
-func finished(ctx context.Context, t *office.Task, err error) (office.Outcome, error) {
+func finished(ctx context.Context, t *service.Task, err error) (service.Outcome, error) {
 	if err == nil {
 		err = t.Wait(ctx)
 	}
 	if err != nil {
-		return office.Outcome{}, err
+		return service.Outcome{}, err
 	}
 	return t.Outcome, nil
 }
@@ -123,14 +123,14 @@ func (c *Console) declareAPI(version string) {
 	config.Security = []map[string][]string{{"token": {}}}
 	c.api = humago.New(newBatchMux(c.mux), config)
 
-	route(c, http.MethodGet, "/overview", "Whether last night worked", func(ctx context.Context, _ *struct{}) (*office.Overview, error) { return c.Overview(ctx) })
+	route(c, http.MethodGet, "/overview", "Whether last night worked", func(ctx context.Context, _ *struct{}) (*service.Overview, error) { return c.Overview(ctx) })
 	route(c, http.MethodGet, "/activities", "The progress of plans and imports that were asked for here",
-		func(context.Context, *struct{}) ([]office.Activity, error) { return c.Activities(), nil })
+		func(context.Context, *struct{}) ([]service.Activity, error) { return c.Activities(), nil })
 	route(c, http.MethodGet, "/items", "Find items by ID, barcode or name", func(ctx context.Context, in *Search) ([]dao.Label, error) { return c.Items(ctx, in.Text, in.page()) })
 	route(c, http.MethodGet, "/items/{id}", "An item's price, why, and its timeline", func(ctx context.Context, in *struct {
 		ID    string `path:"id" doc:"An item's ID, or a barcode"`
 		Store string `query:"store"`
-	}) (*office.Item, error) {
+	}) (*service.Item, error) {
 		return c.Item(ctx, in.ID, in.Store)
 	})
 	c.declareImports()
@@ -148,16 +148,16 @@ func (c *Console) declareImports() {
 		outcome, err := finished(ctx, t, err)
 		return outcome.Preview, err
 	})
-	route(c, http.MethodGet, "/imports/{id}/errors", "An import's errors, with their XML", func(ctx context.Context, in *ImportPage) ([]office.Fault, error) {
+	route(c, http.MethodGet, "/imports/{id}/errors", "An import's errors, with their XML", func(ctx context.Context, in *ImportPage) ([]service.Fault, error) {
 		i, err := c.Import(ctx, in.ID)
 		if err != nil {
 			return nil, err
 		}
 		t, err := c.Excerpts(ctx, i, in.page())
 		outcome, err := finished(ctx, t, err)
-		return withXML(office.Cut(office.Faults(i), in.page()), outcome), err
+		return withXML(service.Cut(service.Faults(i), in.page()), outcome), err
 	})
-	route(c, http.MethodGet, "/imports/{id}/price-changes", "The prices that an import changed", func(ctx context.Context, in *ImportPage) (*office.PriceChanges, error) {
+	route(c, http.MethodGet, "/imports/{id}/price-changes", "The prices that an import changed", func(ctx context.Context, in *ImportPage) (*service.PriceChanges, error) {
 		i, err := c.Import(ctx, in.ID)
 		if err != nil {
 			return nil, err
@@ -190,7 +190,7 @@ func (c *Console) declareImports() {
 		&huma.Param{Name: "plain", In: "query", Description: "Do not mark cells as text for a spreadsheet", Schema: &huma.Schema{Type: huma.TypeBoolean}})
 }
 
-func withXML(faults []office.Fault, o office.Outcome) []office.Fault {
+func withXML(faults []service.Fault, o service.Outcome) []service.Fault {
 	for i := range faults {
 		faults[i].XML = o.Excerpts[faults[i].Spot()]
 	}
@@ -201,7 +201,7 @@ func (c *Console) declareUploads() {
 	o := operation(http.MethodPost, "/uploads", "Upload a bundle, as the body or as a form's file")
 	o.Parameters = []*huma.Param{{Name: "name", In: "query", Description: "The bundle's name, unless it is a form's file", Schema: &huma.Schema{Type: huma.TypeString}}}
 	o.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/octet-stream": {}, "multipart/form-data": {}}}
-	o.Responses = map[string]*huma.Response{"201": {Description: "The upload", Content: c.jsonOf(reflect.TypeFor[office.Upload]())}}
+	o.Responses = map[string]*huma.Response{"201": {Description: "The upload", Content: c.jsonOf(reflect.TypeFor[service.Upload]())}}
 	c.plainRoute(o, func(w http.ResponseWriter, r *http.Request) error {
 		u, err := c.Receive(w, r)
 		if err != nil {
@@ -209,7 +209,7 @@ func (c *Console) declareUploads() {
 		}
 		return sendJSON(c, w, http.StatusCreated, u)
 	})
-	route(c, http.MethodGet, "/uploads", "Uploads that wait", func(context.Context, *struct{}) ([]office.Upload, error) { return c.Uploads(), nil })
+	route(c, http.MethodGet, "/uploads", "Uploads that wait", func(context.Context, *struct{}) ([]service.Upload, error) { return c.Uploads(), nil })
 	route(c, http.MethodDelete, "/uploads/{id}", "Remove an upload", func(_ context.Context, in *UploadID) (struct{}, error) { return struct{}{}, c.RemoveUpload(in.ID) })
 	route(c, http.MethodGet, "/uploads/{id}/plan", "What importing an upload would do", func(ctx context.Context, in *UploadID) (*dimp.Preview, error) {
 		u, err := c.Upload(in.ID)

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/dao"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 func TestEveryRouteNeedsTheToken(t *testing.T) {

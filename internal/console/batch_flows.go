@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dimp/dimp/internal/jobs"
+	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/links/bdi"
 )

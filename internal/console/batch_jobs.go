@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dimp/dimp/internal/jobs"
+	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/links"
-	"github.com/dimp/dimp/internal/office"
 )
 
 // batchMux keeps the routes that start with a job's name apart. Some paths fit both
@@ -71,8 +71,8 @@ func (c *Console) jobExecutions(ctx context.Context, job string, p Paging) ([]jo
 
 // batchList returns the jobs or the flows.
 func (c *Console) batchList(ctx context.Context, flows bool, in *JobSearch) ([]jobs.State, error) {
-	all, err := c.Jobs(ctx, in.Text, in.All, office.Page{Limit: 1 << 20})
-	return office.Cut(slices.DeleteFunc(all, func(job jobs.State) bool { return c.BDI.IsFlow(job.Name) != flows }), in.page()), err
+	all, err := c.Jobs(ctx, in.Text, in.All, service.Page{Limit: 1 << 20})
+	return service.Cut(slices.DeleteFunc(all, func(job jobs.State) bool { return c.BDI.IsFlow(job.Name) != flows }), in.page()), err
 }
 
 func (c *Console) running(ctx context.Context, flows bool) ([]jobs.State, error) {

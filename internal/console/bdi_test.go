@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/dimp/dimp/internal/links/bdi"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 func TestTheCatalogueGoesToAnExternalApplication(t *testing.T) {

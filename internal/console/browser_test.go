@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/dimp/dimp/internal/sample"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 // browser is headless Chromium on a site. It uses the keyboard only.

@@ -17,15 +17,15 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/access"
-	"github.com/dimp/dimp/internal/jobs"
+	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/console/access"
+	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/links"
-	"github.com/dimp/dimp/internal/office"
 )
 
 // Console serves one office.
 type Console struct {
-	*office.Office
+	*service.Service
 	gate  *access.Gate
 	mux   *http.ServeMux
 	api   huma.API
@@ -33,8 +33,8 @@ type Console struct {
 }
 
 // Mount adds the pages and the API to a mux, which the gate must guard.
-func Mount(mux *http.ServeMux, o *office.Office, gate *access.Gate, version string) {
-	c := &Console{Office: o, gate: gate, mux: mux, views: parseViews(o.Zone)}
+func Mount(mux *http.ServeMux, o *service.Service, gate *access.Gate, version string) {
+	c := &Console{Service: o, gate: gate, mux: mux, views: parseViews(o.Zone)}
 	c.declareAPI(version)
 	c.declarePages()
 	c.declareRTLog()
@@ -51,17 +51,17 @@ func (c *Console) statusOf(err error) int {
 	_, large := errors.AsType[*http.MaxBytesError](err)
 	const badText = "22021" // a NUL or a broken character in what was asked for
 	switch {
-	case errors.Is(err, office.ErrNotFound), errors.Is(err, jobs.ErrNoJob), errors.Is(err, jobs.ErrNoRun):
+	case errors.Is(err, service.ErrNotFound), errors.Is(err, jobs.ErrNoJob), errors.Is(err, jobs.ErrNoRun):
 		return http.StatusNotFound
 	case refused, errors.Is(err, links.ErrConflict), errors.Is(err, jobs.ErrNotRunning), errors.Is(err, jobs.ErrRunning), errors.Is(err, jobs.ErrDisabled):
 		return http.StatusConflict
-	case errors.Is(err, office.ErrInvalid), dao.HasCode(err, badText):
+	case errors.Is(err, service.ErrInvalid), dao.HasCode(err, badText):
 		return http.StatusBadRequest
-	case large, errors.Is(err, office.ErrTooLarge):
+	case large, errors.Is(err, service.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge
-	case errors.Is(err, office.ErrBusy), errors.Is(err, access.ErrTooMany):
+	case errors.Is(err, service.ErrBusy), errors.Is(err, access.ErrTooMany):
 		return http.StatusTooManyRequests
-	case errors.Is(err, office.ErrForbidden):
+	case errors.Is(err, service.ErrForbidden):
 		return http.StatusForbidden
 	case errors.Is(err, access.ErrWrongToken):
 		return http.StatusUnauthorized
@@ -75,7 +75,7 @@ func (c *Console) statusOf(err error) int {
 func (c *Console) importIn(r *http.Request) (*dimp.Result, error) {
 	id, err := strconv.ParseInt(r.PathValue("id"), 10, 32)
 	if err != nil {
-		return nil, fmt.Errorf("import %q: %w", r.PathValue("id"), office.ErrNotFound)
+		return nil, fmt.Errorf("import %q: %w", r.PathValue("id"), service.ErrNotFound)
 	}
 	return c.Import(r.Context(), int32(id))
 }
@@ -87,7 +87,7 @@ func attach(w http.ResponseWriter, mediaType, name string) {
 
 // mayHaveRejects keeps passwords and customers' details from a reader.
 func mayHaveRejects(ctx context.Context, i *dimp.Result) bool {
-	return access.RoleIn(ctx) == access.Operator || !slices.ContainsFunc(i.Files, func(f *dimp.File) bool { return office.IsPersonal(f) && f.Rejected+f.RolledBack > 0 })
+	return access.RoleIn(ctx) == access.Operator || !slices.ContainsFunc(i.Files, func(f *dimp.File) bool { return service.IsPersonal(f) && f.Rejected+f.RolledBack > 0 })
 }
 
 func (c *Console) sendRejects(w http.ResponseWriter, r *http.Request) error {
@@ -95,11 +95,11 @@ func (c *Console) sendRejects(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	} else if !mayHaveRejects(r.Context(), i) {
-		return fmt.Errorf("%w: the rejects hold personal data, and this token can only read", office.ErrForbidden)
+		return fmt.Errorf("%w: the rejects hold personal data, and this token can only read", service.ErrForbidden)
 	}
 	file, err := os.Open(i.Rejects)
 	if err != nil {
-		return fmt.Errorf("%w: import %d has no rejects, or they are past archive_retention", office.ErrNotFound, i.ID)
+		return fmt.Errorf("%w: import %d has no rejects, or they are past archive_retention", service.ErrNotFound, i.ID)
 	}
 	defer file.Close()
 	attach(w, "application/zip", filepath.Base(i.Rejects))

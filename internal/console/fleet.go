@@ -5,8 +5,8 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/fleet"
-	"github.com/dimp/dimp/internal/office"
 )
 
 func (c *Console) declareFleet() {
@@ -40,11 +40,11 @@ func (c *Console) fleetPage(w http.ResponseWriter, r *http.Request) error {
 	case err == nil:
 		page.Bundles, page.Errors = pageOf(newPager(r, "bundles", size), page.Chain.Bundles), pageOf(newPager(r, "errors", size), page.Chain.Errors)
 		page.Stragglers, page.Stores = pageOf(newPager(r, "stragglers", size), page.Chain.Stragglers), pageOf(newPager(r, "stores", size), page.Chain.Stores)
-	case errors.Is(err, office.ErrNotFound):
+	case errors.Is(err, service.ErrNotFound):
 		return err
-	case errors.Is(err, office.ErrInvalid):
+	case errors.Is(err, service.ErrInvalid):
 		page.Off = true
-	case !errors.Is(err, office.ErrForbidden):
+	case !errors.Is(err, service.ErrForbidden):
 		page.Problem = err.Error()
 	}
 	return render(c, w, r, http.StatusOK, "fleet", frame[fleetPage]{Title: "The fleet", Data: page})

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/dimp/dimp/internal/fleet"
-	"github.com/dimp/dimp/internal/fleet/fleettest"
+	"github.com/dimp/dimp/internal/testkit/fleettest"
 )
 
 // useFleet makes the site head office, with a store that is done, one that failed and one that is off.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/office"
+	"github.com/dimp/dimp/internal/console/service"
 )
 
 // patience is how long a page waits for its tasks before it shows their progress instead.
@@ -16,12 +16,12 @@ const patience = 2 * time.Second
 
 // part is a part of a page that a task works out.
 type part struct {
-	office.Outcome
-	Pending *office.Activity
+	service.Outcome
+	Pending *service.Activity
 	Problem string
 }
 
-func partOf(patient context.Context, t *office.Task, err error) *part {
+func partOf(patient context.Context, t *service.Task, err error) *part {
 	if err == nil {
 		if _ = t.Wait(patient); !t.Done() {
 			return &part{Pending: new(t.Activity())}
@@ -38,7 +38,7 @@ type importPage struct {
 	*dimp.Result
 	Plan, Prices        *part
 	PricePager          *pager
-	Faults              list[office.Fault]
+	Faults              list[service.Fault]
 	CanUndo, HasRejects bool
 	// HeldFiles names those that an approval can leave out.
 	HeldFiles []string
@@ -53,7 +53,7 @@ func (c *Console) oneImport(w http.ResponseWriter, r *http.Request) error {
 	patient, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	page := importPage{
-		Result: i, Faults: pageOf(newPager(r, "errors", 10), office.Faults(i)), PricePager: newPager(r, "prices", pageSize),
+		Result: i, Faults: pageOf(newPager(r, "errors", 10), service.Faults(i)), PricePager: newPager(r, "prices", pageSize),
 		CanUndo:    i.Undoes == 0 && i.Status != dimp.Running && slices.ContainsFunc(i.Files, func(f *dimp.File) bool { return f.Stands() && !f.Pruned }),
 		HasRejects: i.Rejects != "" && mayHaveRejects(ctx, i),
 	}
@@ -63,7 +63,7 @@ func (c *Console) oneImport(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	refresh := i.Status == dimp.Running
-	await := func(t *office.Task, err error) *part {
+	await := func(t *service.Task, err error) *part {
 		p := partOf(patient, t, err)
 		refresh = refresh || p.Pending != nil
 		return p
@@ -74,7 +74,7 @@ func (c *Console) oneImport(w http.ResponseWriter, r *http.Request) error {
 	if len(page.Faults.Entries) > 0 && i.Status != dimp.Running {
 		withXML(page.Faults.Entries, await(c.Excerpts(ctx, i, page.Faults.Pager.Page)).Outcome)
 	}
-	if office.HasPriceChanges(i) {
+	if service.HasPriceChanges(i) {
 		if page.Prices = await(c.PriceChanges(ctx, i, page.PricePager.Page)); page.Prices.Prices != nil {
 			page.PricePager.of(page.Prices.Prices.Total)
 		}
@@ -113,7 +113,7 @@ func (c *Console) task(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (c *Console) uploads(w http.ResponseWriter, r *http.Request) error {
-	return render(c, w, r, http.StatusOK, "uploads", frame[[]office.Upload]{Title: "Upload a bundle", Data: c.Uploads()})
+	return render(c, w, r, http.StatusOK, "uploads", frame[[]service.Upload]{Title: "Upload a bundle", Data: c.Uploads()})
 }
 
 func (c *Console) receive(w http.ResponseWriter, r *http.Request) error {
@@ -125,9 +125,9 @@ func (c *Console) receive(w http.ResponseWriter, r *http.Request) error {
 }
 
 type uploadPage struct {
-	office.Upload
+	service.Upload
 	Plan   *part
-	Faults list[office.Fault]
+	Faults list[service.Fault]
 }
 
 func (c *Console) upload(w http.ResponseWriter, r *http.Request) error {
@@ -140,7 +140,7 @@ func (c *Console) upload(w http.ResponseWriter, r *http.Request) error {
 	t, err := c.UploadPlan(r.Context(), u)
 	page := uploadPage{Upload: u, Plan: partOf(patient, t, err)}
 	if p := page.Plan.Preview; p != nil {
-		page.Faults = pageOf(newPager(r, "errors", 10), office.Faults(p.Result))
+		page.Faults = pageOf(newPager(r, "errors", 10), service.Faults(p.Result))
 	}
 	return render(c, w, r, http.StatusOK, "upload", frame[uploadPage]{Title: u.Name, Refresh: page.Plan.Pending != nil, Data: page})
 }

@@ -11,10 +11,10 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/access"
-	"github.com/dimp/dimp/internal/inbox"
-	"github.com/dimp/dimp/internal/jobs"
-	"github.com/dimp/dimp/internal/office"
+	"github.com/dimp/dimp/internal/appliance/inbox"
+	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/console/access"
+	"github.com/dimp/dimp/internal/console/service"
 )
 
 func (c *Console) declarePages() {
@@ -25,7 +25,7 @@ func (c *Console) declarePages() {
 		"GET /uploads": c.uploads, "POST /uploads": c.receive, "GET /uploads/{id}": c.upload, "POST /uploads/{id}/import": c.importUpload, "POST /uploads/{id}/remove": c.removeUpload,
 		"GET /jobs": c.jobs, "GET /jobs/{name}": c.job, "POST /jobs/{name}/{action}": c.tellJob,
 		"GET /": func(http.ResponseWriter, *http.Request) error {
-			return fmt.Errorf("this page was %w", office.ErrNotFound)
+			return fmt.Errorf("this page was %w", service.ErrNotFound)
 		},
 	} {
 		c.page(pattern, handle)
@@ -75,8 +75,8 @@ func (c *Console) signOut(w http.ResponseWriter, r *http.Request) error {
 }
 
 type home struct {
-	*office.Overview
-	Reasons list[office.Reason]
+	*service.Overview
+	Reasons list[service.Reason]
 	Queue   list[inbox.Arrival]
 	Recent  []*dimp.Result
 	Bars    []bar
@@ -87,11 +87,11 @@ func (c *Console) home(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	recent, err := c.Imports(r.Context(), "", office.Page{Limit: 6})
+	recent, err := c.Imports(r.Context(), "", service.Page{Limit: 6})
 	if err != nil {
 		return err
 	}
-	title := map[string]string{office.AllIn: "All in", office.NeedsAttention: "Needs attention", office.NothingArrived: "Nothing arrived", office.NotInYet: "Not in yet"}[v.Verdict]
+	title := map[string]string{service.AllIn: "All in", service.NeedsAttention: "Needs attention", service.NothingArrived: "Nothing arrived", service.NotInYet: "Not in yet"}[v.Verdict]
 	return render(c, w, r, http.StatusOK, "home", frame[home]{Title: title, Data: home{
 		v, pageOf(newPager(r, "verdict", 6), v.Reasons), pageOf(newPager(r, "queue", 10), v.Queue), recent, barsOf(v.Nights),
 	}})
@@ -104,7 +104,7 @@ type found[T any] struct {
 	All  bool
 }
 
-func search[T any](c *Console, w http.ResponseWriter, r *http.Request, view, title string, find func(context.Context, string, office.Page) ([]T, error)) error {
+func search[T any](c *Console, w http.ResponseWriter, r *http.Request, view, title string, find func(context.Context, string, service.Page) ([]T, error)) error {
 	p, text := newPager(r, "page", pageSize), r.FormValue("q")
 	entries, err := find(r.Context(), text, p.andOne())
 	if err != nil {
@@ -122,13 +122,13 @@ func (c *Console) items(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (c *Console) jobs(w http.ResponseWriter, r *http.Request) error {
-	return search(c, w, r, "jobs", "Jobs", func(ctx context.Context, text string, p office.Page) ([]jobs.State, error) {
+	return search(c, w, r, "jobs", "Jobs", func(ctx context.Context, text string, p service.Page) ([]jobs.State, error) {
 		return c.Jobs(ctx, text, r.FormValue("all") == "true", p)
 	})
 }
 
 type item struct {
-	*office.Item
+	*service.Item
 	Chart   *steps
 	Periods list[dao.Period]
 	Events  list[dao.Event]

@@ -8,8 +8,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/dimp/dimp/internal/access"
 	"github.com/dimp/dimp/internal/bus"
+	"github.com/dimp/dimp/internal/console/access"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/links/rib"
 )

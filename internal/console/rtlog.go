@@ -9,8 +9,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/links/rtlog"
-	"github.com/dimp/dimp/internal/office"
 )
 
 func (c *Console) declareRTLog() {
@@ -27,7 +27,7 @@ func (c *Console) declareRTLog() {
 	o.Responses = map[string]*huma.Response{"200": {Description: "All are stored", Content: counts}, "422": {Description: "Some are not", Content: counts}}
 	c.plainRoute(o, func(w http.ResponseWriter, r *http.Request) error {
 		if !c.RTLog.Enabled {
-			return fmt.Errorf("%w: the RTLog link is off; set rtlog_enabled", office.ErrNotFound)
+			return fmt.Errorf("%w: the RTLog link is off; set rtlog_enabled", service.ErrNotFound)
 		}
 		n, status := rtlog.Ingested{Faults: rtlog.Faults{Errors: []rtlog.Fault{}}}, http.StatusOK
 		if err := c.RTLog.Ingest(r.Context(), cmp.Or(r.URL.Query().Get("name"), "the API"), http.MaxBytesReader(w, r.Body, c.MaxUpload), &n); err != nil {

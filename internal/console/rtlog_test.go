@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/dimp/dimp/internal/links/linktest"
+	"github.com/dimp/dimp/internal/testkit/linktest"
 )
 
 func example(t *testing.T, name string) string { return linktest.Read(t, "../../examples/"+name) }

@@ -12,9 +12,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/dimp/dimp/internal/serve"
-	"github.com/dimp/dimp/internal/settings"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/appliance/serve"
+	"github.com/dimp/dimp/internal/appliance/settings"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

@@ -19,11 +19,11 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/dimp/dimp/dao"
-	"github.com/dimp/dimp/internal/access"
+	"github.com/dimp/dimp/internal/console/access"
+	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/fleet"
 	"github.com/dimp/dimp/internal/links/bdi"
-	"github.com/dimp/dimp/internal/office"
-	"github.com/dimp/dimp/internal/why"
+	"github.com/dimp/dimp/internal/store/why"
 )
 
 var (
@@ -50,7 +50,7 @@ func parseViews(zone *time.Location) views {
 		"describe":  why.Describe,
 		"sentence":  sentence,
 		"advice":    withoutCommands,
-		"addressee": office.Addressee,
+		"addressee": service.Addressee,
 		"amount": func(c *dao.Cents) string {
 			if c == nil {
 				return "none"
@@ -116,7 +116,7 @@ func render[T any](c *Console, w http.ResponseWriter, r *http.Request, status in
 
 // pager is one list's place in a page's address.
 type pager struct {
-	office.Page
+	service.Page
 	Previous, Next string
 
 	name  string
@@ -129,7 +129,7 @@ func newPager(r *http.Request, name string, size int) *pager {
 	p := &pager{name: name, query: r.URL.Query()}
 	number, _ := strconv.Atoi(p.query.Get(name))
 	number = min(max(number, 1), 40_000)
-	if p.Page = (office.Page{Limit: size, Offset: (number - 1) * size}); number > 1 {
+	if p.Page = (service.Page{Limit: size, Offset: (number - 1) * size}); number > 1 {
 		p.Previous = p.link(number - 1)
 	}
 	return p
@@ -141,7 +141,7 @@ func (p *pager) link(number int) string {
 }
 
 // andOne is the page and the first entry of the next.
-func (p *pager) andOne() office.Page { return office.Page{Limit: p.Limit + 1, Offset: p.Offset} }
+func (p *pager) andOne() service.Page { return service.Page{Limit: p.Limit + 1, Offset: p.Offset} }
 
 // of notes how many entries there are in all, or at least.
 func (p *pager) of(total int) *pager {
@@ -164,5 +164,5 @@ func listOf[T any](p *pager, entries []T) list[T] {
 
 // pageOf takes a whole list.
 func pageOf[T any](p *pager, all []T) list[T] {
-	return list[T]{office.Cut(all, p.Page), p.of(len(all))}
+	return list[T]{service.Cut(all, p.Page), p.of(len(all))}
 }

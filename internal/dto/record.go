@@ -54,3 +54,7 @@ func (c Change) Asks() Change { return c }
 
 // Ask sets the change of a struct that embeds one.
 func (c *Change) Ask(change Change) { *c = change }
+
+// IsPersonal reports whether a type's files hold personal data. Their values must
+// stay out of messages, and a reader of the console may not see them.
+func (t Type) IsPersonal() bool { return t == CustomerType || t == EmployeeType }

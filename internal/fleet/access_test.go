@@ -11,8 +11,8 @@ import (
 
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/fleet"
-	"github.com/dimp/dimp/internal/fleet/fleettest"
-	"github.com/dimp/dimp/internal/links/linktest"
+	"github.com/dimp/dimp/internal/testkit/fleettest"
+	"github.com/dimp/dimp/internal/testkit/linktest"
 )
 
 func TestAStoresCredentialsReachOnlyItsOwn(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/alarm"
+	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/files"
 )

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/alarm"
+	"github.com/dimp/dimp/internal/appliance/alarm"
+	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/files"
-	"github.com/dimp/dimp/internal/inbox"
 )
 
 func (a *Agent) partOf(d *Delivery) string {

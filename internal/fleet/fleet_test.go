@@ -14,10 +14,10 @@ import (
 
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/fleet"
-	"github.com/dimp/dimp/internal/fleet/fleettest"
-	"github.com/dimp/dimp/internal/links/linktest"
-	"github.com/dimp/dimp/internal/seeded"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/fleettest"
+	"github.com/dimp/dimp/internal/testkit/linktest"
+	"github.com/dimp/dimp/internal/testkit/seeded"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 func TestMain(m *testing.M) {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/alarm"
+	"github.com/dimp/dimp/internal/appliance/alarm"
 )
 
 // posted is an order, and where it was found.

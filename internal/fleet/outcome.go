@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/dimp/dimp/dimp"
 )
@@ -32,6 +31,7 @@ func (a *Agent) look(ctx context.Context, d *Delivery) (*dimp.Result, error) {
 	return i, nil
 }
 
+// reportOf leaves the advice out of its error, since that is for the store's own command line.
 func reportOf(i *dimp.Result) Report {
 	r := Report{Outcome: string(i.Status), ImportID: i.ID}
 	if !i.Concluded {
@@ -40,17 +40,16 @@ func reportOf(i *dimp.Result) Report {
 	for _, f := range i.Files {
 		if r.add(Counts{f.Read, f.Applied, f.Skipped, f.Rejected, f.RolledBack}); r.Error != "" || len(f.Errors) == 0 || f.Status != i.Status {
 			continue
-		} else if r.Error = f.Name + ": " + f.LastError().Message; f.Status == dimp.Partial {
+		} else if r.Error = f.Name + ": " + f.LastError().Text(); f.Status == dimp.Partial {
 			r.Error = f.Name + ": " + f.Errors[0].Message
 		}
 	}
 	if f := i.HoldReason(); f != nil && i.Status == dimp.Held {
-		r.Error = f.Name + ": " + f.LastError().Message
+		r.Error = f.Name + ": " + f.LastError().Text()
 	}
 	if len(i.Errors) > 0 {
 		r.Error = i.Errors[0].Message
 	}
-	r.Error, _, _ = strings.Cut(r.Error, "; to apply it: ") // that is advice for the store's own shell
 	return r
 }
 

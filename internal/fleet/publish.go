@@ -18,7 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/inbox"
+	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/links"
 )
 

@@ -13,7 +13,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/dimp/dimp/internal/alarm"
+	"github.com/dimp/dimp/internal/appliance/alarm"
+	"github.com/dimp/dimp/internal/database"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/transfer"
 )
@@ -49,11 +50,9 @@ func Refuse(kind error, format string, args ...any) error {
 	return refusal{kind, fmt.Sprintf(format, args...)}
 }
 
-const linkLock = 0x64696d07
-
 // Lock takes the lock of Alone until a transaction ends.
 func Lock(ctx context.Context, tx pgx.Tx, name string) error {
-	_, err := tx.Exec(ctx, "select pg_advisory_xact_lock($1, hashtext($2))", linkLock, name)
+	_, err := tx.Exec(ctx, "select pg_advisory_xact_lock($1, hashtext($2))", database.LinkLock, name)
 	return err
 }
 
@@ -81,7 +80,7 @@ func (e Env) Alone(ctx context.Context, name string, work func(context.Context) 
 	}
 	conn := pooled.Hijack()
 	defer conn.Close(context.WithoutCancel(ctx))
-	if _, err := conn.Exec(ctx, "select pg_advisory_lock($1, hashtext($2))", linkLock, name); err != nil {
+	if _, err := conn.Exec(ctx, "select pg_advisory_lock($1, hashtext($2))", database.LinkLock, name); err != nil {
 		return err
 	}
 	working, stop := context.WithCancel(ctx)

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
+	"github.com/dimp/dimp/internal/testkit/transfertest"
 	"github.com/dimp/dimp/internal/transfer"
-	"github.com/dimp/dimp/internal/transfer/transfertest"
 )
 
 const secret = "s3cret"

@@ -15,8 +15,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/dimp/dimp/internal/testkit/transfertest"
 	"github.com/dimp/dimp/internal/transfer"
-	"github.com/dimp/dimp/internal/transfer/transfertest"
 )
 
 var servers = map[string]func(testing.TB) (string, transfer.Options, string){

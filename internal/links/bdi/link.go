@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dimp/dimp/internal/jobs"
+	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/links"
 )
 

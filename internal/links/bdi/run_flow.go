@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/jobs"
+	"github.com/dimp/dimp/internal/appliance/jobs"
 )
 
 // runFlow is a flow's job. It goes on with an execution that is unfinished, or

@@ -8,9 +8,9 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/dimp/dimp/internal/appliance/settings"
 	"github.com/dimp/dimp/internal/links/rtlog"
-	"github.com/dimp/dimp/internal/settings"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 const examples = "../../../examples/fbdi/"

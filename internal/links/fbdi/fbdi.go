@@ -12,11 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dimp/dimp/internal/alarm"
+	"github.com/dimp/dimp/internal/appliance/alarm"
+	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/appliance/settings"
 	"github.com/dimp/dimp/internal/files"
-	"github.com/dimp/dimp/internal/jobs"
 	"github.com/dimp/dimp/internal/links"
-	"github.com/dimp/dimp/internal/settings"
 	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/transfer"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/dimp/dimp/internal/settings"
+	"github.com/dimp/dimp/internal/appliance/settings"
 	"github.com/dimp/dimp/internal/sheet"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/dimp/dimp/internal/alarm"
+	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/links/bdi"
 )

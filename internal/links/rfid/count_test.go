@@ -18,8 +18,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/dimp/dimp/internal/links/bdi"
-	"github.com/dimp/dimp/internal/links/linktest"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/linktest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

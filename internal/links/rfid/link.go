@@ -5,7 +5,7 @@ import (
 	"context"
 	"embed"
 
-	"github.com/dimp/dimp/internal/jobs"
+	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/links/bdi"
 )

@@ -14,8 +14,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/dimp/dimp/internal/links/linktest"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/linktest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 // shipment is the example with an object's ID, a message's ID and pairs of replacements.

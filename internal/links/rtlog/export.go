@@ -16,7 +16,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/alarm"
+	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/files"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/alarm"
+	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/xsd"
 )

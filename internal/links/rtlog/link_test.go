@@ -15,10 +15,10 @@ import (
 
 	"filippo.io/age"
 
-	"github.com/dimp/dimp/internal/links/linktest"
-	"github.com/dimp/dimp/internal/storetest"
+	"github.com/dimp/dimp/internal/testkit/linktest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
+	"github.com/dimp/dimp/internal/testkit/transfertest"
 	"github.com/dimp/dimp/internal/transfer"
-	"github.com/dimp/dimp/internal/transfer/transfertest"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

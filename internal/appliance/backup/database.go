@@ -1,0 +1,128 @@
+// Package backup makes, keeps and restores backups, through pg_dump and pg_restore.
+package backup
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/dimp/dimp/internal/appliance/cluster"
+	"github.com/dimp/dimp/migrations"
+)
+
+// Database is a database as it is: opening it migrates nothing.
+type Database struct {
+	Conn    *pgx.Conn
+	address string // for programs' arguments
+}
+
+// Open connects to a URL. The address is that URL without its password.
+func Open(ctx context.Context, url, address string) (*Database, error) {
+	config, err := pgx.ParseConfig(url)
+	if err != nil { // whose message would show the URL
+		return nil, errors.New("the database URL is not valid; it must look like postgres://user@host:5432/database")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 30 * time.Second
+	}
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("the database cannot be reached: %w", err)
+	}
+	return &Database{conn, address}, nil
+}
+
+// Close lets go of the database and its locks.
+func (d *Database) Close() error { return d.Conn.Close(context.Background()) }
+
+// Major returns the server's major version.
+func (d *Database) Major() (major int) {
+	_, _ = fmt.Sscanf(d.Conn.PgConn().ParameterStatus("server_version"), "%d", &major) // it starts with that
+	return major
+}
+
+// Program returns the path of a client program that suits the server.
+func (d *Database) Program(name string) (string, error) {
+	found := cluster.Find(name, d.Major())
+	if found.Major < d.Major() {
+		return "", fmt.Errorf("%s for PostgreSQL %d is not installed; apt install postgresql-client-%[2]d", name, d.Major())
+	}
+	return filepath.Join(found.Dir, name), nil
+}
+
+// HasImports reports whether anything was ever imported.
+func (d *Database) HasImports(ctx context.Context) (has bool, err error) {
+	if err = d.Conn.QueryRow(ctx, "select to_regclass('dimp.import') is not null").Scan(&has); has {
+		err = d.Conn.QueryRow(ctx, "select exists (select from dimp.import)").Scan(&has)
+	}
+	return has, err
+}
+
+// Dump writes the database, as of one moment, in pg_dump's custom format.
+func (d *Database) Dump(ctx context.Context, to io.Writer) error { return d.dump(ctx, to) }
+
+func (d *Database) dump(ctx context.Context, to io.Writer, args ...string) error {
+	// In a shared database, what dimp may not read is someone else's to back up.
+	closed, err := d.strings(ctx, `
+		select format('--exclude-schema=%I', nspname) from pg_namespace
+		where nspname <> all($1) and nspname !~ '^pg_' and not has_schema_privilege(oid, 'usage')
+		union all
+		select format('--exclude-table=%I.%I', nspname, relname) from pg_class c join pg_namespace n on n.oid = relnamespace
+		where nspname <> all($1) and nspname !~ '^(pg_|information_schema$)' and relkind in ('r', 'p', 'S', 'm')
+		  and not has_table_privilege(c.oid, 'select')`, migrations.Schemas())
+	if err != nil {
+		return err
+	}
+	args = append(args, "--format=custom", "--no-blobs", "--no-publications", "--no-subscriptions", "--no-password", "--dbname="+d.address)
+	return d.run(ctx, "pg_dump", func(cmd *exec.Cmd) { cmd.Stdout = to }, append(args, closed...)...)
+}
+
+func (d *Database) run(ctx context.Context, name string, wire func(*exec.Cmd), args ...string) error {
+	program, err := d.Program(name)
+	if err != nil {
+		return err
+	}
+	var said bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Stderr, cmd.Env = &said, os.Environ()
+	if password := d.Conn.Config().Password; password != "" {
+		cmd.Env = append(cmd.Env, "PGPASSWORD="+password)
+	}
+	wire(cmd)
+	err = cmd.Run()
+	switch message := strings.TrimSpace(said.String()); {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case message != "":
+		return errors.New(message)
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+func (d *Database) strings(ctx context.Context, sql string, args ...any) ([]string, error) {
+	rows, _ := d.Conn.Query(ctx, sql, args...)
+	return pgx.CollectRows(rows, pgx.RowTo[string])
+}
+
+// spool returns what write writes, as a file that has no name to be left behind.
+func spool(write func(io.Writer) error) (*os.File, error) {
+	file, err := os.CreateTemp("", "dimp-")
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(os.Remove(file.Name()), write(file)); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}

@@ -1,0 +1,57 @@
+package fleettest
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/bus"
+	"github.com/dimp/dimp/internal/fleet"
+	"github.com/dimp/dimp/internal/testkit/linktest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
+)
+
+// Hub is a running hub, and head office's connection to it.
+type Hub struct {
+	*fleet.Office
+	Server *bus.Server
+	t      testing.TB
+}
+
+// StartHub starts one that asks for credentials, on a free port.
+func StartHub(t testing.TB, c fleet.Config) *Hub {
+	h := &Hub{t: t}
+	var err error
+	h.Server, err = c.StartHub(t.Context(), bus.Options{Listen: "127.0.0.1:0", Log: Quiet}, true)
+	linktest.Must(t, err)
+	t.Cleanup(func() { h.Server.Stop() })
+	h.Office, err = c.Dial(t.Context(), Quiet)
+	linktest.Must(t, err)
+	t.Cleanup(h.Close)
+	return h
+}
+
+// Send publishes some bytes, which differ with their count, as a bundle for all stores.
+func (h *Hub) Send(name string, size int, r fleet.Release) *fleet.Receipt {
+	h.t.Helper()
+	content := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
+	valid := &dimp.Result{Bundle: name, StoreID: "CORP", SHA256: fmt.Sprintf("%x", sha256.Sum256(content))}
+	receipt, err := h.Publish(h.t.Context(), storetest.Write(h.t, name, content), valid, r)
+	linktest.Must(h.t, err)
+	return receipt
+}
+
+// Await waits until a bundle's stores have some outcomes, such as "held:1 processed:2".
+func (h *Hub) Await(bundle, outcomes string) (status *fleet.Status) {
+	h.t.Helper()
+	storetest.Await(h.t, bundle+" being "+outcomes, func() bool {
+		var err error
+		status, err = h.Status(h.t.Context(), bundle)
+		linktest.Must(h.t, err)
+		return fmt.Sprint(status.Outcomes) == "map["+outcomes+"]"
+	})
+	return status
+}

@@ -143,7 +143,8 @@ func (r *run) refuseIfHistoryIsGone(dbCtx context.Context, earlier *Result, t *t
 	if t.fill && t.typ == dto.PricingType {
 		for _, f := range earlier.Files {
 			if f.Type == string(dto.ItemType) && f.Status.Done() && f.Pruned {
-				return refuse("%s would withdraw the opening prices of %s, which is older than journal_retention; %s", t.name(), f.Name, remedy)
+				return refuse("%s would withdraw the opening prices of %s, which is older than journal_retention; %s",
+					t.name(), f.Name, remedy)
 			}
 		}
 	}

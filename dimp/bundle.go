@@ -32,8 +32,9 @@ type source struct {
 	feed   *translators.Feed // nil if it is of no import type
 	header dto.Header
 	mended *mendedFile // set if it is the rejects of another file
-	// skip, if set, says why the file is not imported, and fault why it cannot be.
-	skip  string
+	// skip, if set, says why the file is left out on purpose.
+	skip string
+	// fault, if set, says why the file cannot be read.
 	fault error
 }
 
@@ -68,7 +69,8 @@ func peekBundle(ctx context.Context, path string, options Options, result *Resul
 	archive.StoreID = dto.StoreID(archive.StoreID)
 	result.SHA256, result.StoreID, result.BatchID = archive.SHA256, archive.StoreID, archive.BatchID
 	if ours := options.StoreID; isOneStore(ours) && isOneStore(archive.StoreID) && ours != archive.StoreID {
-		return nil, fmt.Errorf("the bundle is for store %s, and this is store %s; have this store's bundle sent, or correct store_id", archive.StoreID, ours)
+		return nil, fmt.Errorf("the bundle is for store %s, and this is store %s; have this store's bundle sent, or correct store_id",
+			archive.StoreID, ours)
 	}
 
 	b := &bundle{Bundle: archive, path: path, options: options, schemas: map[string]*xsd.Schema{}}
@@ -84,7 +86,8 @@ func peekBundle(ctx context.Context, path string, options Options, result *Resul
 		}
 	}
 	if !slices.ContainsFunc(sources, func(s *source) bool { return s.feed != nil }) {
-		return nil, errors.New("the bundle has no feed in it: no file's name or root element is that of an import type; check what was packed")
+		return nil, errors.New("the bundle has no feed in it: no file's name or root element is that of an import type; " +
+			"check what was packed")
 	}
 	if err := b.schedule(sources); err != nil {
 		return nil, err
@@ -107,7 +110,8 @@ func (b *bundle) identify(ctx context.Context, file manifests.File) (*source, er
 		}
 		root, _ := xsd.RootName(content) // a file that is not XML has no import type either
 		_ = content.Close()
-		if s.feed = translators.ByRoot(root); s.feed == nil {
+		s.feed = translators.ByRoot(root)
+		if s.feed == nil {
 			s.skip = fmt.Sprintf("%s was skipped: neither its name nor its root element is that of an import type", file.Name)
 			return s, ctx.Err()
 		}
@@ -120,7 +124,8 @@ func (b *bundle) identify(ctx context.Context, file manifests.File) (*source, er
 		return nil, err
 	}
 	reader, err := b.read(ctx, s)
-	if s.fault = err; err != nil {
+	if err != nil {
+		s.fault = err
 		return s, ctx.Err()
 	}
 	defer reader.close()
@@ -129,7 +134,8 @@ func (b *bundle) identify(ctx context.Context, file manifests.File) (*source, er
 		s.mended, s.fault = b.readMarks(ctx, s.Name)
 	}
 	if b.options.Central && s.method() == dto.KillAndFill && isOneStore(b.StoreID) {
-		s.fault = fmt.Errorf("a Kill And Fill from the bundle of store %s would erase every other store's data in a central office; send it in a CORP bundle", b.StoreID)
+		s.fault = fmt.Errorf("a Kill And Fill from the bundle of store %s would erase every other store's data in a central office; "+
+			"send it in a CORP bundle", b.StoreID)
 	}
 	return s, nil
 }
@@ -139,9 +145,11 @@ func (b *bundle) loadSchema(feed *translators.Feed) (err error) {
 		return nil
 	}
 	if dir := b.options.XSDDir; dir != "" {
-		if b.schemas[feed.Root], err = xsd.Load(os.DirFS(dir), feed.Root); err == nil {
+		b.schemas[feed.Root], err = xsd.Load(os.DirFS(dir), feed.Root)
+		if err == nil {
 			return nil
-		} else if !errors.Is(err, xsd.ErrNoSchema) {
+		}
+		if !errors.Is(err, xsd.ErrNoSchema) {
 			return fmt.Errorf("xsd_dir %s: %w", dir, err)
 		}
 		b.Warnings = append(b.Warnings, fmt.Sprintf("no schema in xsd_dir declares %s, so dimp's own was used", feed.Root))

@@ -69,8 +69,11 @@ func Import(ctx context.Context, url, path string, options Options) (*Result, er
 	})
 }
 
+// work is what one call of this package does, once it is connected.
+type work func(ctx, dbCtx context.Context, r *run) error
+
 // start connects, and does the work of one call.
-func start(ctx context.Context, url string, result *Result, options Options, work func(ctx, dbCtx context.Context, r *run) error) (*Result, error) {
+func start(ctx context.Context, url string, result *Result, options Options, do work) (*Result, error) {
 	if err := options.Check(); err != nil {
 		return Fail(result, err), err
 	}
@@ -83,7 +86,7 @@ func start(ctx context.Context, url string, result *Result, options Options, wor
 	r := &run{options: options.withDefaults(), result: result, conn: conn, db: conn}
 	o := r.options
 	result.Reading = dao.Reading{Locale: o.Locale, TimeZone: o.TimeZone.String(), StoreID: o.StoreID, KeepGood: o.KeepGoodRecords}
-	err = r.stoppably(ctx, func(ctx, dbCtx context.Context) error { return work(ctx, dbCtx, r) })
+	err = r.stoppably(ctx, func(ctx, dbCtx context.Context) error { return do(ctx, dbCtx, r) })
 	return r.result, err
 }
 

@@ -68,7 +68,7 @@ func (a *attempt) fillFrom(ctx, dbCtx context.Context, fill *dao.Fill, t *task, 
 	var before int64 // bytes of the fill's earlier files
 	for i, s := range t.sources {
 		f := files[i]
-		for p := range a.bundle.parcels(ctx, s, nil) {
+		for p := range a.bundle.parsedBatches(ctx, s, nil) {
 			if err := ctx.Err(); err != nil {
 				return err
 			}

@@ -23,7 +23,9 @@ import (
 // they were held. If the guards raise another, the files are held again. If newer
 // data stands, approving takes options.Force.
 func Approve(ctx context.Context, url string, id int32, options Options) (*Result, error) {
-	return start(ctx, url, NewResult(""), options, func(ctx, dbCtx context.Context, r *run) error { return r.approve(ctx, dbCtx, id) })
+	return start(ctx, url, NewResult(""), options, func(ctx, dbCtx context.Context, r *run) error {
+		return r.approve(ctx, dbCtx, id)
+	})
 }
 
 // Discard drops the held files of an import, and those that they blocked.
@@ -66,7 +68,8 @@ func (r *run) approve(ctx, dbCtx context.Context, id int32) error {
 	case !held.Has(Held) && !cutOff:
 		return refuse("import %d is %s; only a held one can be approved", id, held.Status)
 	case missing != nil:
-		return refuse("the data directory has no copy of %s; give the --data-dir with which it was held, or run: dimp import --approve BUNDLE", held.Bundle)
+		return refuse("the data directory has no copy of %s; give the --data-dir with which it was held, "+
+			"or run: dimp import --approve BUNDLE", held.Bundle)
 	}
 	r.readAsBefore(held)
 	return r.runAgain(ctx, dbCtx, held, path)
@@ -95,7 +98,8 @@ func (r *run) checkDropped(held *Result) error {
 	for _, t := range r.bundle.tasks {
 		for _, s := range t.sources {
 			if slices.Contains(r.options.Without, s.Name) != r.isDropped(t) {
-				return refuse("%s and %s are one Kill And Fill, and either alone would delete the other's records; leave out both or neither",
+				return refuse("%s and %s are one Kill And Fill, and either alone would delete the other's records; "+
+					"leave out both or neither",
 					t.name(), s.Name)
 			}
 		}
@@ -166,7 +170,8 @@ func discardIn(dbCtx context.Context, tx pgx.Tx, held *Result, because string) e
 			}
 		}
 	}
-	if held.Status, held.Concluded = Discarded, true; because != "" {
+	held.Status, held.Concluded = Discarded, true
+	if because != "" {
 		held.Warn(Message{Message: because})
 	}
 	return dao.SaveImport(dbCtx, tx, held)

@@ -61,7 +61,7 @@ func (a *attempt) applyBatches(ctx, dbCtx context.Context, tx pgx.Tx, increment 
 	scout.After(dao.WorkOf(a.appliedFiles()...))
 
 	lastPosition := 0
-	for p := range a.bundle.parcels(ctx, s, scout.Look) {
+	for p := range a.bundle.parsedBatches(ctx, s, scout.Look) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

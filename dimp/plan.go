@@ -35,16 +35,20 @@ const previewExamples = 10
 // Plan runs Import inside one transaction and rolls that back. It takes its turn
 // like an import. The Preview is never nil.
 func Plan(ctx context.Context, url, path string, options Options) (*Preview, error) {
-	return plan(ctx, url, NewResult(path), options, func(ctx, dbCtx context.Context, r *run) error { return r.importBundle(ctx, dbCtx, path) })
+	return plan(ctx, url, NewResult(path), options, func(ctx, dbCtx context.Context, r *run) error {
+		return r.importBundle(ctx, dbCtx, path)
+	})
 }
 
 // PlanHeld is Plan for the rest of a held import.
 func PlanHeld(ctx context.Context, url string, id int32, options Options) (*Preview, error) {
 	options.Force = true
-	return plan(ctx, url, NewResult(""), options, func(ctx, dbCtx context.Context, r *run) error { return r.approve(ctx, dbCtx, id) })
+	return plan(ctx, url, NewResult(""), options, func(ctx, dbCtx context.Context, r *run) error {
+		return r.approve(ctx, dbCtx, id)
+	})
 }
 
-func plan(ctx context.Context, url string, result *Result, options Options, work func(ctx, dbCtx context.Context, r *run) error) (*Preview, error) {
+func plan(ctx context.Context, url string, result *Result, options Options, do work) (*Preview, error) {
 	preview := &Preview{Stores: []string{}, Changes: []Changes{}, Prices: Prices{Largest: []Move{}, Losses: []Move{}}, Orphans: []Finding{}}
 	var err error
 	preview.Result, err = start(ctx, url, result, options, func(ctx, dbCtx context.Context, r *run) error {
@@ -54,7 +58,7 @@ func plan(ctx context.Context, url string, result *Result, options Options, work
 		}
 		defer tx.Rollback(dbCtx)
 		r.db, r.preview = tx, preview
-		return work(ctx, dbCtx, r)
+		return do(ctx, dbCtx, r)
 	})
 	preview.ID, preview.Held = 0, preview.Has(Held)
 	return preview, err

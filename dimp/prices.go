@@ -1,12 +1,12 @@
 package dimp
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/dimp/dimp/dao"
@@ -40,7 +40,9 @@ func (p *Prices) count(moves []Move, steepFactor float64, examples int) {
 				largest = &moves[i]
 			}
 		case m.ForSale && !lost:
-			if lost, p.Lost = true, p.Lost+1; len(p.Losses) < examples {
+			lost = true
+			p.Lost++
+			if len(p.Losses) < examples {
 				p.Losses = append(p.Losses, m)
 			}
 		}
@@ -51,7 +53,7 @@ func (p *Prices) count(moves []Move, steepFactor float64, examples int) {
 	if dao.IsSteep(*largest.Old, *largest.New, steepFactor) {
 		p.Steep++
 	}
-	at, _ := slices.BinarySearchFunc(p.Largest, size(*largest), func(m Move, than float64) int { return cmp.Or(cmp.Compare(than, size(m)), -1) })
+	at := sort.Search(len(p.Largest), func(i int) bool { return size(p.Largest[i]) < size(*largest) })
 	p.Largest = slices.Insert(p.Largest, at, *largest)
 	p.Largest = p.Largest[:min(len(p.Largest), examples)]
 }

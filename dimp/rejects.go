@@ -13,8 +13,8 @@ import (
 	"github.com/dimp/dimp/manifests"
 )
 
-// rejectsOf returns where the records of a parcel are that were not applied.
-func (o Options) rejectsOf(p *parcel, after int, outcome dao.Outcome) []dao.Reject {
+// rejectsOf returns where the records of a batch are that were not applied.
+func (o Options) rejectsOf(p *parsedBatch, after int, outcome dao.Outcome) []dao.Reject {
 	rejects := slices.Clone(p.rejects)
 	for _, problem := range outcome.Rejected {
 		rejects = append(rejects, dao.Reject{First: problem.Position, Last: problem.Position, Reason: problem.Message})

@@ -110,7 +110,8 @@ func (c *rejectCursor) reasonAt(position int) (reason string, _ error) {
 			reason = "REJECTED: " + c.ahead.Reason
 		}
 		var err error
-		if c.ahead, err, more = c.next(); err != nil {
+		c.ahead, err, more = c.next()
+		if err != nil {
 			return "", err
 		}
 	}

@@ -16,14 +16,17 @@ func newFile(s *source) *File {
 }
 
 func (o Options) addError(f *File, m Message) {
-	if f.ErrorCount++; len(f.Errors) < o.Limits.Errors {
+	f.ErrorCount++
+	if len(f.Errors) < o.Limits.Errors {
 		f.Errors = append(f.Errors, m)
 	}
 }
 
 // failFile ends a file with an error that is kept even past the limit.
 func failFile(f *File, m Message) {
-	f.Status, f.ErrorCount, f.Errors = Failed, f.ErrorCount+1, append(f.Errors, m)
+	f.Status = Failed
+	f.ErrorCount++
+	f.Errors = append(f.Errors, m)
 }
 
 // warn adds a warning about a bundle, or under Strict an error.
@@ -37,7 +40,8 @@ func (o Options) warn(to *dao.Messages, m Message) {
 
 // skip logs a file that is not imported.
 func (o Options) skip(f *File, s *source) {
-	switch f.Status = Skipped; {
+	f.Status = Skipped
+	switch {
 	case !o.Strict:
 		f.Warn(Message{Message: s.skip})
 	case s.feed == nil: // else the role skips it, on purpose
@@ -45,9 +49,9 @@ func (o Options) skip(f *File, s *source) {
 	}
 }
 
-// tally adds a parcel, and what the database made of its batch, to a file. The
+// tally adds a batch, and what the database made of it, to a file. The
 // records that are accounted for in no other way were rolled back.
-func (o Options) tally(f *File, p *parcel, outcome dao.Outcome) {
+func (o Options) tally(f *File, p *parsedBatch, outcome dao.Outcome) {
 	f.Read += p.found.Read
 	f.Rejected += p.found.Rejected
 	f.Applied += outcome.Applied
@@ -59,7 +63,8 @@ func (o Options) tally(f *File, p *parcel, outcome dao.Outcome) {
 	for i, problem := range outcome.Rejected {
 		o.addError(f, messageAt(problem.Place, problem.Message))
 		if i == 0 || outcome.Rejected[i-1].Position != problem.Position {
-			if f.Rejected++; !problem.Counted {
+			f.Rejected++
+			if !problem.Counted {
 				f.Read++
 			}
 		}

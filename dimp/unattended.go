@@ -44,7 +44,8 @@ func (r *run) warnOfGap(dbCtx context.Context) error {
 	text, err := dao.LastBatch(dbCtx, r.db, r.result)
 	last, lastErr := strconv.Atoi(text)
 	if batch, _ := strconv.Atoi(r.result.BatchID); lastErr == nil && batch-last > 1 {
-		r.result.Warn(Message{Message: fmt.Sprintf("this is batch %d, and the one before was %d; ask head office whether any is missing", batch, last)})
+		text := fmt.Sprintf("this is batch %d, and the one before was %d; ask head office whether any is missing", batch, last)
+		r.result.Warn(Message{Message: text})
 	}
 	return err
 }

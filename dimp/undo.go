@@ -131,7 +131,8 @@ func undoIn(dbCtx context.Context, tx pgx.Tx, undo, target *Result, files []*Fil
 		target.Status = Partial
 		target.Warn(Message{Message: fmt.Sprintf("the files of its last run were undone by import %d", undo.ID)})
 		undo.Warn(Message{Message: fmt.Sprintf(
-			"import %d ran twice, and only its last run was undone; undo the import that came between, and then this one again", target.ID)})
+			"import %d ran twice, and only its last run was undone; "+
+				"undo the import that came between, and then this one again", target.ID)})
 	}
 	if err := dao.SaveImport(dbCtx, tx, target); err != nil {
 		return err

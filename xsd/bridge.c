@@ -123,7 +123,8 @@ static int is_schema_hint(const xmlChar **attribute) {
 // that it has passed. This returns where to remember the value, or NULL.
 static short_value *memory_for(name *attribute, const xmlChar *text, size_t length, short_value *value) {
   if (!(attribute->flags & NAME_REMEMBERS) || length > LONGEST_REMEMBERED) return NULL;
-  if (!attribute->valid && !(attribute->valid = calloc(REMEMBERED_VALUES, sizeof *attribute->valid))) return NULL;
+  if (!attribute->valid) attribute->valid = calloc(REMEMBERED_VALUES, sizeof *attribute->valid);
+  if (!attribute->valid) return NULL;
   *value = (short_value){0, (uint64_t)length << 56};
   for (size_t i = 0; i < length; i++) *(i < 8 ? &value->low : &value->high) |= (uint64_t)text[i] << 8 * (i % 8);
   return &attribute->valid[((value->low ^ value->high) * 0x9e3779b97f4a7c15u >> 32) % REMEMBERED_VALUES];
@@ -156,8 +157,11 @@ static void on_start(void *data, const xmlChar *text, const xmlChar *prefix, con
     emit(b, EVENT_START, id, line, NULL, 0);
   } else {
     unknown(b, EVENT_UNKNOWN_ELEMENT, line, text, ours && b->depth ? NULL : uri);
-    if ((b->unknown_depth = b->plug != NULL)) return;
-    id = b->name_count; // has a value, and nothing else that is known
+    if (b->plug) {
+      b->unknown_depth = 1;
+      return;
+    }
+    id = b->name_count; // the spare name: it has a value, and nothing else that is known
   }
   b->open[b->depth++] = id;
   b->value.length = 0;
@@ -171,7 +175,8 @@ static void on_start(void *data, const xmlChar *text, const xmlChar *prefix, con
     // Feeds give attributes in the same order each time.
     id = previous->next_attribute;
     if (attributes[URI]) id = -1;
-    else if (!id || b->names[id].text != attributes[LOCAL_NAME]) id = find(b, element->first_attribute, element->attributes, attributes[LOCAL_NAME]);
+    else if (!id || b->names[id].text != attributes[LOCAL_NAME])
+      id = find(b, element->first_attribute, element->attributes, attributes[LOCAL_NAME]);
     if (id < 0) {
       if (is_schema_hint(attributes)) continue;
       unknown(b, EVENT_UNKNOWN_ATTRIBUTE, line, attributes[LOCAL_NAME], attributes[URI]);
@@ -179,7 +184,8 @@ static void on_start(void *data, const xmlChar *text, const xmlChar *prefix, con
       continue;
     }
     previous->next_attribute = id;
-    name *attribute = previous = &b->names[id];
+    name *attribute = &b->names[id];
+    previous = attribute;
     memcpy(next, attributes, ATTRIBUTE_FIELDS * sizeof *next);
     if (attribute->flags & NAME_TRIMMED) trim(&next[VALUE], &next[VALUE_END]);
     size_t length = next[VALUE_END] - next[VALUE];
@@ -222,11 +228,13 @@ static void on_end(void *data, const xmlChar *text, const xmlChar *prefix, const
   bridge *b = data;
   if (b->stopped) return;
   if (b->unknown_depth) {
-    b->root_closed = !--b->unknown_depth && !b->depth;
+    b->unknown_depth--;
+    b->root_closed = !b->unknown_depth && !b->depth;
     return;
   }
   const xmlChar *from = BAD_CAST b->value.data, *to = from + b->value.length;
-  if (b->names[b->open[--b->depth]].flags & NAME_TRIMMED) trim(&from, &to);
+  b->depth--;
+  if (b->names[b->open[b->depth]].flags & NAME_TRIMMED) trim(&from, &to);
   emit(b, EVENT_END, 0, line_now(b), from, to - from);
   if (b->plug && from < to) {
     *(xmlChar *)to = 0;
@@ -260,7 +268,8 @@ static void on_syntax_error(void *data, const xmlError *error) {
   bridge *b = data;
   if (error->level == XML_ERR_WARNING) return;
   if (b->ending && b->depth) return emit(b, EVENT_REFUSED, REFUSED_CUT_SHORT, line_now(b), NULL, 0);
-  if (error->code == XML_ERR_DOCUMENT_END && !b->root_closed) return emit(b, EVENT_BROKEN, XML_ERR_DOCUMENT_EMPTY, line_now(b), NULL, 0);
+  if (error->code == XML_ERR_DOCUMENT_END && !b->root_closed)
+    return emit(b, EVENT_BROKEN, XML_ERR_DOCUMENT_EMPTY, line_now(b), NULL, 0);
   report(b, EVENT_BROKEN, error);
 }
 
@@ -285,7 +294,8 @@ bridge *bridge_new(uintptr_t schema, int names, size_t max_value) {
   b->names = calloc(names + 1, sizeof *b->names);
   if (b->names) b->names[names].flags = NAME_HAS_VALUE;
   b->parser = xmlCreatePushParserCtxt(&ours, b, NULL, 0, NULL);
-  if (schema && (b->validation = xmlSchemaNewValidCtxt((xmlSchemaPtr)schema))) {
+  if (schema) b->validation = xmlSchemaNewValidCtxt((xmlSchemaPtr)schema);
+  if (b->validation) {
     xmlSchemaSetValidStructuredErrors(b->validation, (xmlStructuredErrorFunc)on_fault, b);
     b->plug = xmlSchemaSAXPlug(b->validation, &b->validator, &b->validator_data);
   }

@@ -39,10 +39,11 @@ const (
 )
 
 var refusals = map[uint16]string{
-	C.REFUSED_DOCTYPE:   "the file has a DOCTYPE, which feeds may not have; remove it",
-	C.REFUSED_ENCODING:  `the file is saved as UTF-8, but its first line names another encoding; make that encoding="UTF-8"`,
-	C.REFUSED_DEPTH:     fmt.Sprintf("elements are nested more than %d deep, which is the limit; check the extract", C.MAX_DEPTH),
-	C.REFUSED_TAG:       fmt.Sprintf("a tag is past the limit of %d attributes or %d KiB; check the extract", C.MAX_ATTRIBUTES, C.MAX_TAG_BYTES>>10),
+	C.REFUSED_DOCTYPE:  "the file has a DOCTYPE, which feeds may not have; remove it",
+	C.REFUSED_ENCODING: `the file is saved as UTF-8, but its first line names another encoding; make that encoding="UTF-8"`,
+	C.REFUSED_DEPTH:    fmt.Sprintf("elements are nested more than %d deep, which is the limit; check the extract", C.MAX_DEPTH),
+	C.REFUSED_TAG: fmt.Sprintf("a tag is past the limit of %d attributes or %d KiB; check the extract",
+		C.MAX_ATTRIBUTES, C.MAX_TAG_BYTES>>10),
 	C.REFUSED_VALUE:     "a value is larger than the limit for a whole record; shorten it, or raise max_record_size",
 	C.REFUSED_NAMES:     fmt.Sprintf("the file uses more than %d unknown names, which is the limit; check the extract", C.MAX_NAMES),
 	C.REFUSED_CUT_SHORT: "the file ends before its XML does; it was cut short, so have it sent again",

@@ -78,7 +78,8 @@ var edits = map[string][]edit{
 	},
 	"Employee.xml": {
 		{"empty change type", "<ChangeType>ADD</ChangeType>", "<ChangeType/>", true},
-		{"required children in another order", "<ChangeType>ADD</ChangeType><EmployeeID>20001</EmployeeID>", "<EmployeeID>20001</EmployeeID><ChangeType>ADD</ChangeType>", true},
+		{"required children in another order", "<ChangeType>ADD</ChangeType><EmployeeID>20001</EmployeeID>",
+			"<EmployeeID>20001</EmployeeID><ChangeType>ADD</ChangeType>", true},
 		{"required child", "<EmployeeType>1</EmployeeType>", "", false},
 		{"required child of xs:all", "<WorkGroupID>2</WorkGroupID>", "", false},
 		{"maxOccurs", "<WorkGroupID>", "<WorkGroupID>3</WorkGroupID><WorkGroupID>", false},
@@ -138,7 +139,8 @@ func TestStrictVerdictIsTheSchemas(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if streamed, whole := result.Status == dimp.Processed, validWhole(t, document, schema); streamed != e.valid || whole != e.valid {
+			streamed, whole := result.Status == dimp.Processed, validWhole(t, document, schema)
+			if streamed != e.valid || whole != e.valid {
 				t.Errorf("%s: streamed %t, whole %t, want %t\n%s", e.constraint, streamed, whole, e.valid, storetest.Messages(result))
 			}
 		}
@@ -188,7 +190,9 @@ func TestStreamAgreesWithWholeDocumentOnEveryField(t *testing.T) {
 			at := slices.Index(siblings, e)
 			others := slices.Delete(slices.Clone(siblings), at, at+1)
 			for what, changed := range map[string][]*xsd.Element{
-				" dropped": others, " doubled": slices.Insert(slices.Clone(siblings), at, e), " first": slices.Insert(slices.Clone(others), 0, e),
+				" dropped": others,
+				" doubled": slices.Insert(slices.Clone(siblings), at, e),
+				" first":   slices.Insert(slices.Clone(others), 0, e),
 			} {
 				p.parent.Children = changed
 				compare(p.path + what)

@@ -18,8 +18,9 @@ type Element struct {
 	Used bool
 
 	declaration *declaration
-	// slots holds, by a hash of its name, the place from 1 of the first attribute
-	// with that hash. An item is asked for forty attributes and has half of them.
+	// slots is a small hash table that makes Find quick: the translator asks an item
+	// for forty attributes. For each hash of a name, it has the place of the first
+	// attribute with that hash, counted from 1.
 	slots [slotCount]uint8
 }
 

@@ -25,7 +25,8 @@ func (t *valueType) restrict(facets []*schemaNode, documentation string) {
 			choices = append(choices, facet.Value)
 			t.choices = choices
 		case "pattern":
-			if t.form = strings.Join(strings.Fields(documentation), " "); t.form == "" {
+			t.form = strings.Join(strings.Fields(documentation), " ")
+			if t.form == "" {
 				t.form = "of the form " + facet.Value
 			}
 		default:

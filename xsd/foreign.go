@@ -22,8 +22,12 @@ func EachChild(source io.Reader, root string, maxSize int, visit func(*Element) 
 		record, err := r.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil || record.Element != nil && !visit(record.Element) {
+		}
+		if err != nil {
 			return err
+		}
+		if record.Element != nil && !visit(record.Element) {
+			return nil
 		}
 	}
 }

@@ -3,6 +3,7 @@ package xsd
 import (
 	"embed"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"strings"
@@ -48,14 +49,18 @@ func ReadMessage(text, root string) (*Element, error) {
 		record, err := r.Next()
 		if errors.Is(err, io.EOF) {
 			return r.root, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		for _, p := range record.Problems {
 			if !p.Warning {
 				return nil, &Error{p.Line, p.Message}
-			} else if p.skipped != "" && root != "RibMessages" && !strings.Contains(p.skipped, "}ExtOf") {
-				return nil, &Error{p.Line, strings.Replace(p.Message, "was skipped", "would be lost; correct or remove it", 1)}
+			}
+			isExtension := strings.Contains(p.skipped, "}ExtOf")
+			if p.skipped != "" && root != "RibMessages" && !isExtension {
+				message := fmt.Sprintf("unknown element %s in %s would be lost; correct or remove it", Quote(p.skipped), p.skippedFrom)
+				return nil, &Error{p.Line, message}
 			}
 		}
 	}

@@ -94,8 +94,10 @@ func outline(sources map[string][]byte, file, root string) ([]*declaration, erro
 
 	names := []*declaration{o.declare(o.global("element", root))}
 	for _, c := range o.order {
-		c.firstAttribute, c.firstChild = len(names), len(names)+len(c.attributes)
-		names = append(append(names, c.attributes...), c.children...)
+		c.firstAttribute = len(names)
+		names = append(names, c.attributes...)
+		c.firstChild = len(names)
+		names = append(names, c.children...)
 	}
 	return names, nil
 }
@@ -184,7 +186,7 @@ func (o *outliner) valueType(name string, n *schemaNode) *valueType {
 	definition := o.global("simpleType", name)
 	if name == "" {
 		if i := slices.IndexFunc(n.Children, func(c *schemaNode) bool { return c.kind() == "simpleType" }); i >= 0 {
-			definition, name = n.Children[i], ""
+			definition = n.Children[i]
 		} else {
 			name = "string"
 		}

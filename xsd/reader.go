@@ -52,7 +52,7 @@ type Problem struct {
 	Element   *Element
 	Attribute string
 
-	skipped string // the name of an unknown element
+	skipped, skippedFrom string // the names of an unknown element and of its parent
 }
 
 // Error is a fault past which the file cannot be read.
@@ -123,7 +123,8 @@ func NewReader(source io.Reader, schema *Schema, options Options) (*Reader, erro
 // RootName returns the name of the root element of source.
 func RootName(source io.Reader) (string, error) {
 	_, err := NewReader(source, &Schema{}, Options{Verbatim: true})
-	if wrong := (*wrongRoot)(nil); errors.As(err, &wrong) {
+	// To an empty schema every root is the wrong one, and the error names it.
+	if wrong, ok := errors.AsType[*wrongRoot](err); ok {
 		return wrong.name, nil
 	}
 	return "", err
@@ -192,7 +193,8 @@ func (r *Reader) Root() *Element { return r.root }
 func (r *Reader) Next() (*Record, error) {
 	for r.err == nil && len(r.outside.Problems) == 0 {
 		var record *Record
-		if record, r.err = r.step(); record != nil {
+		record, r.err = r.step()
+		if record != nil {
 			return record, nil
 		}
 	}
@@ -207,7 +209,8 @@ func (r *Reader) Next() (*Record, error) {
 func (r *Reader) take() (e event, text string) {
 	e = r.chunk.events[r.at]
 	r.at++
-	text, r.chunk.text = r.chunk.text[:e.length], r.chunk.text[e.length:]
+	text = r.chunk.text[:e.length]
+	r.chunk.text = r.chunk.text[e.length:]
 	return e, text
 }
 
@@ -227,7 +230,8 @@ func (r *Reader) step() (*Record, error) {
 		case r.spare <- r.chunk.events:
 		default:
 		}
-		r.chunk, r.at = <-r.chunks, 0
+		r.chunk = <-r.chunks
+		r.at = 0
 	}
 	e, text := r.take()
 	line := int(e.line)
@@ -239,17 +243,21 @@ func (r *Reader) step() (*Record, error) {
 	case eventUnknownElement:
 		return r.unknownElement(e, strings.ToValidUTF8(text, ""))
 	case eventStrayText:
-		top := r.open[len(r.open)-1]
-		if r.options.Verbatim {
-			if !r.options.anyRoot {
-				top.adopt(&Element{Text: text})
-			}
-			return nil, nil
-		}
-		r.note(top, Problem{Line: line, Message: "there is loose text in " + top.element.Name + ", which takes none; remove it"})
+		r.strayText(line, text)
 		return nil, nil
 	case eventRefused:
 		return nil, &Error{line, refusals[e.id]}
 	}
 	return nil, &Error{line, explainSyntax(int(e.id), text)}
+}
+
+// strayText handles text in an element that takes none.
+func (r *Reader) strayText(line int, text string) {
+	top := r.open[len(r.open)-1]
+	switch {
+	case !r.options.Verbatim:
+		r.note(top, Problem{Line: line, Message: "there is loose text in " + top.element.Name + ", which takes none; remove it"})
+	case !r.options.anyRoot:
+		top.adopt(&Element{Text: text})
+	}
 }

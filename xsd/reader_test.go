@@ -35,35 +35,69 @@ func TestWhatTheReaderSays(t *testing.T) {
 		fmt.Fprintf(&manyAttributes, ` attribute%d=""`, i)
 	}
 	for name, c := range map[string]struct{ document, want string }{
-		"validation goes on after an unknown element": {items("<Header/>\n" + badCost), "2: unknown element \"Header\" in ItemImport was skipped\n3: " + costFault},
-		"a bad value is bad each time":                {items(badCost + "\n" + badCost), "2: " + costFault + "\n3: " + costFault},
+		"validation goes on after an unknown element": {
+			items("<Header/>\n" + badCost),
+			"2: unknown element \"Header\" in ItemImport was skipped\n3: " + costFault,
+		},
+		"a bad value is bad each time": {items(badCost + "\n" + badCost), "2: " + costFault + "\n3: " + costFault},
 		"a value that was passed over is not trusted": {
-			items(`<Item ID="1"><MerchandiseHierarchy/><MerchandiseHierarchy/><RetailStoreItem TaxGroup="x"/></Item>` + "\n" + `<Item ID="2"><RetailStoreItem TaxGroup="x"/></Item>`),
+			items(`<Item ID="1"><MerchandiseHierarchy/><MerchandiseHierarchy/><RetailStoreItem TaxGroup="x"/></Item>` +
+				"\n" + `<Item ID="2"><RetailStoreItem TaxGroup="x"/></Item>`),
 			`3: TaxGroup of RetailStoreItem is "x"`,
 		},
-		"a line past 65535":       {items(strings.Repeat("\n", 70_000) + badCost), "70002: " + costFault},
-		"a tag on several lines":  {items("<Item\nID=\"2\"\nItemCost=\"1,5\"\n/>"), "2: " + costFault},
-		"a misspelt record":       {items(`<item ID="1"/>`), "2: element item in ItemImport must be spelled Item"},
-		"a misspelt list":         {items(`<Preloaddata/>`), "2: element Preloaddata in ItemImport must be spelled PreloadData"},
-		"an element in a value":   {items(`<Item ID="1"><ShortName>1<b>x</b>2</ShortName></Item>`), `2: ShortName holds an element "b" inside its value`},
-		"a missing key":           {items(`<Item/>`), "2: Item has no ID attribute; it is required"},
-		"a long name":             {items(`<Item ID="1"><ShortName>` + long(121) + `</ShortName></Item>`), "2: ShortName is too long, at 121 characters; it must be text with at most 120"},
-		"an enumeration":          {items(`<Item ID="1" Type="stock"/>`), `2: Type of Item is "stock"; it must be Stock, Service or Coupon`},
-		"another root":            {"<PricingImport/>", `1: the root element is "PricingImport", but a file with this name must have ItemImport`},
-		"cut in a tag":            {`<ItemImport FillType="KillAndFill"><Item ID="1`, "1: the file ends before its XML does"},
-		"cut between records":     {`<ItemImport FillType="KillAndFill"><Item ID="1"/>`, "1: the file ends before its XML does"},
-		"a bad byte":              {items("<Item ID=\"1\"><ShortName>caf\xe9 noir</ShortName></Item>"), "2: a byte does not fit the file's encoding"},
-		"a byte with no meaning":  {`<?xml version="1.0" encoding="windows-1252"?>` + items("<Item ID=\"1\"><ShortName>\x81</ShortName></Item>"), "a byte does not fit the file's encoding"},
-		"a bare ampersand":        {items(`<Item ID="1"><ShortName>Salt & pepper</ShortName></Item>`), "2: an & does not start an entity"},
+		"a line past 65535":      {items(strings.Repeat("\n", 70_000) + badCost), "70002: " + costFault},
+		"a tag on several lines": {items("<Item\nID=\"2\"\nItemCost=\"1,5\"\n/>"), "2: " + costFault},
+		"a misspelt record":      {items(`<item ID="1"/>`), "2: element item in ItemImport must be spelled Item"},
+		"a misspelt list":        {items(`<Preloaddata/>`), "2: element Preloaddata in ItemImport must be spelled PreloadData"},
+		"an element in a value": {
+			items(`<Item ID="1"><ShortName>1<b>x</b>2</ShortName></Item>`),
+			`2: ShortName holds an element "b" inside its value`,
+		},
+		"a missing key": {items(`<Item/>`), "2: Item has no ID attribute; it is required"},
+		"a long name": {
+			items(`<Item ID="1"><ShortName>` + long(121) + `</ShortName></Item>`),
+			"2: ShortName is too long, at 121 characters; it must be text with at most 120",
+		},
+		"an enumeration": {
+			items(`<Item ID="1" Type="stock"/>`),
+			`2: Type of Item is "stock"; it must be Stock, Service or Coupon`,
+		},
+		"another root": {
+			"<PricingImport/>",
+			`1: the root element is "PricingImport", but a file with this name must have ItemImport`,
+		},
+		"cut in a tag":        {`<ItemImport FillType="KillAndFill"><Item ID="1`, "1: the file ends before its XML does"},
+		"cut between records": {`<ItemImport FillType="KillAndFill"><Item ID="1"/>`, "1: the file ends before its XML does"},
+		"a bad byte": {
+			items("<Item ID=\"1\"><ShortName>caf\xe9 noir</ShortName></Item>"),
+			"2: a byte does not fit the file's encoding",
+		},
+		"a byte with no meaning": {
+			`<?xml version="1.0" encoding="windows-1252"?>` + items("<Item ID=\"1\"><ShortName>\x81</ShortName></Item>"),
+			"a byte does not fit the file's encoding",
+		},
+		"a bare ampersand": {
+			items(`<Item ID="1"><ShortName>Salt & pepper</ShortName></Item>`),
+			"2: an & does not start an entity",
+		},
 		"two roots":               {items("") + items(""), "4: there is more after the root element"},
 		"not XML":                 {"item,price\n1,2\n", "1: the file does not start with an XML element"},
 		"a line above the prolog": {"\n<?xml version=\"1.0\"?>" + items(""), "2: the <?xml line must be the very first thing"},
-		"a doctype":               {`<!DOCTYPE ItemImport [<!ENTITY a SYSTEM "other.xml">]>` + items("&a;"), "1: the file has a DOCTYPE"},
-		"deep nesting":            {items(strings.Repeat("<a>", 100_000)), "2: elements are nested more than 64 deep"},
-		"a huge value":            {items(`<Item ID="1"><ShortName>` + strings.Repeat("x", 2<<20)), "2: a value is larger than the limit"},
-		"a huge record":           {items(`<Item ID="1">` + strings.Repeat(`<Classification ID="A"/>`, 50_000)), "2: this Item is larger than the limit of 1048576 bytes"},
-		"a huge tag":              {items(`<Item` + manyAttributes.String() + `/>`), "2: a tag is past the limit"},
-		"endless names":           {items(manyNames.String()), "2: the file uses more than 10000 unknown names"},
+		"a doctype": {
+			`<!DOCTYPE ItemImport [<!ENTITY a SYSTEM "other.xml">]>` + items("&a;"),
+			"1: the file has a DOCTYPE",
+		},
+		"deep nesting": {items(strings.Repeat("<a>", 100_000)), "2: elements are nested more than 64 deep"},
+		"a huge value": {
+			items(`<Item ID="1"><ShortName>` + strings.Repeat("x", 2<<20)),
+			"2: a value is larger than the limit",
+		},
+		"a huge record": {
+			items(`<Item ID="1">` + strings.Repeat(`<Classification ID="A"/>`, 50_000)),
+			"2: this Item is larger than the limit of 1048576 bytes",
+		},
+		"a huge tag":    {items(`<Item` + manyAttributes.String() + `/>`), "2: a tag is past the limit"},
+		"endless names": {items(manyNames.String()), "2: the file uses more than 10000 unknown names"},
 	} {
 		if got := lines(problems(c.document, schemaOf(t, "ItemImport"), itemRecords)); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got\n%.400swant\n%s", name, got, c.want)
@@ -103,7 +137,8 @@ func TestAMarkAgainstTheDeclarationGarblesNothing(t *testing.T) {
 	schema := schemaOf(t, "ItemImport")
 	for _, encoding := range []string{"utf-8", "ISO-8859-1", "windows-1252"} {
 		document := "\ufeff" + `<?xml version="1.0" encoding="` + encoding + `"?>` + items(`<Item ID="é"/>`)
-		if encoding != "utf-8" && strings.Contains(lines(problems(document, schema, itemRecords)), "its first line names another encoding") {
+		said := lines(problems(document, schema, itemRecords))
+		if encoding != "utf-8" && strings.Contains(said, "its first line names another encoding") {
 			continue // newer libxml2 goes by the mark instead
 		}
 		if got := firstItem(t, document, schema).Attribute("ID"); got != "é" {
@@ -157,7 +192,8 @@ func TestRetailersOwnSchemas(t *testing.T) {
 				<xsd:sequence><xsd:element name="PreloadData" minOccurs="0"/><xsd:element ref="Item" maxOccurs="unbounded"/></xsd:sequence>
 				<xsd:attribute name="FillType"/>
 			</xsd:complexType><xsd:unique name="once"><xsd:selector xpath="Item"/><xsd:field xpath="@ID"/></xsd:unique></xsd:element>
-			<xsd:element name="Item"><xsd:complexType><xsd:complexContent><xsd:extension base="base"/></xsd:complexContent></xsd:complexType></xsd:element>`),
+			<xsd:element name="Item"><xsd:complexType><xsd:complexContent>
+				<xsd:extension base="base"/></xsd:complexContent></xsd:complexType></xsd:element>`),
 	}
 	schema, err := xsd.Load(files, "ItemImport")
 	if err != nil {
@@ -169,7 +205,8 @@ func TestRetailersOwnSchemas(t *testing.T) {
 		// The validator would pass over the last record, so the file ends here.
 		"<Item/><PreloadData/>\n<Item ID=\"A\"/>": "2: PreloadData is out of place in ItemImport",
 	} {
-		if found := problems(items(records), schema, itemRecords); len(found) == 0 || !strings.HasPrefix(lines(found), want) || found[len(found)-1].Line > 3 {
+		found := problems(items(records), schema, itemRecords)
+		if len(found) == 0 || !strings.HasPrefix(lines(found), want) || found[len(found)-1].Line > 3 {
 			t.Errorf("%s: got %s", records, lines(found))
 		}
 	}

@@ -40,10 +40,12 @@ func TestEveryFieldOfEverySchemaIsStored(t *testing.T) {
 		load := func() storetest.Snapshot {
 			document := string(places[0].element.AppendXML(nil, 0))
 			store.Query("delete from store.pricing_group_text") // a Pricing file adds these, and never removes them
-			store.Import(storetest.Bundle(t, storetest.Files{name: document, "front.jpg": files["front.jpg"], "back.jpg": files["back.jpg"]}))
+			bundle := storetest.Files{name: document, "front.jpg": files["front.jpg"], "back.jpg": files["back.jpg"]}
+			store.Import(storetest.Bundle(t, bundle))
 			data := store.Data()
 			delete(data, "pricing_group")
-			data["log"] = store.Query("select fill_type, created_at, expires_at, version, priority, batch from dimp.import_file order by id desc limit 1")
+			data["log"] = store.Query(`select fill_type, created_at, expires_at, version, priority, batch
+				from dimp.import_file order by id desc limit 1`)
 			return data
 		}
 		values := map[string]*string{}

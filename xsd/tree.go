@@ -8,31 +8,24 @@ import (
 // start opens an element, with its attributes and their faults.
 func (r *Reader) start(e event) error {
 	d := r.schema.names[e.id]
-	f, parent := frame{route: r.routes}, frame{}
-	if depth := len(r.open); depth > 0 {
-		parent = r.open[depth-1]
-		f = frame{record: parent.record}
-		if parent.route != nil {
-			f.route = parent.route.below[d.name]
-		}
-		if f.isRecord = f.route != nil && f.route.kind >= 0; f.isRecord {
-			f.record = r.newRecord(depth, f.route.kind)
-		}
-	} else if r.options.whole {
-		f = frame{record: r.newRecord(0, 0), isRecord: true}
+	var parent frame
+	if len(r.open) > 0 {
+		parent = r.open[len(r.open)-1]
 	}
+	f := r.newFrame(parent, d.name)
 	f.element = f.record.newElement(d, int(e.line))
+	if f.isRecord {
+		f.record.Element = f.element
+	}
 	switch {
 	case r.root == nil:
-		if r.root = f.element; f.isRecord {
-			f.record.Element = f.element
-		}
+		r.root = f.element
 	case f.isRecord:
-		f.record.Element = f.element
 	case f.record != nil:
 		parent.element.Children = append(parent.element.Children, f.element)
 	case f.route == nil && parent.route != nil:
-		r.note(f, Problem{Line: f.element.Line, Warning: true, Message: d.name + " in " + parent.element.Name + " is not something that dimp stores, and was skipped"})
+		message := d.name + " in " + parent.element.Name + " is not something that dimp stores, and was skipped"
+		r.note(f, Problem{Line: f.element.Line, Warning: true, Message: message})
 	}
 	r.open = append(r.open, f)
 
@@ -50,22 +43,44 @@ func (r *Reader) start(e event) error {
 	return r.grow(f, e)
 }
 
+// newFrame works out whether an element starts a record, or is part of its parent's.
+func (r *Reader) newFrame(parent frame, name string) frame {
+	depth := len(r.open)
+	switch {
+	case depth == 0 && r.options.whole:
+		return frame{record: r.newRecord(0, 0), isRecord: true}
+	case depth == 0:
+		return frame{route: r.routes}
+	}
+	f := frame{record: parent.record}
+	if parent.route != nil {
+		f.route = parent.route.below[name]
+	}
+	if f.route != nil && f.route.kind >= 0 {
+		f.isRecord = true
+		f.record = r.newRecord(depth, f.route.kind)
+	}
+	return f
+}
+
 func (r *Reader) attributes(f frame) {
 	for r.follows(eventAttribute) || r.follows(eventUnknownAttribute) {
 		a, text := r.take()
 		var name string
-		if a.kind == eventAttribute {
+		switch {
+		case a.kind == eventAttribute:
 			name = r.schema.names[a.id].name
-		} else {
-			if name = strings.ToValidUTF8(text, ""); !r.options.Verbatim {
-				p := explainUnknown("attribute", name, f.element, f.element.declaration.content.attributes)
-				p.Line = f.element.Line
-				r.note(f, p)
-				continue
-			}
-			if _, text = r.take(); strings.ContainsAny(name, "{:") {
+		case r.options.Verbatim:
+			name = strings.ToValidUTF8(text, "")
+			_, text = r.take() // its value
+			if strings.ContainsAny(name, "{:") {
 				continue // in a namespace, so of no feed
 			}
+		default:
+			p := explainUnknown("attribute", strings.ToValidUTF8(text, ""), f.element, f.element.declaration.content.attributes)
+			p.Line = f.element.Line
+			r.note(f, p)
+			continue
 		}
 		if strings.IndexByte(text, '&') >= 0 {
 			text = strings.ReplaceAll(text, "&#38;", "&") // how SAX2 spells & in an attribute
@@ -102,22 +117,16 @@ func (r *Reader) unknownElement(e event, name string) (*Record, error) {
 	line := int(e.line)
 	if r.options.anyRoot && len(r.open) < 2 {
 		return nil, r.foreignElement(e, name)
-	} else if len(r.open) == 0 {
-		wrong := &wrongRoot{name: name, cause: &Error{Line: line}}
-		if r.schema.namespace != "" {
-			wrong.cause.Message = fmt.Sprintf("the root element is %q; it must be %s, in the namespace %s", name, r.schema.names[0].name, r.schema.namespace)
-		} else if len(r.schema.names) > 0 {
-			wrong.cause.Message = fmt.Sprintf("the root element is %s, but a file with this name must have %s, in no namespace",
-				Quote(name), r.schema.names[0].name)
-		}
-		return nil, wrong
+	}
+	if len(r.open) == 0 {
+		return nil, r.wrongRootError(name, line)
 	}
 	top := r.open[len(r.open)-1]
 	p := Problem{Warning: true}
 	if d := top.element.declaration; d != nil {
 		p = explainUnknown("element", name, top.element, d.content.children)
 	}
-	p.Line, p.skipped = line, name
+	p.Line, p.skipped, p.skippedFrom = line, name, top.element.Name
 	if top.route != nil {
 		for known, below := range top.route.below {
 			if !strings.EqualFold(known, name) || p.Warning {
@@ -138,6 +147,18 @@ func (r *Reader) unknownElement(e event, name string) (*Record, error) {
 	}
 	r.note(top, p)
 	return nil, r.grow(top, e)
+}
+
+func (r *Reader) wrongRootError(name string, line int) error {
+	cause := &Error{Line: line}
+	switch s := r.schema; {
+	case s.namespace != "":
+		cause.Message = fmt.Sprintf("the root element is %q; it must be %s, in the namespace %s", name, s.names[0].name, s.namespace)
+	case len(s.names) > 0:
+		cause.Message = fmt.Sprintf("the root element is %s, but a file with this name must have %s, in no namespace",
+			Quote(name), s.names[0].name)
+	}
+	return &wrongRoot{name: name, cause: cause}
 }
 
 // keep opens an element that the schema does not know.
@@ -171,7 +192,8 @@ func (r *Reader) note(f frame, p Problem) {
 	}
 }
 
-// grow counts the XML up to e toward the record that f is part of.
+// grow adds the bytes up to e to the size of the record that f is part of, and
+// refuses a record that is too large.
 func (r *Reader) grow(f frame, e event) error {
 	if f.record == nil {
 		return nil
@@ -185,8 +207,9 @@ func (r *Reader) grow(f frame, e event) error {
 	if f.record.Size <= r.options.MaxRecordSize {
 		return nil
 	}
-	return &Error{f.record.Element.Line, fmt.Sprintf("this %s is larger than the limit of %d bytes for one record; split it, or raise max_record_size",
-		f.record.Element.Name, r.options.MaxRecordSize)}
+	message := fmt.Sprintf("this %s is larger than the limit of %d bytes for one record; split it, or raise max_record_size",
+		f.record.Element.Name, r.options.MaxRecordSize)
+	return &Error{f.record.Element.Line, message}
 }
 
 func (r *Reader) newRecord(depth, kind int) *Record {

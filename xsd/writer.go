@@ -53,7 +53,8 @@ func (w *Writer) Comment(text string) {
 // Write writes a whole element.
 func (w *Writer) Write(e *Element) error {
 	const flushAt = 64 << 10
-	if w.xml = e.AppendXML(w.xml, len(w.open)); len(w.xml) < flushAt {
+	w.xml = e.AppendXML(w.xml, len(w.open))
+	if len(w.xml) < flushAt {
 		return nil
 	}
 	return w.flush()

@@ -12,8 +12,8 @@ import (
 	"github.com/dimp/dimp/translators"
 )
 
-// parcel is one batch of a file, with what was found while reading it.
-type parcel struct {
+// parsedBatch is one batch of a file, with what was found while reading it.
+type parsedBatch struct {
 	batch *dao.Batch
 	// found counts the records read and rejected, and has the messages.
 	found    File
@@ -27,27 +27,26 @@ type parcel struct {
 	last bool
 	// flawed is set by a fault outside any record, which fails the file.
 	flawed bool
-	// fault is what ended the file early. It is on the last parcel.
+	// fault is what ended the file early. It is on the last batch.
 	fault error
 }
 
-func (p *parcel) broken() bool { return p.flawed || p.fault != nil }
+func (p *parsedBatch) broken() bool { return p.flawed || p.fault != nil }
 
-// parcels reads a file. It reads ahead in a goroutine of
-// its own, and a parcel is good until the next is taken. The last parcel is
-// always delivered, even if it is empty. If complete is not nil it sees each batch
-// first, in that goroutine.
-func (b *bundle) parcels(ctx context.Context, s *source, complete func(context.Context, *dao.Batch)) iter.Seq[*parcel] {
-	return func(yield func(*parcel) bool) {
+// parsedBatches reads a file, a few batches ahead, in a goroutine of its own. Each batch
+// is good until the next is taken. The last is always delivered, even if it is
+// empty. If complete is not nil it sees each batch first, in that goroutine.
+func (b *bundle) parsedBatches(ctx context.Context, s *source, complete func(context.Context, *dao.Batch)) iter.Seq[*parsedBatch] {
+	return func(yield func(*parsedBatch) bool) {
 		const ahead = 3
 		ctx, stop := context.WithCancel(ctx)
-		ready, free := make(chan *parcel, ahead+1), make(chan *dao.Batch, ahead+1)
+		ready, free := make(chan *parsedBatch, ahead+1), make(chan *dao.Batch, ahead+1)
 		for range ahead + 1 {
 			free <- dao.NewBatch(s.method())
 		}
 		go func() {
 			defer close(ready)
-			b.readAhead(ctx, s, free, func(p *parcel) {
+			b.readAhead(ctx, s, free, func(p *parsedBatch) {
 				if complete != nil {
 					complete(ctx, p.batch)
 				}
@@ -69,13 +68,14 @@ func (b *bundle) parcels(ctx context.Context, s *source, complete func(context.C
 	}
 }
 
-func (b *bundle) readAhead(ctx context.Context, s *source, free <-chan *dao.Batch, deliver func(*parcel)) {
+func (b *bundle) readAhead(ctx context.Context, s *source, free <-chan *dao.Batch, deliver func(*parsedBatch)) {
 	var reader *fileReader
 	err := s.fault
 	if err == nil {
-		if reader, err = b.read(ctx, s); err == nil {
-			defer reader.close()
-		}
+		reader, err = b.read(ctx, s)
+	}
+	if err == nil {
+		defer reader.close()
 	}
 	size := b.options.batchSize(s.feed.Type)
 	if s.mended != nil && len(s.mended.marks) > 0 {
@@ -87,7 +87,7 @@ func (b *bundle) readAhead(ctx context.Context, s *source, free <-chan *dao.Batc
 	var record *translators.Record // read, and not yet in a batch
 	for batch := range free {
 		batch.Reset()
-		p := &parcel{batch: batch}
+		p := &parsedBatch{batch: batch}
 		for err == nil && p.found.Read < size && !batch.Full() {
 			if record == nil {
 				if record, err = reader.Next(); err != nil {
@@ -127,11 +127,12 @@ func (b *bundle) readAhead(ctx context.Context, s *source, free <-chan *dao.Batc
 // mostReasons is how many of its faults a record has beside it among the rejects.
 const mostReasons = 10
 
-// take puts a record into its parcel's batch, or rejects it.
-func (b *bundle) take(p *parcel, record *translators.Record, position int) {
+// take puts a record into a batch, or rejects it.
+func (b *bundle) take(p *parsedBatch, record *translators.Record, position int) {
 	var faults []string
 	fail := func(m Message) {
-		if b.options.addError(&p.found, m); len(faults) < mostReasons {
+		b.options.addError(&p.found, m)
+		if len(faults) < mostReasons {
 			faults = append(faults, m.Message)
 		}
 	}

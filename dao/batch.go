@@ -2,16 +2,11 @@ package dao
 
 import (
 	"cmp"
-	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/table"
 )
-
-// MaxRecordRows is the most rows that one record may touch. A short record can
-// ask for very many, since each of its stores gets each of its children.
-const MaxRecordRows = 1_000_000
 
 // A batch past either of these is full, whatever its count of records.
 const (
@@ -40,20 +35,24 @@ type Batch struct {
 
 	scouted scouted
 
-	cursors [4]row // one for each depth of table
-	first   int    // the first step of the record being added
-	refusal error
+	encoder table.Encoder
+}
+
+// step is a Step with the family of its row.
+type step struct {
+	table.Step
+	family *family
 }
 
 type record struct {
 	Place
-	turn       turn
+	turn       table.Turn
 	first, end int // its steps
 }
 
 // NewBatch returns an empty batch.
 func NewBatch(method dto.Method) *Batch {
-	return &Batch{method: method, families: make([]map[string]*family, len(entities)), reached: make([]bool, len(tables))}
+	return &Batch{method: method, families: make([]map[string]*family, len(table.Entities)), reached: make([]bool, len(table.All))}
 }
 
 // Reset empties the batch and keeps its memory.
@@ -72,55 +71,60 @@ func (b *Batch) Full() bool { return len(b.steps) >= fullBatchSteps || len(b.dat
 // Add adds one record, which has a value for each of its stores if it is a
 // price event. An error is the record's fault, and leaves the batch as it was.
 func (b *Batch) Add(place Place, values []dto.Record) error {
-	b.first, b.refusal = len(b.steps), nil
-	size := len(b.data)
-	for _, value := range values {
-		d := descriptions[reflect.TypeOf(value)]
-		r := b.open(d.head, nil, verbs[value.Asks()], b.method)
-		d.describe(r, value)
-		r.close()
+	data, steps, err := b.encoder.Encode(b.data, b.method, values)
+	if err != nil {
+		return err
 	}
-	if b.refusal != nil {
-		b.steps, b.data = b.steps[:b.first], b.data[:size]
-		return b.refusal
-	}
-	added := record{Place: place, turn: turnOf(values[0].Asks()), first: b.first, end: len(b.steps)}
+	b.data = data
+	first := len(b.steps)
+	b.addSteps(steps, nil)
+	added := record{Place: place, turn: table.TurnOf(values[0].Asks()), first: first, end: len(b.steps)}
 	if b.method == dto.KillAndFill {
 		// A fill is read in file order, since later fields win. Only what amends
 		// a record waits, in case the record comes after it.
-		if added.turn = adds; b.steps[b.first].verb == require && values[0].Asks() != dto.Delete {
-			added.turn = updates
+		if added.turn = table.Adds; b.steps[first].Verb == table.Require && values[0].Asks() != dto.Delete {
+			added.turn = table.Updates
 		}
 	}
 	b.records = append(b.records, added)
 	return nil
 }
 
-func (b *Batch) overgrown() bool {
-	const mostBytes = 1 << 30 // offsets are 32 bits wide
-	if b.refusal == nil && (len(b.steps)-b.first > MaxRecordRows || len(b.data) > mostBytes) {
-		b.refusal = fmt.Errorf("the record comes to more than the limit of %d rows; send it in parts, with fewer stores or items in each", MaxRecordRows)
+// addSteps adds sibling steps and those below them, each with its family. above
+// is the family of their parent, if they have one.
+func (b *Batch) addSteps(steps []table.Step, above *family) {
+	for len(steps) > 0 {
+		s := &steps[0]
+		f := above
+		if e := s.Table.Entity; f == nil || f.entity != e {
+			f = b.familyOf(e, table.Leading(b.data[s.Start:s.KeyEnd], e.Width), above)
+		}
+		b.steps = append(b.steps, step{Step: *s, family: f})
+		b.reach(s.Table, s.Verb == table.Remove || s.Verb == table.Prune)
+		if s.Below > 0 {
+			b.addSteps(steps[1:1+s.Below], f)
+		}
+		steps = steps[1+s.Below:]
 	}
-	return b.refusal != nil
 }
 
 // familyOf returns the batch's one family with a key.
-func (b *Batch) familyOf(e *entity, key []byte, owner *family) *family {
-	f := b.families[e.id][string(key)]
+func (b *Batch) familyOf(e *table.Entity, key []byte, owner *family) *family {
+	f := b.families[e.ID][string(key)]
 	if f == nil {
-		if b.families[e.id] == nil {
-			b.families[e.id] = map[string]*family{}
+		if b.families[e.ID] == nil {
+			b.families[e.ID] = map[string]*family{}
 		}
 		f = &family{entity: e, key: string(key), owner: owner}
-		b.families[e.id][f.key] = f
+		b.families[e.ID][f.key] = f
 	}
 	return f
 }
 
-func (b *Batch) reach(t *table, withChildren bool) {
-	b.reached[t.id] = true
+func (b *Batch) reach(t *table.Table, withChildren bool) {
+	b.reached[t.ID] = true
 	if withChildren {
-		for _, child := range t.children {
+		for _, child := range t.Children {
 			b.reach(child, true)
 		}
 	}
@@ -130,30 +134,4 @@ func (b *Batch) reach(t *table, withChildren bool) {
 func (b *Batch) inTurn() []record {
 	slices.SortStableFunc(b.records, func(x, y record) int { return cmp.Compare(x.turn, y.turn) })
 	return b.records
-}
-
-// turn is a group of changes. Within a batch, or among the children of one
-// row, the groups run one after another, each in file order.
-type turn uint8
-
-const (
-	deletes turn = iota
-	adds
-	updates
-	everything
-)
-
-func turnOf(c dto.Change) turn {
-	return [...]turn{dto.Delete: deletes, dto.Add: adds, dto.Update: updates, dto.Upsert: updates}[c]
-}
-
-func (t turn) takes(c dto.Change) bool { return t == everything || t == turnOf(c) }
-
-var oneTurn, threeTurns = []turn{everything}, []turn{deletes, adds, updates}
-
-func turns(method dto.Method, children int) []turn {
-	if method == dto.KillAndFill || children < 2 {
-		return oneTurn
-	}
-	return threeTurns
 }

@@ -1,6 +1,8 @@
 package dao
 
-import "syscall"
+import (
+	"syscall"
+)
 
 const digestSize = 12
 

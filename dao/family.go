@@ -3,6 +3,8 @@ package dao
 import (
 	"bytes"
 	"strings"
+
+	"github.com/dimp/dimp/internal/store/table"
 )
 
 // origin is the file, line and record that changed a row.
@@ -11,17 +13,17 @@ type origin struct{ file, line, record int32 }
 // held is a row in memory: as it is stored, and as the records so far want it.
 // Either is nil where there is no such row.
 type held struct {
-	table        *table
+	table        *table.Table
 	key          []byte
 	stored, want []byte
-	origin       origin            // of the change
-	listedBy     int32             // the position of the last record of this batch to list it
-	address      [addressSize]byte // the stored row's ctid, as a field
+	origin       origin                  // of the change
+	listedBy     int32                   // the position of the last record of this batch to list it
+	address      [table.AddressSize]byte // the stored row's ctid, as a field
 }
 
 // family is the rows of an entity that share a key.
 type family struct {
-	entity *entity
+	entity *table.Entity
 	key    string
 	owner  *family // the family of its head's parent, if it has one
 
@@ -33,7 +35,7 @@ type family struct {
 }
 
 type heldID struct {
-	table *table
+	table *table.Table
 	key   string
 }
 
@@ -41,7 +43,7 @@ type heldID struct {
 const indexFrom = 24
 
 // find returns the row with a key, or nil. It is good until the next hold.
-func (f *family) find(t *table, key []byte) *held {
+func (f *family) find(t *table.Table, key []byte) *held {
 	if f.index != nil {
 		if i, ok := f.index[heldID{t, string(key)}]; ok {
 			return &f.rows[i]
@@ -57,7 +59,7 @@ func (f *family) find(t *table, key []byte) *held {
 }
 
 // hold adds a row that the family does not have yet.
-func (f *family) hold(t *table, key []byte) *held {
+func (f *family) hold(t *table.Table, key []byte) *held {
 	f.rows = append(f.rows, held{table: t, key: key})
 	if f.index == nil && len(f.rows) >= indexFrom {
 		f.index = map[heldID]int{}
@@ -73,13 +75,13 @@ func (f *family) hold(t *table, key []byte) *held {
 // drop removes a row and all that it owns.
 func (f *family) drop(h *held, by origin) {
 	h.want, h.origin = nil, by
-	for _, child := range h.table.children {
-		if child.entity == f.entity {
+	for _, child := range h.table.Children {
+		if child.Entity == f.entity {
 			f.dropUnder(child, h.key, by, 0)
 			continue
 		}
 		for _, owned := range f.owned {
-			if owned.entity == child.entity && strings.HasPrefix(owned.key, string(h.key)) {
+			if owned.entity == child.Entity && strings.HasPrefix(owned.key, string(h.key)) {
 				owned.dropUnder(child, h.key, by, 0)
 			}
 		}
@@ -88,7 +90,7 @@ func (f *family) drop(h *held, by origin) {
 
 // dropUnder drops the rows of t whose key starts with prefix, except those
 // that the record at a position has listed.
-func (f *family) dropUnder(t *table, prefix []byte, by origin, except int32) {
+func (f *family) dropUnder(t *table.Table, prefix []byte, by origin, except int32) {
 	for i := range f.rows {
 		h := &f.rows[i]
 		if h.table == t && h.want != nil && (except == 0 || h.listedBy != except) && bytes.HasPrefix(h.key, prefix) {
@@ -98,8 +100,8 @@ func (f *family) dropUnder(t *table, prefix []byte, by origin, except int32) {
 }
 
 // matching returns the keys of the rows of t that agree with key, except in the
-// columns that anyKey marks.
-func (f *family) matching(t *table, key []byte, anyKey uint64) (keys [][]byte) {
+// columns that AnyKey marks.
+func (f *family) matching(t *table.Table, key []byte, anyKey uint64) (keys [][]byte) {
 rows:
 	for i := range f.rows {
 		h := &f.rows[i]
@@ -109,8 +111,8 @@ rows:
 		asked, have := key, h.key
 		for column := 0; len(asked) > 0; column++ {
 			var a, b []byte
-			a, asked = cutField(asked)
-			if b, have = cutField(have); anyKey&(1<<column) == 0 && !bytes.Equal(a, b) {
+			a, asked = table.CutField(asked)
+			if b, have = table.CutField(have); anyKey&(1<<column) == 0 && !bytes.Equal(a, b) {
 				continue rows
 			}
 		}

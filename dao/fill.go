@@ -8,6 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/internal/store/table"
 )
 
 // Fill is one Kill And Fill, of one or more files, inside one transaction.
@@ -51,10 +53,10 @@ type filling struct {
 func (l *Loader) NewFill(ctx context.Context, tx pgx.Tx, typ dto.Type, firstFile int32) (*Fill, error) {
 	f := &Fill{
 		loader: l, session: l.session.begin(tx), typ: typ, file: firstFile, met: newKeyFilter(),
-		entities: make([]*filling, len(entities)),
-		staged:   make([]bool, len(tables)), compared: make([]int, len(tables)), occupied: make([]bool, len(tables)),
+		entities: make([]*filling, len(table.Entities)),
+		staged:   make([]bool, len(table.All)), compared: make([]int, len(table.All)), occupied: make([]bool, len(table.All)),
 	}
-	err := run(ctx, tx, planning)
+	err := pgtx.Run(ctx, tx, planning)
 	if err == nil {
 		err = f.memo.recall(ctx, tx, typ, l.CompareAll)
 	}
@@ -72,14 +74,14 @@ func (f *Fill) Close() {
 }
 
 // enter returns an entity's state, and looks at its tables the first time.
-func (f *Fill) enter(ctx context.Context, e *entity) (*filling, error) {
-	if state := f.entities[e.id]; state != nil {
+func (f *Fill) enter(ctx context.Context, e *table.Entity) (*filling, error) {
+	if state := f.entities[e.ID]; state != nil {
 		return state, nil
 	}
 	state := &filling{direct: !f.seekingRefusal}
-	if e.owner != nil {
+	if e.Owner != nil {
 		// Rows must not be written before their staged owners, for a retailer's own foreign keys.
-		owner, err := f.enter(ctx, e.owner)
+		owner, err := f.enter(ctx, e.Owner)
 		if err != nil {
 			return nil, err
 		}
@@ -88,20 +90,20 @@ func (f *Fill) enter(ctx context.Context, e *entity) (*filling, error) {
 	if err := f.session.wait(); err != nil {
 		return nil, err
 	}
-	f.entities[e.id] = state
-	for _, t := range e.tables {
-		if err := f.session.tx.QueryRow(ctx, "select exists (select from "+t.live()+")").Scan(&f.occupied[t.id]); err != nil {
+	f.entities[e.ID] = state
+	for _, t := range e.Tables {
+		if err := f.session.tx.QueryRow(ctx, "select exists (select from "+t.Live()+")").Scan(&f.occupied[t.ID]); err != nil {
 			return nil, err
 		}
-		state.direct = state.direct && !f.occupied[t.id]
+		state.direct = state.direct && !f.occupied[t.ID]
 	}
 	if state.direct {
 		return state, nil
 	}
 	statements := []string{fmt.Sprintf("create temporary table %s as select %s from %s with no data",
-		e.seen(), names(e.head().columns[:e.width]), e.head().live())}
-	if t := e.head(); t.breaksTies {
-		statements = append(statements, t.createPlaces())
+		seenOf(e), table.Names(e.Head().Columns[:e.Width]), e.Head().Live())}
+	if t := e.Head(); t.BreaksTies {
+		statements = append(statements, createPlaces(t))
 	}
 	return state, f.session.run(ctx, statements...)
 }
@@ -118,8 +120,8 @@ func (f *Fill) Add(ctx context.Context, file int32, b *Batch) (Outcome, error) {
 	if err := f.forgetOwned(ctx, m); err != nil {
 		return Outcome{}, err
 	}
-	for _, e := range entities {
-		if len(m.families[e.id]) > 0 {
+	for _, e := range table.Entities {
+		if len(m.families[e.ID]) > 0 {
 			if err := f.read(ctx, m, e); err != nil {
 				return Outcome{}, err
 			}
@@ -131,19 +133,19 @@ func (f *Fill) Add(ctx context.Context, file int32, b *Batch) (Outcome, error) {
 	if err := f.loader.overlay(ctx, m); err != nil {
 		return Outcome{}, err
 	}
-	f.loader.noteReferences(m)
+	f.loader.noteRows(m)
 	if err := f.notePlaces(ctx, m.places()); err != nil {
 		return Outcome{}, err
 	}
-	if err := f.loader.write(ctx, m.differences(func(e *entity) bool { return f.entities[e.id].direct })); err != nil {
+	if err := f.loader.write(ctx, m.differences(func(e *table.Entity) bool { return f.entities[e.ID].direct })); err != nil {
 		return Outcome{}, err
 	}
-	for id, d := range m.differences(func(e *entity) bool { return !f.entities[e.id].direct }) {
+	for id, d := range m.differences(func(e *table.Entity) bool { return !f.entities[e.ID].direct }) {
 		if rows := slices.Concat(d.inserts, d.updates, d.deletes); len(rows) > 0 {
-			if err := f.makeStage(ctx, tables[id]); err != nil {
+			if err := f.makeStage(ctx, table.All[id]); err != nil {
 				return Outcome{}, err
 			}
-			if err := f.loader.copyRows(ctx, tables[id].toStage, tables[id], rows); err != nil {
+			if err := f.loader.copyRows(ctx, toStage[id], table.All[id], rows); err != nil {
 				return Outcome{}, err
 			}
 		}
@@ -151,25 +153,25 @@ func (f *Fill) Add(ctx context.Context, file int32, b *Batch) (Outcome, error) {
 	return m.outcome, f.loader.notePrices(ctx, file, m.priced)
 }
 
-func (f *Fill) makeStage(ctx context.Context, t *table) error {
-	if f.staged[t.id] {
+func (f *Fill) makeStage(ctx context.Context, t *table.Table) error {
+	if f.staged[t.ID] {
 		return nil
 	}
-	f.staged[t.id] = true
-	return f.session.run(ctx, t.createStage())
+	f.staged[t.ID] = true
+	return f.session.run(ctx, createStage(t))
 }
 
 // read gives each family of e the rows that the fill has given it so far, which
 // for nearly all is none, and the stored rows to compare those with.
-func (f *Fill) read(ctx context.Context, m *merge, e *entity) error {
+func (f *Fill) read(ctx context.Context, m *merge, e *table.Entity) error {
 	state, err := f.enter(ctx, e)
 	if err != nil {
 		return err
 	}
-	families := m.families[e.id]
+	families := m.families[e.ID]
 	var suspects []*family // may have come in an earlier batch
 	for _, family := range families {
-		if f.met.add(e.id, family.key) {
+		if f.met.add(e.ID, family.key) {
 			suspects = append(suspects, family)
 		}
 	}
@@ -182,8 +184,8 @@ func (f *Fill) read(ctx context.Context, m *merge, e *entity) error {
 	}
 
 	keys := familyLookup(e, families)
-	for _, t := range e.tables {
-		if f.occupied[t.id] {
+	for _, t := range e.Tables {
+		if f.occupied[t.ID] {
 			m.readStored(&q, t, keys)
 		}
 	}
@@ -203,7 +205,7 @@ func (f *Fill) read(ctx context.Context, m *merge, e *entity) error {
 	for _, family := range fresh {
 		for i := range family.rows {
 			h := &family.rows[i]
-			f.compared[h.table.id]++
+			f.compared[h.table.ID]++
 			h.want, h.origin = nil, origin{file: m.file}
 		}
 	}
@@ -211,23 +213,23 @@ func (f *Fill) read(ctx context.Context, m *merge, e *entity) error {
 }
 
 // see notes that families have come.
-func (f *Fill) see(ctx context.Context, e *entity, families []*family) error {
-	return f.session.copy(ctx, e.toSeen, len(families), func(b []byte, i int) ([]byte, error) {
+func (f *Fill) see(ctx context.Context, e *table.Entity, families []*family) error {
+	return f.session.copy(ctx, toSeen[e.ID], len(families), func(b []byte, i int) ([]byte, error) {
 		return append(b, families[i].key...), nil
 	})
 }
 
 // takeBack queues the search for families that came before, and moves what was
 // staged for them back into memory.
-func (m *merge) takeBack(q *queries, e *entity, suspects lookup, repeated map[*family]bool) {
-	q.add("select t.* from "+suspects.in(e.seen(), "*"), suspects, func(fields [][]byte) {
-		family, _ := m.receive(e.head(), fields)
+func (m *merge) takeBack(q *queries, e *table.Entity, suspects lookup, repeated map[*family]bool) {
+	q.add("select t.* from "+suspects.in(seenOf(e), "*"), suspects, func(fields [][]byte) {
+		family, _ := m.receive(e.Head(), fields)
 		repeated[family] = true
 	})
-	for _, t := range e.tables {
-		q.add(suspects.deleteFrom(t.stage())+" returning "+compared(t.withOrigin())+", stage_action", suspects, func(fields [][]byte) {
-			family, row := m.receive(t, fields[:len(t.columns)])
-			key, rest := leading(row, t.keys), fields[len(t.columns):]
+	for _, t := range e.Tables {
+		q.add(suspects.deleteFrom(stageOf(t))+" returning "+table.Compared(t.WithOrigin())+", stage_action", suspects, func(fields [][]byte) {
+			family, row := m.receive(t, fields[:len(t.Columns)])
+			key, rest := table.Leading(row, t.Keys), fields[len(t.Columns):]
 			h := family.find(t, key)
 			if h == nil {
 				h = family.hold(t, key)
@@ -241,18 +243,18 @@ func (m *merge) takeBack(q *queries, e *entity, suspects lookup, repeated map[*f
 }
 
 // index makes an entity's temporary tables searchable. Most fills never need it.
-func (f *Fill) index(ctx context.Context, e *entity) error {
-	if f.entities[e.id].indexed {
+func (f *Fill) index(ctx context.Context, e *table.Entity) error {
+	if f.entities[e.ID].indexed {
 		return nil
 	}
-	f.entities[e.id].indexed = true
-	key := names(e.head().columns[:e.width])
-	statements := []string{fmt.Sprintf("create index on %s (%s)", e.seen(), key)}
-	for _, t := range e.tables {
+	f.entities[e.ID].indexed = true
+	key := table.Names(e.Head().Columns[:e.Width])
+	statements := []string{fmt.Sprintf("create index on %s (%s)", seenOf(e), key)}
+	for _, t := range e.Tables {
 		if err := f.makeStage(ctx, t); err != nil {
 			return err
 		}
-		statements = append(statements, fmt.Sprintf("create index on %s (%s)", t.stage(), key))
+		statements = append(statements, fmt.Sprintf("create index on %s (%s)", stageOf(t), key))
 	}
 	return f.session.run(ctx, statements...)
 }
@@ -274,9 +276,9 @@ func (f *Fill) forgetOwned(ctx context.Context, m *merge) error {
 			return err
 		}
 		state.miscounted = true
-		q.add(owners.deleteFrom(e.seen()), owners, nil)
-		for _, t := range e.tables {
-			q.add(owners.deleteFrom(t.stage()), owners, nil)
+		q.add(owners.deleteFrom(seenOf(e)), owners, nil)
+		for _, t := range e.Tables {
+			q.add(owners.deleteFrom(stageOf(t)), owners, nil)
 		}
 	}
 	return f.session.ask(ctx, &q, true)
@@ -310,7 +312,7 @@ func (f *Fill) Finish(ctx context.Context) error {
 	if err := f.leaveMemo(ctx); err != nil {
 		return err
 	}
-	if err := createSearchIndexes(ctx, f.session.tx, func(t *table) bool { return t.entity.typ == f.typ }); err != nil || f.typ != dto.PricingType {
+	if err := createSearchIndexes(ctx, f.session.tx, func(t *table.Table) bool { return t.Entity.Type == f.typ }); err != nil || f.typ != dto.PricingType {
 		return err
 	}
 	return withdrawOpeningPrices(ctx, f.session.tx, f.file)
@@ -318,65 +320,73 @@ func (f *Fill) Finish(ctx context.Context) error {
 
 func (f *Fill) dropTemporaryTables(ctx context.Context) error {
 	var statements []string
-	for _, t := range tables {
-		if f.staged[t.id] {
-			statements = append(statements, "drop table "+t.stage())
+	for _, t := range table.All {
+		if f.staged[t.ID] {
+			statements = append(statements, "drop table "+stageOf(t))
 		}
 	}
-	for _, e := range entities {
+	for _, e := range table.Entities {
 		if !f.isStaging(e) {
 			continue
 		}
-		statements = append(statements, "drop table "+e.seen())
-		if e.head().breaksTies {
-			statements = append(statements, "drop table "+e.head().places())
+		statements = append(statements, "drop table "+seenOf(e))
+		if e.Head().BreaksTies {
+			statements = append(statements, "drop table "+placesOf(e.Head()))
 		}
 	}
 	return f.session.run(ctx, statements...)
 }
 
 // isStaging reports whether the fill has reached an entity, and stages its rows.
-func (f *Fill) isStaging(e *entity) bool {
-	state := f.entities[e.id]
+func (f *Fill) isStaging(e *table.Entity) bool {
+	state := f.entities[e.ID]
 	return state != nil && !state.direct
 }
 
 // IsWhole reports whether the fill replaces all of its type, and not only the pricing groups.
-func (f *Fill) IsWhole() bool { return f.typ != dto.CustomerType || len(f.replaces()) > 1 }
+func (f *Fill) IsWhole() bool { return f.loneEntity() == nil }
+
+// loneEntity returns the only entity that the fill has reached, if that is one
+// that may be filled alone. Otherwise it returns nil.
+func (f *Fill) loneEntity() *table.Entity {
+	reached := slices.DeleteFunc(slices.Clone(table.Entities), func(e *table.Entity) bool { return f.entities[e.ID] == nil })
+	if len(reached) == 1 && reached[0].FilledAlone && reached[0].Type == f.typ {
+		return reached[0]
+	}
+	return nil
+}
 
 // replaces returns the entities in which the fill deletes what it did not list.
-func (f *Fill) replaces() []*entity {
-	groups := tableNamed("pricing_group").entity
-	others := slices.ContainsFunc(entities, func(e *entity) bool { return e != groups && f.entities[e.id] != nil })
-	if f.typ == groups.typ && f.entities[groups.id] != nil && !others {
-		return []*entity{groups} // head office sends these in a file of their own
+func (f *Fill) replaces() []*table.Entity {
+	if lone := f.loneEntity(); lone != nil {
+		return []*table.Entity{lone}
 	}
-	return slices.DeleteFunc(slices.Clone(entities), func(e *entity) bool { return e.typ != f.typ })
+	return slices.DeleteFunc(slices.Clone(table.Entities), func(e *table.Entity) bool { return e.Type != f.typ })
 }
 
 // sweep stages the deletion of the rows whose family never came.
-func (f *Fill) sweep(ctx context.Context, e *entity) error {
+func (f *Fill) sweep(ctx context.Context, e *table.Entity) error {
 	state, err := f.enter(ctx, e)
 	if err != nil || state.direct {
 		return err
 	}
-	for _, t := range e.tables {
+	for _, t := range e.Tables {
 		live, counted := f.memo.live[t]
 		if !counted || f.memo.known == nil {
-			if err := f.session.tx.QueryRow(ctx, "select count(*) from "+t.live()).Scan(&live); err != nil {
+			if err := f.session.tx.QueryRow(ctx, "select count(*) from "+t.Live()).Scan(&live); err != nil {
 				return err
 			}
 		}
-		if live == 0 || live == f.compared[t.id] && !state.miscounted {
+		if live == 0 || live == f.compared[t.ID] && !state.miscounted {
 			continue
 		}
 		if err := f.makeStage(ctx, t); err != nil {
 			return err
 		}
-		key := t.columns[:t.keys]
-		if err := f.session.run(ctx, "analyze "+e.seen(), fmt.Sprintf(
+		key := t.Columns[:t.Keys]
+		if err := f.session.run(ctx, "analyze "+seenOf(e), fmt.Sprintf(
 			"insert into %s (%s, %s, stage_action) select %[2]s, %[4]d, 0, 0, '%s' from %s t where not exists (select from %s s where %s)",
-			t.stage(), names(key), names(originColumns), f.file, deleting, t.live(), e.seen(), each(key[:e.width], "s.%[1]s = t.%[1]s", " and "),
+			stageOf(t), table.Names(key), table.Names(table.OriginColumns), f.file, deleting, t.Live(), seenOf(e), table.Each(key[:e.Width], "s.%[1]s = t.%[1]s", " and "),
 		)); err != nil {
 			return err
 		}

@@ -6,6 +6,9 @@ import (
 	"math"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/internal/store/table"
 )
 
 // RefusedRecord is the record of a fill whose row the database refused.
@@ -36,7 +39,7 @@ func (f *Fill) seekRefusal(ctx context.Context) error {
 	try := func(from, through int64) error {
 		return pgx.BeginFunc(ctx, f.session.tx, func(tx pgx.Tx) error {
 			which := fmt.Sprintf("%s between %d and %d", stagedOrder, from, through)
-			if err := run(ctx, tx, f.stagedWrites(which)...); err != nil {
+			if err := pgtx.Run(ctx, tx, f.stagedWrites(which)...); err != nil {
 				return err
 			}
 			return checkDeferred(ctx, tx)
@@ -60,12 +63,12 @@ func (f *Fill) seekRefusal(ctx context.Context) error {
 	if Refusal(err) == "" || refused.Position == 0 {
 		return err
 	}
-	for _, t := range tables {
-		if !f.staged[t.id] || refused.Line > 0 {
+	for _, t := range table.All {
+		if !f.staged[t.ID] || refused.Line > 0 {
 			continue
 		}
-		query := fmt.Sprintf("select coalesce(max(source_line), 0) from %s s where %s = %d", t.stage(), stagedOrder, low)
-		if err := f.session.tx.QueryRow(ctx, query, once).Scan(&refused.Line); err != nil {
+		query := fmt.Sprintf("select coalesce(max(source_line), 0) from %s s where %s = %d", stageOf(t), stagedOrder, low)
+		if err := f.session.tx.QueryRow(ctx, query, pgtx.Once).Scan(&refused.Line); err != nil {
 			return err
 		}
 	}

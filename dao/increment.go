@@ -7,6 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/internal/store/table"
 )
 
 // Increment is one Full or Delta Incremental file inside a transaction.
@@ -33,7 +35,7 @@ var ErrNeedsCare = errors.New("a batch must be taken back")
 // NewIncrement starts a file in tx. After any error roll tx back.
 func (l *Loader) NewIncrement(ctx context.Context, tx pgx.Tx, typ dto.Type, file int32) (*Increment, error) {
 	l.DB = tx
-	return &Increment{loader: l, tx: tx, typ: typ, file: file}, run(ctx, tx, planning)
+	return &Increment{loader: l, tx: tx, typ: typ, file: file}, pgtx.Run(ctx, tx, planning)
 }
 
 // Add applies a batch.
@@ -63,7 +65,7 @@ func (in *Increment) Finish(ctx context.Context) error {
 	if err := checkDeferred(ctx, in.tx); err != nil {
 		return in.orNeedsCare(err)
 	}
-	return createSearchIndexes(ctx, in.tx, func(t *table) bool { return t.entity.typ == in.typ })
+	return createSearchIndexes(ctx, in.tx, func(t *table.Table) bool { return t.Entity.Type == in.typ })
 }
 
 func (in *Increment) orNeedsCare(err error) error {

@@ -6,16 +6,15 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
-)
 
-// Beginner is a connection, or a transaction inside which all is to happen.
-type Beginner interface {
-	Begin(ctx context.Context) (pgx.Tx, error)
-}
+	"github.com/dimp/dimp/internal/store/check"
+	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/internal/store/table"
+)
 
 // Loader applies the batches of one import.
 type Loader struct {
-	DB Beginner
+	DB pgtx.Beginner
 	// Image returns the picture in the bundle that has a SHA-256.
 	Image func(digest [32]byte) ([]byte, error)
 	// Strict rejects each record that would get a warning.
@@ -37,9 +36,7 @@ type Loader struct {
 	// byAddress has updates go straight to where their rows were read, which
 	// saves two searches of an index for each.
 	byAddress bool
-	referred  []referredValues // by reference
-	barcodes  newBarcodes
-	noted     notedSuspects
+	notes     check.Notes
 	space     space
 	session   session
 }
@@ -55,7 +52,7 @@ func (e *strictError) Error() string { return e.warnings[0].Message }
 func (l *Loader) Apply(ctx context.Context, file int32, b *Batch, last func(pgx.Tx, Outcome) error) error {
 	attempt := func(apply func(context.Context, pgx.Tx, int32, *Batch, []record) (Outcome, error)) error {
 		return pgx.BeginFunc(ctx, l.DB, func(tx pgx.Tx) error {
-			if err := run(ctx, tx, planning); err != nil {
+			if err := pgtx.Run(ctx, tx, planning); err != nil {
 				return err
 			}
 			outcome, err := apply(ctx, tx, file, b, b.inTurn())
@@ -65,7 +62,7 @@ func (l *Loader) Apply(ctx context.Context, file int32, b *Batch, last func(pgx.
 			if err := checkDeferred(ctx, tx); err != nil {
 				return err
 			}
-			if err := createSearchIndexes(ctx, tx, func(t *table) bool { return b.reached[t.id] }); err != nil {
+			if err := createSearchIndexes(ctx, tx, func(t *table.Table) bool { return b.reached[t.ID] }); err != nil {
 				return err
 			}
 			return last(tx, outcome)
@@ -92,7 +89,7 @@ func isRecordsFault(err error) bool {
 // checkDeferred has the database check now what it would check at the commit,
 // when it is too late to tell which file or record was at fault.
 func checkDeferred(ctx context.Context, tx pgx.Tx) error {
-	return run(ctx, tx, "set constraints all immediate", "set constraints all deferred")
+	return pgtx.Run(ctx, tx, "set constraints all immediate", "set constraints all deferred")
 }
 
 func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, records []record) (Outcome, error) {
@@ -107,8 +104,8 @@ func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, rec
 	if b.scouted.ready && len(q.readers) == 0 && len(records) == len(b.records) {
 		m.takeScouted()
 	} else {
-		for _, e := range entities {
-			m.readReached(&q, e, m.families[e.id])
+		for _, e := range table.Entities {
+			m.readReached(&q, e, m.families[e.ID])
 		}
 	}
 	if err := s.ask(ctx, &q, true); err != nil {
@@ -120,8 +117,8 @@ func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, rec
 	if err := l.overlay(ctx, m); err != nil {
 		return Outcome{}, err
 	}
-	l.noteReferences(m)
-	if err := l.write(ctx, m.differences(func(*entity) bool { return true })); err != nil {
+	l.noteRows(m)
+	if err := l.write(ctx, m.differences(func(*table.Entity) bool { return true })); err != nil {
 		return Outcome{}, err
 	}
 	if err := l.notePrices(ctx, file, m.priced); err != nil {
@@ -132,13 +129,13 @@ func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, rec
 
 // readReached queues the reading of the families' rows in each table that the
 // batch can change.
-func (m *merge) readReached(q *queries, e *entity, families []*family) {
+func (m *merge) readReached(q *queries, e *table.Entity, families []*family) {
 	if len(families) == 0 {
 		return
 	}
 	keys := familyLookup(e, families)
-	for _, t := range e.tables {
-		if m.batch.reached[t.id] {
+	for _, t := range e.Tables {
+		if m.batch.reached[t.ID] {
 			m.readStored(q, t, keys)
 		}
 	}

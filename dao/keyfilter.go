@@ -1,6 +1,8 @@
 package dao
 
-import "hash/maphash"
+import (
+	"hash/maphash"
+)
 
 // keyFilter is a Bloom filter of the keys that a fill has met. Its size is
 // fixed, however many there are: a false alarm only costs a question to the

@@ -10,6 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/internal/store/table"
 )
 
 // A fill leaves a memo: a digest of each of its records, and the count of rows
@@ -30,9 +32,9 @@ const mostDigests = 4_000_000
 func appendDigest(b []byte, batch *Batch, r record) []byte {
 	steps := batch.steps[r.first:r.end]
 	text := b
-	text = append(text, batch.data[steps[0].start:steps[len(steps)-1].end]...)
+	text = append(text, batch.data[steps[0].Start:steps[len(steps)-1].End]...)
 	for i := range steps {
-		text = be.AppendUint16(text, uint16(steps[i].table.id<<3)|uint16(steps[i].verb))
+		text = be.AppendUint16(text, uint16(steps[i].Table.ID<<3)|uint16(steps[i].Verb))
 	}
 	sum := sha256.Sum256(text[len(b):])
 	return append(text[:len(b)], sum[:digestSize]...)
@@ -42,8 +44,8 @@ func appendDigest(b []byte, batch *Batch, r record) []byte {
 type memo struct {
 	known   *digestSet // nil unless the last memo holds
 	touched *keyFilter
-	changed []*table       // those that imports have changed since
-	live    map[*table]int // the counts of rows that were taken to check it
+	changed []*table.Table       // those that imports have changed since
+	live    map[*table.Table]int // the counts of rows that were taken to check it
 
 	shape   string
 	keySums []int64 // of the last memo, in the order of tablesOf
@@ -54,10 +56,10 @@ type memo struct {
 	spoilt bool
 }
 
-var toDigests = newDestination(0, "dimp.fill_digest", []column{{name: "file_id"}, {name: "digests"}})
+var toDigests = newDestination(0, "dimp.fill_digest", []table.Column{{Name: "file_id"}, {Name: "digests"}})
 
-func tablesOf(typ dto.Type) []*table {
-	return slices.DeleteFunc(slices.Clone(tables), func(t *table) bool { return t.entity.typ != typ })
+func tablesOf(typ dto.Type) []*table.Table {
+	return slices.DeleteFunc(slices.Clone(table.All), func(t *table.Table) bool { return t.Entity.Type != typ })
 }
 
 // shapeOf changes whenever a release would encode a type's records otherwise,
@@ -68,37 +70,37 @@ func shapeOf(ctx context.Context, tx pgx.Tx, typ dto.Type) (string, error) {
 		select string_agg(concat_ws(' ', attrelid, attnum, attname, atttypid), ';' order by attrelid, attnum)
 		from pg_attribute where attrelid = any($1::text[]::regclass[]) and attnum > 0`, liveNames(typ)).Scan(&shape)
 	for _, t := range tablesOf(typ) {
-		shape += fmt.Sprintf("%d %s(%s);", t.id, t.name, names(t.columns))
+		shape += fmt.Sprintf("%d %s(%s);", t.ID, t.Name, table.Names(t.Columns))
 	}
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(shape))), err
 }
 
 func liveNames(typ dto.Type) (live []string) {
 	for _, t := range tablesOf(typ) {
-		live = append(live, t.live())
+		live = append(live, t.Live())
 	}
 	return live
 }
 
 // keyHash is SQL for a hash of a row's key, small enough to be summed as a bigint.
-func (t *table) keyHash() string {
-	hashers := map[*sqlType]string{
-		textType: "hashtextextended(%s, %s)", intType: "hashint4extended(%s, %s)", longType: "hashint8extended(%s, %s)",
+func keyHash(t *table.Table) string {
+	hashers := map[*table.Type]string{
+		table.TextType: "hashtextextended(%s, %s)", table.IntType: "hashint4extended(%s, %s)", table.LongType: "hashint8extended(%s, %s)",
 	}
 	hash := "0"
-	for _, c := range t.columns[:t.keys] {
-		hasher, known := hashers[c.typ]
+	for _, c := range t.Columns[:t.Keys] {
+		hasher, known := hashers[c.Type]
 		if !known {
 			hasher = "hash_record_extended(row(%s), %s)"
 		}
-		hash = fmt.Sprintf(hasher, names([]column{c}), hash)
+		hash = fmt.Sprintf(hasher, table.Names([]table.Column{c}), hash)
 	}
 	return "(" + hash + " >> 33)::integer"
 }
 
 // recall takes up the last fill's memo, if that still holds and is to be trusted.
 func (m *memo) recall(ctx context.Context, tx pgx.Tx, typ dto.Type, distrust bool) (err error) {
-	m.rows, m.live = make([]int, len(tables)), map[*table]int{}
+	m.rows, m.live = make([]int, len(table.All)), map[*table.Table]int{}
 	if err := tx.QueryRow(ctx, "select pg_snapshot_xmin(pg_current_snapshot())::text").Scan(&m.horizon); err != nil {
 		return err
 	}
@@ -142,7 +144,7 @@ func (m *memo) recall(ctx context.Context, tx pgx.Tx, typ dto.Type, distrust boo
 
 // accountFor reports whether only imports have changed a table since the file
 // last, and notes the families that they touched.
-func (m *memo) accountFor(ctx context.Context, tx pgx.Tx, t *table, count int, keySum int64, last int32, writer, horizon string) (bool, error) {
+func (m *memo) accountFor(ctx context.Context, tx pgx.Tx, t *table.Table, count int, keySum int64, last int32, writer, horizon string) (bool, error) {
 	var later, spared, edited, replaced, journalled int
 	var sparedSum, replacedSum int64
 	if err := tx.QueryRow(ctx, fmt.Sprintf(`
@@ -154,8 +156,8 @@ func (m *memo) accountFor(ctx context.Context, tx pgx.Tx, t *table, count int, k
 		) live, (
 			select count(*) filter (where source_file <= $1), count(*), coalesce(sum(%[3]s) filter (where source_file <= $1), 0)
 			from %[2]s where changed_file > $1
-		) journal`, t.live(), t.journal(), t.keyHash()),
-		once, last, writer, horizon).Scan(&later, &spared, &edited, &sparedSum, &replaced, &journalled, &replacedSum); err != nil {
+		) journal`, t.Live(), t.Journal(), keyHash(t)),
+		pgtx.Once, last, writer, horizon).Scan(&later, &spared, &edited, &sparedSum, &replaced, &journalled, &replacedSum); err != nil {
 		return false, err
 	}
 	m.live[t] = later + spared
@@ -168,11 +170,11 @@ func (m *memo) accountFor(ctx context.Context, tx pgx.Tx, t *table, count int, k
 		m.touched = newKeyFilter()
 	}
 	rows, _ := tx.Query(ctx, fmt.Sprintf("select %s from %s where source_file > $1 union all select %[1]s from %[3]s where changed_file > $1",
-		names(t.columns[:t.entity.width]), t.live(), t.journal()), once, pgx.QueryResultFormats{pgx.BinaryFormatCode}, last)
+		table.Names(t.Columns[:t.Entity.Width]), t.Live(), t.Journal()), pgtx.Once, pgx.QueryResultFormats{pgx.BinaryFormatCode}, last)
 	defer rows.Close()
 	for key := []byte{}; rows.Next(); key = key[:0] {
-		key = appendFields(key, rows.RawValues())
-		m.touched.add(t.entity.id, string(key))
+		key = table.AppendFields(key, rows.RawValues())
+		m.touched.add(t.Entity.ID, string(key))
 	}
 	return rows.Err() == nil, rows.Err()
 }
@@ -180,24 +182,24 @@ func (m *memo) accountFor(ctx context.Context, tx pgx.Tx, t *table, count int, k
 // skipKnown accounts for the records of a batch that the memo vouches for, as if
 // their rows had been read and found equal. It returns the others.
 func (f *Fill) skipKnown(ctx context.Context, file int32, b *Batch) (rest []record, skipped int, err error) {
-	m, digests, seen := &f.memo, f.loader.space.bytes[:0], map[*entity][]*family{}
+	m, digests, seen := &f.memo, f.loader.space.bytes[:0], map[*table.Entity][]*family{}
 	var own []*family
 	var priced [][]byte
-	places := map[*table][][]byte{}
+	places := map[*table.Table][][]byte{}
 	for _, r := range b.inTurn() {
 		digests, own = appendDigest(digests, b, r), own[:0]
 		known := m.known.has(digest(digests[len(digests)-digestSize:]))
 		steps := b.steps[r.first:r.end]
 		for i := range steps {
-			s, e := &steps[i], steps[i].table.entity
+			s, e := &steps[i], steps[i].Table.Entity
 			if s.family.firstBy == 0 {
 				s.family.firstBy, own = r.Position, append(own, s.family)
-				known = known && e.typ == f.typ && !f.met.has(e.id, s.family.key) && (m.touched == nil || !m.touched.has(e.id, s.family.key))
+				known = known && e.Type == f.typ && !f.met.has(e.ID, s.family.key) && (m.touched == nil || !m.touched.has(e.ID, s.family.key))
 			}
-			if s.family.firstBy != r.Position || s.verb != upsert && s.verb != discard {
+			if s.family.firstBy != r.Position || s.Verb != table.Upsert && s.Verb != table.Discard {
 				m.spoilt, known = true, false
-			} else if s.verb == upsert {
-				m.rows[s.table.id]++
+			} else if s.Verb == table.Upsert {
+				m.rows[s.Table.ID]++
 			}
 		}
 		if !known {
@@ -209,26 +211,28 @@ func (f *Fill) skipKnown(ctx context.Context, file int32, b *Batch) (rest []reco
 		}
 		for i := range steps {
 			s := &steps[i]
-			if s.verb == upsert {
-				f.compared[s.table.id]++
+			if s.Verb == table.Upsert {
+				f.compared[s.Table.ID]++
 			}
-			if s.verb == upsert && s.table.breaksTies {
+			if s.Verb == table.Upsert && s.Table.BreaksTies {
 				place := origin{file, int32(r.Line), int32(r.Position)}
-				places[s.table] = append(places[s.table], appendOrigin(slices.Clone(b.data[s.start:s.keyEnd]), place))
+				places[s.Table] = append(places[s.Table], appendOrigin(slices.Clone(b.data[s.Start:s.KeyEnd]), place))
 			}
-			if s.table.foreign && f.loader.NotePrices {
-				priced = append(priced, b.data[s.start:s.keyEnd])
+			if s.Table.Foreign && f.loader.NotePrices {
+				priced = append(priced, b.data[s.Start:s.KeyEnd])
 			}
 		}
 		for _, family := range own {
-			f.met.add(family.entity.id, family.key)
+			f.met.add(family.entity.ID, family.key)
 			seen[family.entity] = append(seen[family.entity], family)
 		}
 	}
 
 	f.loader.space.bytes = digests
 	if m.records += len(digests) / digestSize; !m.spoilt && m.records <= mostDigests && len(digests) > 0 {
-		err = f.session.copy(ctx, toDigests, 1, func(row []byte, _ int) ([]byte, error) { return appendBytes(appendInt(row, f.file), digests), nil })
+		err = f.session.copy(ctx, toDigests, 1, func(row []byte, _ int) ([]byte, error) {
+			return table.AppendBytes(table.AppendInt(row, f.file), digests), nil
+		})
 	}
 	for e, families := range seen {
 		if err == nil {
@@ -277,16 +281,16 @@ func (f *Fill) census(ctx context.Context) (counts []int, keySums []int64, _ err
 	for i, t := range tablesOf(f.typ) {
 		var sum int64
 		switch {
-		case m.rows[t.id] == 0:
-		case m.known != nil && f.isStaging(t.entity) && !f.staged[t.id] && !slices.Contains(m.changed, t):
+		case m.rows[t.ID] == 0:
+		case m.known != nil && f.isStaging(t.Entity) && !f.staged[t.ID] && !slices.Contains(m.changed, t):
 			sum = m.keySums[i]
 		default:
-			query := fmt.Sprintf("select coalesce(sum(%s), 0) from %s", t.keyHash(), t.live())
+			query := fmt.Sprintf("select coalesce(sum(%s), 0) from %s", keyHash(t), t.Live())
 			if err := f.session.tx.QueryRow(ctx, query).Scan(&sum); err != nil {
 				return nil, nil, err
 			}
 		}
-		counts = append(counts, m.rows[t.id])
+		counts = append(counts, m.rows[t.ID])
 		keySums = append(keySums, sum)
 	}
 	return counts, keySums, nil

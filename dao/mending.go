@@ -10,6 +10,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/internal/store/table"
 )
 
 // Mending is what has happened since a file's records were rejected. Their
@@ -24,13 +27,13 @@ type Mending struct {
 	// allOutdated says why no record may be applied, if none may.
 	allOutdated string
 	// changed has the key of each record that a later import has changed.
-	changed map[*entity]map[string]bool
+	changed map[*table.Entity]map[string]bool
 }
 
 // FindMending looks for a file in the standing import of the bundle with a
 // SHA-256. It returns nil if there is none.
 func FindMending(ctx context.Context, tx pgx.Tx, sha256, name string) (*Mending, error) {
-	m := &Mending{changed: map[*entity]map[string]bool{}}
+	m := &Mending{changed: map[*table.Entity]map[string]bool{}}
 	var typ dto.Type
 	var commit int64
 	err := tx.QueryRow(ctx, `
@@ -45,7 +48,7 @@ func FindMending(ctx context.Context, tx pgx.Tx, sha256, name string) (*Mending,
 	}
 
 	// The mended rejects of this import, or of one before it, are not later data.
-	later := Work{types: []dto.Type{typ}}
+	later := history.Work{Types: []dto.Type{typ}}
 	var file, importID int32
 	var replacedAll, pruned bool
 	rows, _ := tx.Query(ctx, `
@@ -53,7 +56,7 @@ func FindMending(ctx context.Context, tx pgx.Tx, sha256, name string) (*Mending,
 		where id in (select id from dimp.standing_file where type = $1 and commit_number > $2)
 			and import_id <> $3 and (mends is null or mends > $3)`, typ, commit, m.ImportID)
 	_, err = pgx.ForEachRow(rows, []any{&file, &importID, &replacedAll, &pruned}, func() error {
-		later.files = append(later.files, file)
+		later.Files = append(later.Files, file)
 		if replacedAll {
 			m.allOutdated = fmt.Sprintf("the Kill And Fill of import %d has replaced all %s records since it was rejected", importID, typ)
 		} else if pruned && m.allOutdated == "" {
@@ -61,11 +64,11 @@ func FindMending(ctx context.Context, tx pgx.Tx, sha256, name string) (*Mending,
 		}
 		return nil
 	})
-	if err != nil || m.allOutdated != "" || len(later.files) == 0 {
+	if err != nil || m.allOutdated != "" || len(later.Files) == 0 {
 		return m, err
 	}
-	for _, e := range entities {
-		if e.owner == nil && later.reaches(e.head()) {
+	for _, e := range table.Entities {
+		if e.Owner == nil && later.Reaches(e.Head()) {
 			if err := m.readChanged(ctx, tx, e, later); err != nil {
 				return nil, err
 			}
@@ -76,37 +79,28 @@ func FindMending(ctx context.Context, tx pgx.Tx, sha256, name string) (*Mending,
 
 // readChanged notes the records of an entity in which the later work has
 // changed any row.
-func (m *Mending) readChanged(ctx context.Context, tx pgx.Tx, e *entity, later Work) error {
+func (m *Mending) readChanged(ctx context.Context, tx pgx.Tx, e *table.Entity, later history.Work) error {
 	var queries []string
-	for _, t := range e.head().withDescendants() {
-		key := names(t.columns[:e.width])
-		if !t.breaksTies {
-			queries = append(queries, later.files.touched(t, key))
+	for _, t := range e.Head().WithDescendants() {
+		key := table.Names(t.Columns[:e.Width])
+		if !t.BreaksTies {
+			queries = append(queries, later.Files.Touched(t, key))
 			continue
 		}
 		// A row that only got a new origin, to settle a tie, has no line.
-		written := later.files.has("source_file") + " and source_line <> 0"
-		ended := later.files.has("changed_file") + " and changed_line <> 0"
+		written := later.Files.Has("source_file") + " and source_line <> 0"
+		ended := later.Files.Has("changed_file") + " and changed_line <> 0"
 		queries = append(queries,
-			fmt.Sprintf("select %s from %s where %s", key, t.live(), written),
-			fmt.Sprintf("select %s from %s where %s or %s", key, t.journal(), written, ended))
+			fmt.Sprintf("select %s from %s where %s", key, t.Live(), written),
+			fmt.Sprintf("select %s from %s where %s or %s", key, t.Journal(), written, ended))
 	}
-	rows, _ := tx.Query(ctx, strings.Join(queries, " union all "), once, pgx.QueryResultFormats{pgx.BinaryFormatCode})
+	rows, _ := tx.Query(ctx, strings.Join(queries, " union all "), pgtx.Once, pgx.QueryResultFormats{pgx.BinaryFormatCode})
 	defer rows.Close()
 	m.changed[e] = map[string]bool{}
 	for rows.Next() {
-		m.changed[e][string(appendFields(nil, rows.RawValues()))] = true
+		m.changed[e][string(table.AppendFields(nil, rows.RawValues()))] = true
 	}
 	return rows.Err()
-}
-
-// withDescendants returns t and all tables below it.
-func (t *table) withDescendants() []*table {
-	all := []*table{t}
-	for _, child := range t.children {
-		all = append(all, child.withDescendants()...)
-	}
-	return all
 }
 
 // takeOutdated takes the records that must not be applied out of a batch, and

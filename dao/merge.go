@@ -2,10 +2,15 @@ package dao
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/table"
 )
+
+// be is the byte order of PostgreSQL's binary format.
+var be = binary.BigEndian
 
 // Problem is something to say about one record.
 type Problem struct {
@@ -51,7 +56,7 @@ type space struct {
 
 // newMerge puts the families that the records reach in play, with no rows yet.
 func newMerge(b *Batch, records []record, file int32, s *space) *merge {
-	m := &merge{batch: b, records: records, file: file, families: make([][]*family, len(entities)), space: s}
+	m := &merge{batch: b, records: records, file: file, families: make([][]*family, len(table.Entities)), space: s}
 	s.bytes, s.rows = s.bytes[:0], s.rows[:0]
 	const usualRows = 3
 	for _, r := range records {
@@ -64,7 +69,7 @@ func newMerge(b *Batch, records []record, file int32, s *space) *merge {
 			first := len(s.rows)
 			s.rows = s.rows[:first+usualRows]
 			f.inPlay, f.owned, f.index, f.rows = true, nil, nil, s.rows[first:first:first+usualRows]
-			m.families[f.entity.id] = append(m.families[f.entity.id], f)
+			m.families[f.entity.ID] = append(m.families[f.entity.ID], f)
 		}
 	}
 	return m
@@ -81,21 +86,21 @@ func (m *merge) done() {
 
 // owned returns the entities whose owners the records remove, each with the
 // keys of those owners. After each key comes the origin of its removal.
-func (m *merge) owned() map[*entity]lookup {
-	keys := map[*table][][]byte{}
+func (m *merge) owned() map[*table.Entity]lookup {
+	keys := map[*table.Table][][]byte{}
 	for _, r := range m.records {
 		for i := r.first; i < r.end; i++ {
-			if s := &m.batch.steps[i]; s.verb == remove {
-				keys[s.table] = append(keys[s.table], appendOrigin(slices.Clone(m.batch.data[s.start:s.keyEnd]), m.originOf(r.Place)))
+			if s := &m.batch.steps[i]; s.Verb == table.Remove {
+				keys[s.Table] = append(keys[s.Table], appendOrigin(slices.Clone(m.batch.data[s.Start:s.KeyEnd]), m.originOf(r.Place)))
 			}
 		}
 	}
-	owned := map[*entity]lookup{}
+	owned := map[*table.Entity]lookup{}
 	for owner, keys := range keys {
-		for _, child := range owner.children {
-			if e := child.entity; e != owner.entity {
-				owned[e] = newLookup(owner.keyWithOrigin(), owner.keys, keys)
-				for _, f := range m.families[e.id] { // so that what this batch gave them goes too
+		for _, child := range owner.Children {
+			if e := child.Entity; e != owner.Entity {
+				owned[e] = newLookup(owner.KeyWithOrigin(), owner.Keys, keys)
+				for _, f := range m.families[e.ID] { // so that what this batch gave them goes too
 					f.owner.owned = append(f.owner.owned, f)
 				}
 			}
@@ -123,15 +128,15 @@ func (m *merge) play() {
 // parent's key had a gap, parentKey is the one that it matched.
 func (m *merge) steps(steps []step, parentKey []byte) (applied bool) {
 	for len(steps) > 0 {
-		s, below := &steps[0], steps[1:1+steps[0].below]
-		steps = steps[1+s.below:]
-		row, keySize := m.batch.data[s.start:s.end], int(s.keyEnd-s.start)
+		s, below := &steps[0], steps[1:1+steps[0].Below]
+		steps = steps[1+s.Below:]
+		row, keySize := m.batch.data[s.Start:s.End], int(s.KeyEnd-s.Start)
 		if parentKey != nil {
-			row, keySize = m.join(parentKey, m.batch.data[s.inheritedEnd:s.end]), len(parentKey)+int(s.keyEnd-s.inheritedEnd)
+			row, keySize = m.join(parentKey, m.batch.data[s.InheritedEnd:s.End]), len(parentKey)+int(s.KeyEnd-s.InheritedEnd)
 		}
 		var matches [][]byte
-		if s.anyKey != 0 {
-			matches = s.family.matching(s.table, row[:keySize], s.anyKey)
+		if s.AnyKey != 0 {
+			matches = s.family.matching(s.Table, row[:keySize], s.AnyKey)
 		}
 		if len(matches) == 0 && m.step(s, row, keySize) {
 			m.steps(below, nil)
@@ -149,41 +154,41 @@ func (m *merge) steps(steps []step, parentKey []byte) (applied bool) {
 // step plays one step, and reports whether its children's are to follow.
 func (m *merge) step(s *step, row []byte, keySize int) bool {
 	f, key := s.family, row[:keySize]
-	if s.verb == prune {
-		f.dropUnder(s.table, key, m.origin, m.origin.record)
+	if s.Verb == table.Prune {
+		f.dropUnder(s.Table, key, m.origin, m.origin.record)
 		return true
 	}
-	if s.table.foreign {
+	if s.Table.Foreign {
 		m.priced = append(m.priced, key)
 	}
-	h := f.find(s.table, key)
-	if s.table.numbered && m.batch.method == dto.KillAndFill {
+	h := f.find(s.Table, key)
+	if s.Table.Numbered && m.batch.method == dto.KillAndFill {
 		// Where a record comes again its lists add up, but no entry doubles.
 		for h != nil && h.want != nil && !bytes.Equal(h.want, row) {
 			row = m.join(row, nil)
 			key = row[:keySize]
 			be.PutUint32(key[keySize-4:], be.Uint32(key[keySize-4:])+1)
-			h = f.find(s.table, key)
+			h = f.find(s.Table, key)
 		}
 	}
 	exists := h != nil && h.want != nil
 	switch {
-	case !exists && s.verb >= update:
+	case !exists && s.Verb >= table.Update:
 		m.warnMissing(s)
 		return false
-	case s.verb == require:
+	case s.Verb == table.Require:
 		return true
-	case s.verb == remove || s.verb == discard:
+	case s.Verb == table.Remove || s.Verb == table.Discard:
 		f.drop(h, m.origin)
 		return true
-	case exists && s.verb == add:
-		m.warn("ADD of a stored " + s.table.noun() + " was applied as an update")
+	case exists && s.Verb == table.Add:
+		m.warn("ADD of a stored " + s.Table.Noun() + " was applied as an update")
 	}
 	if h == nil {
-		h = f.hold(s.table, key)
+		h = f.hold(s.Table, key)
 	}
-	if exists && s.keep != 0 {
-		row = m.blend(h.want, row, s.keep)
+	if exists && s.Keep != 0 {
+		row = m.blend(h.want, row, s.Keep)
 	}
 	if h.listedBy = m.origin.record; !bytes.Equal(h.want, row) {
 		h.want, h.origin = row, m.origin
@@ -192,8 +197,8 @@ func (m *merge) step(s *step, row []byte, keySize int) bool {
 }
 
 func (m *merge) warnMissing(s *step) {
-	if what := [...]string{update: "UPD of", remove: "DEL of", require: "a change to", prune: ""}[s.verb]; what != "" {
-		m.warn(what + " an unknown " + s.table.noun() + " was skipped")
+	if what := [...]string{table.Update: "UPD of", table.Remove: "DEL of", table.Require: "a change to", table.Prune: ""}[s.Verb]; what != "" {
+		m.warn(what + " an unknown " + s.Table.Noun() + " was skipped")
 	}
 }
 
@@ -212,8 +217,8 @@ func (m *merge) blend(old, sent []byte, keep uint64) []byte {
 	row := m.space.bytes
 	for ; len(sent) > 0; keep >>= 1 {
 		var kept, field []byte
-		kept, old = cutField(old)
-		if field, sent = cutField(sent); keep&1 != 0 {
+		kept, old = table.CutField(old)
+		if field, sent = table.CutField(sent); keep&1 != 0 {
 			field = kept
 		}
 		row = append(row, field...)

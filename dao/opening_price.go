@@ -4,9 +4,11 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/dimp/dimp/internal/store/table"
 )
 
-var toSentPrices = newDestination(0, "dimp.sent_opening_price", []column{{name: "file_id"}, {name: "item_ids"}, {name: "store_ids"}})
+var toSentPrices = newDestination(0, "dimp.sent_opening_price", []table.Column{{Name: "file_id"}, {Name: "item_ids"}, {Name: "store_ids"}})
 
 // notePrices keeps the keys of the store rows whose opening price a batch sent.
 // A price that is sent again unchanged leaves no other trace.
@@ -14,10 +16,10 @@ func (l *Loader) notePrices(ctx context.Context, file int32, priced [][]byte) er
 	if !l.NotePrices || len(priced) == 0 {
 		return nil
 	}
-	t := tableNamed("store_item")
-	arrays := keyArrays(t.columns[:t.keys], priced)
+	t := table.Named("store_item")
+	arrays := table.KeyArrays(t.Columns[:t.Keys], priced)
 	return l.session.copy(ctx, toSentPrices, 1, func(b []byte, _ int) ([]byte, error) {
-		return appendBytes(appendBytes(appendInt(b, file), arrays[0]), arrays[1]), nil
+		return table.AppendBytes(table.AppendBytes(table.AppendInt(b, file), arrays[0]), arrays[1]), nil
 	})
 }
 

@@ -11,6 +11,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/dimp/dimp/internal/store/table"
 )
 
 // planning suits the engine's statements, which probe an index once for each
@@ -23,7 +25,7 @@ var binaryFormat = []int16{pgtype.BinaryFormatCode}
 
 // lookup is a set of keys, to find rows by.
 type lookup struct {
-	columns []column // the key's, and perhaps more that ride along
+	columns []table.Column // the key's, and perhaps more that ride along
 	width   int
 	arrays  [][]byte
 	// listable is set where the keys differ in one column at most, and nothing
@@ -31,11 +33,11 @@ type lookup struct {
 	listable bool
 }
 
-func newLookup(columns []column, width int, keys [][]byte) lookup {
+func newLookup(columns []table.Column, width int, keys [][]byte) lookup {
 	differing := varying(keys, width)
-	l := lookup{columns, width, keyArrays(columns, keys), width == len(columns) && bits.OnesCount64(differing) <= 1}
+	l := lookup{columns, width, table.KeyArrays(columns, keys), width == len(columns) && bits.OnesCount64(differing) <= 1}
 	if l.listable {
-		for i, one := range keyArrays(columns, keys[:1]) {
+		for i, one := range table.KeyArrays(columns, keys[:1]) {
 			if differing&(1<<i) == 0 {
 				l.arrays[i] = one
 			}
@@ -50,8 +52,8 @@ func varying(keys [][]byte, width int) (columns uint64) {
 		first := keys[0]
 		for column := range width {
 			var a, b []byte
-			a, first = cutField(first)
-			if b, key = cutField(key); !bytes.Equal(a, b) {
+			a, first = table.CutField(first)
+			if b, key = table.CutField(key); !bytes.Equal(a, b) {
 				columns |= 1 << column
 			}
 		}
@@ -59,21 +61,21 @@ func varying(keys [][]byte, width int) (columns uint64) {
 	return columns
 }
 
-func familyLookup(e *entity, families []*family) lookup {
+func familyLookup(e *table.Entity, families []*family) lookup {
 	keys := make([][]byte, len(families))
 	for i, f := range families {
 		keys[i] = []byte(f.key)
 	}
-	return newLookup(e.head().columns[:e.width], e.width, keys)
+	return newLookup(e.Head().Columns[:e.Width], e.Width, keys)
 }
 
 // keys is a FROM item, k, with a row for each key.
 func (l lookup) keys() string {
 	arrays := make([]string, len(l.columns))
 	for i, c := range l.columns {
-		arrays[i] = fmt.Sprintf("$%d::%s[]", i+1, c.typ.name)
+		arrays[i] = fmt.Sprintf("$%d::%s[]", i+1, c.Type.Name)
 	}
-	return fmt.Sprintf("unnest(%s) k(%s)", strings.Join(arrays, ", "), names(l.columns))
+	return fmt.Sprintf("unnest(%s) k(%s)", strings.Join(arrays, ", "), table.Names(l.columns))
 }
 
 // in is a FROM list in which t is what is selected from the rows with the keys.
@@ -83,12 +85,12 @@ func (l lookup) in(from, selected string) string {
 	if l.listable {
 		conditions := make([]string, l.width)
 		for i, c := range l.columns {
-			conditions[i] = fmt.Sprintf("%s = any($%d::%s[])", names(l.columns[i:i+1]), i+1, c.typ.name)
+			conditions[i] = fmt.Sprintf("%s = any($%d::%s[])", table.Names(l.columns[i:i+1]), i+1, c.Type.Name)
 		}
 		return fmt.Sprintf("(select %s from %s where %s) t", selected, from, strings.Join(conditions, " and "))
 	}
 	return fmt.Sprintf("%s, lateral (select %s from %s t where %s offset 0) t",
-		l.keys(), selected, from, each(l.columns[:l.width], "t.%[1]s = k.%[1]s", " and "))
+		l.keys(), selected, from, table.Each(l.columns[:l.width], "t.%[1]s = k.%[1]s", " and "))
 }
 
 // deleteFrom is a statement that deletes the rows with the keys.
@@ -136,41 +138,30 @@ func (q *queries) run(ctx context.Context, tx pgx.Tx) error {
 }
 
 // selectStored gives rows, each with its address after it.
-func (t *table) selectStored(l lookup) string {
-	return "select t.* from " + l.in(t.live(), compared(t.columns)+", ctid as at")
+func selectStored(t *table.Table, l lookup) string {
+	return "select t.* from " + l.in(t.Live(), table.Compared(t.Columns)+", ctid as at")
 }
 
 // readStored queues the reading of a table's stored rows into their families.
-func (m *merge) readStored(q *queries, t *table, l lookup) {
-	q.add(t.selectStored(l), l, func(fields [][]byte) {
+func (m *merge) readStored(q *queries, t *table.Table, l lookup) {
+	q.add(selectStored(t, l), l, func(fields [][]byte) {
 		f, row := m.receive(t, fields)
 		f.holdStored(t, row)
 	})
 }
 
-func (f *family) holdStored(t *table, row []byte) {
-	h, size := f.hold(t, leading(row, t.keys)), len(row)-addressSize
-	h.stored, h.want, h.address = row[:size], row[:size], [addressSize]byte(row[size:])
+func (f *family) holdStored(t *table.Table, row []byte) {
+	h, size := f.hold(t, table.Leading(row, t.Keys)), len(row)-table.AddressSize
+	h.stored, h.want, h.address = row[:size], row[:size], [table.AddressSize]byte(row[size:])
 }
 
 // receive copies a row of t out of the connection's buffer, and finds its family.
-func (m *merge) receive(t *table, fields [][]byte) (*family, []byte) {
+func (m *merge) receive(t *table.Table, fields [][]byte) (*family, []byte) {
 	start := len(m.space.bytes)
-	m.space.bytes = appendFields(m.space.bytes, fields)
+	m.space.bytes = table.AppendFields(m.space.bytes, fields)
 	return m.familyOf(t, m.space.bytes[start:]), m.space.bytes[start:]
 }
 
-func (m *merge) familyOf(t *table, row []byte) *family {
-	return m.batch.families[t.entity.id][string(leading(row, t.entity.width))]
-}
-
-func appendFields(row []byte, fields [][]byte) []byte {
-	for _, field := range fields {
-		if field == nil {
-			row = appendNull(row)
-		} else {
-			row = appendBytes(row, field)
-		}
-	}
-	return row
+func (m *merge) familyOf(t *table.Table, row []byte) *family {
+	return m.batch.families[t.Entity.ID][string(table.Leading(row, t.Entity.Width))]
 }

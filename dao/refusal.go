@@ -9,12 +9,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// HasCode reports whether an error is the server's, with an SQLSTATE.
-func HasCode(err error, code string) bool {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && failure.Code == code
-}
-
 // Refusal words an error with which the database turned data down, as a
 // retailer's own constraint or trigger may. For any other error, such as a lost
 // connection or a full disk, it returns "": those are never a record's fault.

@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/table"
 )
 
 // Scout reads the stored rows for an incremental file's batches over a connection
@@ -19,15 +22,17 @@ type Scout struct {
 	batches int
 	// uncommitted is the work that the import has done already, which the
 	// Scout's connection cannot see.
-	uncommitted Work
+	uncommitted *history.Work
 }
 
 // NewScout returns one for a file. If config is nil it reads nothing.
-func NewScout(config *pgx.ConnConfig) *Scout { return &Scout{config: config, met: newKeyFilter()} }
+func NewScout(config *pgx.ConnConfig) *Scout {
+	return &Scout{config: config, met: newKeyFilter(), uncommitted: &history.Work{}}
+}
 
 // After says that earlier files of the same transaction have done some work. The
 // Scout then reads for no batch that reaches their tables.
-func (s *Scout) After(uncommitted Work) { s.uncommitted = uncommitted }
+func (s *Scout) After(uncommitted history.Work) { s.uncommitted = &uncommitted }
 
 // scouted is the stored rows that a batch can reach.
 type scouted struct {
@@ -37,7 +42,7 @@ type scouted struct {
 }
 
 type scoutedRow struct {
-	table      *table
+	table      *table.Table
 	start, end int
 }
 
@@ -46,13 +51,13 @@ func (s *Scout) Look(ctx context.Context, b *Batch) {
 	if s.config == nil {
 		return
 	}
-	outdated := slices.ContainsFunc(tables, func(t *table) bool { return b.reached[t.id] && s.uncommitted.reaches(t) })
-	for _, e := range entities {
-		if e.owner != nil {
+	outdated := slices.ContainsFunc(table.All, func(t *table.Table) bool { return b.reached[t.ID] && s.uncommitted.Reaches(t) })
+	for _, e := range table.Entities {
+		if e.Owner != nil {
 			continue // whatever reaches these reaches their owners
 		}
-		for key := range b.families[e.id] {
-			if s.met.add(e.id, key) {
+		for key := range b.families[e.ID] {
+			if s.met.add(e.ID, key) {
 				outdated = true
 			}
 		}
@@ -75,16 +80,16 @@ func (s *Scout) read(ctx context.Context, b *Batch) (err error) {
 		}
 	}
 	var q queries
-	for _, e := range entities {
-		if len(b.families[e.id]) == 0 {
+	for _, e := range table.Entities {
+		if len(b.families[e.ID]) == 0 {
 			continue
 		}
-		keys := familyLookup(e, slices.Collect(maps.Values(b.families[e.id])))
-		for _, t := range e.tables {
-			if b.reached[t.id] {
-				q.add(t.selectStored(keys), keys, func(fields [][]byte) {
+		keys := familyLookup(e, slices.Collect(maps.Values(b.families[e.ID])))
+		for _, t := range e.Tables {
+			if b.reached[t.ID] {
+				q.add(selectStored(t, keys), keys, func(fields [][]byte) {
 					start := len(b.scouted.data)
-					b.scouted.data = appendFields(b.scouted.data, fields)
+					b.scouted.data = table.AppendFields(b.scouted.data, fields)
 					b.scouted.rows = append(b.scouted.rows, scoutedRow{t, start, len(b.scouted.data)})
 				})
 			}

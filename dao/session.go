@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/internal/store/table"
 )
 
 // session is the engine's use of one transaction.
@@ -32,8 +34,8 @@ type destination struct {
 	width uint16
 }
 
-func newDestination(turn int, name string, columns []column) *destination {
-	return &destination{turn, fmt.Sprintf("copy %s (%s) from stdin (format binary)", name, names(columns)), uint16(len(columns))}
+func newDestination(turn int, name string, columns []table.Column) *destination {
+	return &destination{turn, fmt.Sprintf("copy %s (%s) from stdin (format binary)", name, table.Names(columns)), uint16(len(columns))}
 }
 
 const (
@@ -125,11 +127,7 @@ func (s *session) run(ctx context.Context, statements ...string) error {
 	if err := s.flush(ctx); err != nil {
 		return err
 	}
-	return run(ctx, s.tx, statements...)
-}
-
-func run(ctx context.Context, tx pgx.Tx, statements ...string) error {
-	return tx.Conn().PgConn().Exec(ctx, strings.Join(statements, ";\n")).Close()
+	return pgtx.Run(ctx, s.tx, statements...)
 }
 
 // tell starts statements that give no rows, after the waiting rows. The next ones

@@ -5,6 +5,9 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/internal/store/table"
 )
 
 // Two price events can start at the same moment for one item in one store. The
@@ -23,8 +26,8 @@ const rivals = "partition by item_id, store_id, rival_kind, began"
 // adds to the listings in tied. Where a tie falls otherwise, each of its listings
 // gets the origin stamp, which is SQL too. So is also, more of the WITH list.
 func reorderTies(ctx context.Context, tx pgx.Tx, withWanted, stamp, also string, args ...any) error {
-	listings := tableNamed("price_event_item")
-	key := listings.columns[:listings.keys]
+	listings := table.Named("price_event_item")
+	key := listings.Columns[:listings.Keys]
 	sql := fmt.Sprintf(`
 		with listing as (
 			select %[1]s, replace(i.kind, 'clearance_reset', 'price_change') as rival_kind,
@@ -41,34 +44,34 @@ func reorderTies(ctx context.Context, tx pgx.Tx, withWanted, stamp, also string,
 			where wrong
 		), old as (%[9]s from restamped s join store.price_event_item t on %[10]s)%[12]s
 		update store.price_event_item t set %[11]s from restamped s where %[10]s`,
-		each(key, "i.%s", ", "), fmt.Sprintf(originArray, "i"), fmt.Sprintf(originArray, "e"), tableNamed("price_event").sameKey("i", "e"),
-		rivals, withWanted, names(key), stamp,
-		listings.intoJournal(false), listings.sameKey("t", "s"), each(originColumns, "%[1]s = s.%[1]s", ", "), also)
-	if err := run(ctx, tx, surveying); err != nil {
+		table.Each(key, "i.%s", ", "), fmt.Sprintf(originArray, "i"), fmt.Sprintf(originArray, "e"), table.Named("price_event").SameKey("i", "e"),
+		rivals, withWanted, table.Names(key), stamp,
+		intoJournal(listings, false), listings.SameKey("t", "s"), table.Each(table.OriginColumns, "%[1]s = s.%[1]s", ", "), also)
+	if err := pgtx.Run(ctx, tx, pgtx.Surveying); err != nil {
 		return err
 	}
-	if _, err := tx.Exec(ctx, sql, append([]any{once}, args...)...); err != nil {
+	if _, err := tx.Exec(ctx, sql, append([]any{pgtx.Once}, args...)...); err != nil {
 		return err
 	}
-	return run(ctx, tx, "set local enable_nestloop to default")
+	return pgtx.Run(ctx, tx, "set local enable_nestloop to default")
 }
 
 // A fill notes the place of each event and listing in its files: the origin
 // that the row would have in an empty store.
 
-func (t *table) createPlaces() string {
-	return fmt.Sprintf("create temporary table %s as select %s from %s with no data", t.places(), names(t.keyWithOrigin()), t.live())
+func createPlaces(t *table.Table) string {
+	return fmt.Sprintf("create temporary table %s as select %s from %s with no data", placesOf(t), table.Names(t.KeyWithOrigin()), t.Live())
 }
 
 // places returns the key and the origin of each row that the merge's records have set.
-func (m *merge) places() map[*table][][]byte {
-	places := map[*table][][]byte{}
-	for _, e := range entities {
-		t := e.head()
-		if !t.breaksTies {
+func (m *merge) places() map[*table.Table][][]byte {
+	places := map[*table.Table][][]byte{}
+	for _, e := range table.Entities {
+		t := e.Head()
+		if !t.BreaksTies {
 			continue
 		}
-		for _, f := range m.families[e.id] {
+		for _, f := range m.families[e.ID] {
 			for i := range f.rows {
 				if h := &f.rows[i]; h.table == t && h.want != nil && h.origin.record != 0 {
 					places[t] = append(places[t], appendOrigin(h.key[:len(h.key):len(h.key)], h.origin))
@@ -79,12 +82,12 @@ func (m *merge) places() map[*table][][]byte {
 	return places
 }
 
-func (f *Fill) notePlaces(ctx context.Context, places map[*table][][]byte) error {
+func (f *Fill) notePlaces(ctx context.Context, places map[*table.Table][][]byte) error {
 	for t, rows := range places {
-		if !f.isStaging(t.entity) {
+		if !f.isStaging(t.Entity) {
 			continue
 		}
-		err := f.session.copy(ctx, t.toPlaces, len(rows), func(b []byte, i int) ([]byte, error) { return append(b, rows[i]...), nil })
+		err := f.session.copy(ctx, toPlaces[t.ID], len(rows), func(b []byte, i int) ([]byte, error) { return append(b, rows[i]...), nil })
 		if err != nil {
 			return err
 		}
@@ -94,17 +97,17 @@ func (f *Fill) notePlaces(ctx context.Context, places map[*table][][]byte) error
 
 // settleTies makes a Pricing fill's ties fall as they would in an empty store.
 func (f *Fill) settleTies(ctx context.Context) error {
-	events, listings := tableNamed("price_event"), tableNamed("price_event_item")
-	if !f.isStaging(events.entity) {
+	events, listings := table.Named("price_event"), table.Named("price_event_item")
+	if !f.isStaging(events.Entity) {
 		return nil // every row is new
 	}
 	// Where a key came several times, the last change counts.
-	lastPlace := func(t *table) string {
+	lastPlace := func(t *table.Table) string {
 		return fmt.Sprintf("(select %[1]s, max(%[2]s) as place from %[3]s p where (%[1]s) in (select %[1]s from tied) group by %[1]s)",
-			names(t.columns[:t.keys]), fmt.Sprintf(originArray, "p"), t.places())
+			table.Names(t.Columns[:t.Keys]), fmt.Sprintf(originArray, "p"), placesOf(t))
 	}
 	withWanted := fmt.Sprintf("select t.*, greatest(i.place, e.place) as wanted from tied t join %s i on %s join %s e on %s",
-		lastPlace(listings), listings.sameKey("i", "t"), lastPlace(events), events.sameKey("e", "t"))
+		lastPlace(listings), listings.SameKey("i", "t"), lastPlace(events), events.SameKey("e", "t"))
 	return reorderTies(ctx, f.session.tx, withWanted, "wanted", "")
 }
 

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/dimp/dimp/internal/store/table"
 )
 
 // What a staged row does to its table.
@@ -14,7 +16,7 @@ const (
 	deleting  = "d"
 )
 
-var stageAction = column{"stage_action", textType}
+var stageAction = table.Column{Name: "stage_action", Type: table.TextType}
 
 func (h *held) action() string {
 	switch {
@@ -39,7 +41,7 @@ func (d *difference) insert(h *held, familyKey int) {
 	at := len(d.inserts)
 	for ; at > max(0, len(d.inserts)-nearby) && len(h.key) > familyKey; at-- {
 		before := d.inserts[at-1].key
-		if !bytes.HasPrefix(before, h.key[:familyKey]) || bytes.Compare(before[familyKey+lengthSize:], h.key[familyKey+lengthSize:]) <= 0 {
+		if !bytes.HasPrefix(before, h.key[:familyKey]) || bytes.Compare(before[familyKey+table.LengthSize:], h.key[familyKey+table.LengthSize:]) <= 0 {
 			break
 		}
 	}
@@ -48,16 +50,16 @@ func (d *difference) insert(h *held, familyKey int) {
 
 // differences returns the difference in each table, by its id, for the entities
 // that match.
-func (m *merge) differences(match func(*entity) bool) []difference {
-	all := make([]difference, len(tables))
-	for _, e := range entities {
-		if len(m.families[e.id]) == 0 || !match(e) {
+func (m *merge) differences(match func(*table.Entity) bool) []difference {
+	all := make([]difference, len(table.All))
+	for _, e := range table.Entities {
+		if len(m.families[e.ID]) == 0 || !match(e) {
 			continue
 		}
-		for _, f := range m.families[e.id] {
+		for _, f := range m.families[e.ID] {
 			for i := range f.rows {
 				h := &f.rows[i]
-				switch d := &all[h.table.id]; h.action() {
+				switch d := &all[h.table.ID]; h.action() {
 				case inserting:
 					d.insert(h, len(f.key))
 				case updating:
@@ -75,22 +77,22 @@ func (m *merge) differences(match func(*entity) bool) []difference {
 // their parents and come after them, for a retailer's own foreign keys.
 func (l *Loader) write(ctx context.Context, differences []difference) error {
 	var q queries
-	for _, t := range slices.Backward(tables) {
-		if gone := differences[t.id].deletes; len(gone) > 0 {
+	for _, t := range slices.Backward(table.All) {
+		if gone := differences[t.ID].deletes; len(gone) > 0 {
 			keys := make([][]byte, len(gone))
 			for i, h := range gone {
 				keys[i] = appendOrigin(slices.Clone(h.key), h.origin)
 			}
-			t.remove(&q, newLookup(t.keyWithOrigin(), t.keys, keys))
+			queueRemoval(&q, t, newLookup(t.KeyWithOrigin(), t.Keys, keys))
 		}
 	}
 	if err := l.session.ask(ctx, &q, true); err != nil {
 		return err
 	}
-	for _, t := range tables {
-		d := differences[t.id]
+	for _, t := range table.All {
+		d := differences[t.ID]
 		atOnce := max(1, len(d.updates))
-		if t.hasImage() {
+		if t.HasImage() {
 			atOnce = 1
 		}
 		for rows := range slices.Chunk(d.updates, atOnce) {
@@ -98,7 +100,7 @@ func (l *Loader) write(ctx context.Context, differences []difference) error {
 				return err
 			}
 		}
-		if err := l.copyRows(ctx, t.toLive, t, d.inserts); err != nil {
+		if err := l.copyRows(ctx, toLive[t.ID], t, d.inserts); err != nil {
 			return err
 		}
 	}
@@ -107,13 +109,13 @@ func (l *Loader) write(ctx context.Context, differences []difference) error {
 
 // update journals rows, and sets those of their columns that differ in any of
 // them. A night's changes are mostly to one or two.
-func (l *Loader) update(ctx context.Context, t *table, rows []*held) error {
-	sent := uint64(1)<<t.keys - 1
+func (l *Loader) update(ctx context.Context, t *table.Table, rows []*held) error {
+	sent := uint64(1)<<t.Keys - 1
 	for _, h := range rows {
-		sent |= varying([][]byte{h.stored, h.want}, len(t.columns))
+		sent |= varying([][]byte{h.stored, h.want}, len(t.Columns))
 	}
-	var columns []column
-	for i, c := range t.columns {
+	var columns []table.Column
+	for i, c := range t.Columns {
 		if sent&(1<<i) != 0 {
 			columns = append(columns, c)
 		}
@@ -128,74 +130,72 @@ func (l *Loader) update(ctx context.Context, t *table, rows []*held) error {
 		start := len(all)
 		for column, rest := 0, whole; len(rest) > 0; column++ {
 			var field []byte
-			if field, rest = cutField(rest); sent&(1<<column) != 0 {
+			if field, rest = table.CutField(rest); sent&(1<<column) != 0 {
 				all = append(all, field...)
 			}
 		}
 		all = append(appendOrigin(all, h.origin), h.address[:]...)
 		values[i] = all[start:]
 	}
-	columns = append(columns, originColumns...)
-	k := newLookup(append(columns, column{"at", addressType}), t.keys, values)
+	columns = append(columns, table.OriginColumns...)
+	k := newLookup(append(columns, table.Column{Name: "at", Type: table.AddressType}), t.Keys, values)
 	var q queries
-	same := t.sameKey("t", "s")
+	same := t.SameKey("t", "s")
 	if l.byAddress { // written so that no index can serve it
 		q.addressed = int64(len(rows))
 		same = "t.ctid = s.at and (" + same + ") is true"
 	}
 	q.add(fmt.Sprintf("with s as materialized (select * from %s), old as (%s from s, lateral (select * from %s t where %s offset 0) t) update %[3]s t set %[5]s from s where %[4]s",
-		k.keys(), t.intoJournal(false), t.live(), same, each(columns[t.keys:], "%[1]s = s.%[1]s", ", ")), k, nil)
+		k.keys(), intoJournal(t, false), t.Live(), same, table.Each(columns[t.Keys:], "%[1]s = s.%[1]s", ", ")), k, nil)
 	return l.session.tell(ctx, &q)
 }
 
 // intoJournal starts a statement that journals rows, t, as changed by the
 // record that s names.
-func (t *table) intoJournal(deleted bool) string {
+func intoJournal(t *table.Table, deleted bool) string {
 	return fmt.Sprintf("insert into %s (%s, changed_file, changed_line, deleted) select %s, s.source_file, s.source_line, %t",
-		t.journal(), names(t.withOrigin()), each(t.withOrigin(), "t.%s", ", "), deleted)
+		t.Journal(), table.Names(t.WithOrigin()), table.Each(t.WithOrigin(), "t.%s", ", "), deleted)
 }
 
-// remove queues the deletion of the rows with some keys, or whose keys start so.
+// queueRemoval queues the deletion of the rows with some keys, or whose keys start so.
 // Each key of l has the origin of its removal after it.
-func (t *table) remove(q *queries, l lookup) {
+func queueRemoval(q *queries, t *table.Table, l lookup) {
 	q.add(fmt.Sprintf("with gone as (%s returning *) %s from gone t join (select distinct on (%s) * from %s) s using (%[3]s)",
-		l.deleteFrom(t.live()), t.intoJournal(true), names(l.columns[:l.width]), l.keys()), l, nil)
+		l.deleteFrom(t.Live()), intoJournal(t, true), table.Names(l.columns[:l.width]), l.keys()), l, nil)
 }
 
 // purge removes the rows that removed owners have in e. There may be too many to
 // read, so it is done in the database.
-func purge(q *queries, e *entity, owners lookup) {
-	for _, t := range slices.Backward(e.tables) {
-		t.remove(q, owners)
+func purge(q *queries, e *table.Entity, owners lookup) {
+	for _, t := range slices.Backward(e.Tables) {
+		queueRemoval(q, t, owners)
 	}
 }
 
-func (l *Loader) copyRows(ctx context.Context, into *destination, t *table, rows []*held) error {
+func (l *Loader) copyRows(ctx context.Context, into *destination, t *table.Table, rows []*held) error {
 	return l.session.copy(ctx, into, len(rows), func(b []byte, i int) (_ []byte, err error) {
 		if h := rows[i]; h.want == nil {
 			b = append(b, h.stored...)
 		} else if b, err = l.appendWanted(b, t, h); err != nil {
 			return nil, err
 		}
-		if b = appendOrigin(b, rows[i].origin); into == t.toStage {
-			b = appendBytes(b, rows[i].action())
+		if b = appendOrigin(b, rows[i].origin); into == toStage[t.ID] {
+			b = table.AppendBytes(b, rows[i].action())
 		}
 		return b, nil
 	})
 }
 
-func (t *table) hasImage() bool { return t.columns[len(t.columns)-1].typ == imageType }
-
 // appendWanted appends a row as it is to be stored: with its image, not the digest.
-func (l *Loader) appendWanted(b []byte, t *table, h *held) ([]byte, error) {
-	if !t.hasImage() {
+func (l *Loader) appendWanted(b []byte, t *table.Table, h *held) ([]byte, error) {
+	if !t.HasImage() {
 		return append(b, h.want...), nil
 	}
-	rest := leading(h.want, len(t.columns)-1)
-	content, err := l.Image([32]byte(h.want[len(rest)+lengthSize:]))
-	return appendBytes(append(b, rest...), content), err
+	rest := table.Leading(h.want, len(t.Columns)-1)
+	content, err := l.Image([32]byte(h.want[len(rest)+table.LengthSize:]))
+	return table.AppendBytes(append(b, rest...), content), err
 }
 
 func appendOrigin(b []byte, o origin) []byte {
-	return appendInt(appendInt(appendInt(b, o.file), o.line), o.record)
+	return table.AppendInt(table.AppendInt(table.AppendInt(b, o.file), o.line), o.record)
 }

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/internal/store/table"
+
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/sheet"
 )
 
@@ -19,12 +21,12 @@ var formatted = regexp.MustCompile(`^(\d+|\d{1,3}([,.'’\pZ]\d{3})+)[.,]0+$|^\d
 // Load stores the file's rules in place of all others, adds to its Warnings, and
 // counts the rows that change. With strict a warning is an error, and after any
 // error nothing is stored. Call it with the import lock held.
-func (f *File) Load(ctx context.Context, db dao.Beginner, strict bool) (changed int, err error) {
+func (f *File) Load(ctx context.Context, db pgtx.Beginner, strict bool) (changed int, err error) {
 	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) (err error) {
-		if changed, err = dao.ReplaceOverlay(ctx, tx, f.Rules, f.judge); err != nil {
+		if changed, err = Replace(ctx, tx, f.Rules, f.judge); err != nil {
 			return err
 		}
-		unknown, err := dao.UnknownOverlayValues(ctx, tx)
+		unknown, err := UnknownValues(ctx, tx)
 		if err != nil {
 			return err
 		}
@@ -40,9 +42,9 @@ func (f *File) Load(ctx context.Context, db dao.Beginner, strict bool) (changed 
 	return changed, err
 }
 
-func (f *File) line(r dao.OverlayRule) int { return f.places[[2]string{r.Subject, r.Key}].line }
+func (f *File) line(r OverlayRule) int { return f.places[[2]string{r.Subject, r.Key}].line }
 
-func (f *File) judge(s dao.Stray) error {
+func (f *File) judge(s Stray) error {
 	if f.unknown(f.line(s.OverlayRule), s.Subject, s.Key, s.Like, "the rule waits until one comes") {
 		return errors.Join(f.faults...)
 	}
@@ -50,8 +52,8 @@ func (f *File) judge(s dao.Stray) error {
 }
 
 // judgeValues speaks of each value once, at its first line.
-func (f *File) judgeValues(unknown []dao.Stray) {
-	slices.SortFunc(unknown, func(a, b dao.Stray) int { return f.line(a.OverlayRule) - f.line(b.OverlayRule) })
+func (f *File) judgeValues(unknown []Stray) {
+	slices.SortFunc(unknown, func(a, b Stray) int { return f.line(a.OverlayRule) - f.line(b.OverlayRule) })
 	said := map[[2]string]bool{}
 	for _, s := range unknown {
 		if value := [2]string{gives[s.Subject], s.Value}; !said[value] {
@@ -69,9 +71,9 @@ func (f *File) unknown(line int, column, text, like, advice string) (enough bool
 		return f.fail(f.sheet.Errorf(line, "there is no %s %q, but there is %q, with other leading zeros; %s", what, text, like, asText))
 	case formatted.MatchString(text):
 		return f.fail(f.sheet.Errorf(line, "there is no %s %q, which a spreadsheet seems to have formatted as a number; %s", what, text, asText))
-	case column == dao.MerchandiseGroupRule:
+	case column == table.MerchandiseGroupRule:
 		f.Warnings = append(f.Warnings, f.sheet.Errorf(line, "no item is directly in the %s %q; %s", what, text, advice))
-	case column == dao.PostalCodeRule:
+	case column == table.PostalCodeRule:
 		f.Warnings = append(f.Warnings, f.sheet.Errorf(line, "no store has the %s %q; %s", what, text, advice))
 	default:
 		f.Warnings = append(f.Warnings, f.sheet.Errorf(line, "there is no %s %q; %s", what, text, advice))

@@ -1,4 +1,3 @@
-// Package overlay loads the tax overlay's rules from a spreadsheet.
 package overlay
 
 import (
@@ -9,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/table"
+
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/sheet"
 )
@@ -21,26 +21,26 @@ const (
 )
 
 var (
-	subjects = []string{dao.ItemRule, dao.MerchandiseGroupRule, dao.StoreRule, dao.PostalCodeRule}
+	subjects = []string{table.ItemRule, table.MerchandiseGroupRule, table.StoreRule, table.PostalCodeRule}
 	// gives has the value column of each subject.
-	gives = map[string]string{dao.ItemRule: taxGroup, dao.MerchandiseGroupRule: taxGroup, dao.StoreRule: geoCode, dao.PostalCodeRule: geoCode}
+	gives = map[string]string{table.ItemRule: taxGroup, table.MerchandiseGroupRule: taxGroup, table.StoreRule: geoCode, table.PostalCodeRule: geoCode}
 
 	threeColumns = []string{"type", "key", "value"}
 
 	format = sheet.Format{
 		Columns: map[string][]string{
-			dao.ItemRule:             {"item id", "item no", "item number", "item code", "sku"},
-			dao.MerchandiseGroupRule: {"merchandise group id", "merch group", "merch group id", "merchandise hierarchy"},
-			dao.StoreRule:            {"store id", "store no", "store number", "retail store", "retail store id"},
-			dao.PostalCodeRule:       {"postcode", "zip", "zip code"},
-			taxGroup:                 {"tax group id"},
-			geoCode:                  {"geo code id"},
-			"type":                   {"rule type", "subject"},
-			"key":                    nil,
-			"value":                  nil,
+			table.ItemRule:             {"item id", "item no", "item number", "item code", "sku"},
+			table.MerchandiseGroupRule: {"merchandise group id", "merch group", "merch group id", "merchandise hierarchy"},
+			table.StoreRule:            {"store id", "store no", "store number", "retail store", "retail store id"},
+			table.PostalCodeRule:       {"postcode", "zip", "zip code"},
+			taxGroup:                   {"tax group id"},
+			geoCode:                    {"geo code id"},
+			"type":                     {"rule type", "subject"},
+			"key":                      nil,
+			"value":                    nil,
 		},
 		Headers: [][]string{
-			{dao.ItemRule, taxGroup}, {dao.MerchandiseGroupRule, taxGroup}, {dao.StoreRule, geoCode}, {dao.PostalCodeRule, geoCode}, threeColumns,
+			{table.ItemRule, taxGroup}, {table.MerchandiseGroupRule, taxGroup}, {table.StoreRule, geoCode}, {table.PostalCodeRule, geoCode}, threeColumns,
 		},
 		MaxSize: 64 << 20,
 	}
@@ -57,7 +57,7 @@ const (
 
 // File is the rules of a CSV file.
 type File struct {
-	Rules    []dao.OverlayRule
+	Rules    []OverlayRule
 	Warnings []*sheet.Error
 
 	sheet  *sheet.Sheet
@@ -105,7 +105,7 @@ func (f *File) add(row sheet.Row) error {
 	if err != nil {
 		return err
 	}
-	if r == (dao.OverlayRule{}) {
+	if r == (OverlayRule{}) {
 		f.Warnings = append(f.Warnings, f.sheet.Errorf(row.Line, "the row has text only in columns that dimp does not read; if it is a rule, check the headings"))
 		return nil
 	}
@@ -122,9 +122,9 @@ func (f *File) add(row sheet.Row) error {
 }
 
 // byType reads a row of the form type,key,value.
-func (f *File) byType(row sheet.Row) (dao.OverlayRule, error) {
+func (f *File) byType(row sheet.Row) (OverlayRule, error) {
 	typ := f.sheet.Cell(row, "type")
-	r := dao.OverlayRule{Subject: format.Column(typ), Key: f.sheet.Cell(row, "key"), Value: f.sheet.Cell(row, "value")}
+	r := OverlayRule{Subject: format.Column(typ), Key: f.sheet.Cell(row, "key"), Value: f.sheet.Cell(row, "value")}
 	if !slices.Contains(subjects, r.Subject) && typ+r.Key+r.Value != "" {
 		return r, fmt.Errorf("the type is %.40q; it must be one of %s", typ, strings.Join(subjects, ", "))
 	}
@@ -132,12 +132,12 @@ func (f *File) byType(row sheet.Row) (dao.OverlayRule, error) {
 }
 
 // bySubject reads a row of the form that has a column for each subject.
-func (f *File) bySubject(row sheet.Row) (r dao.OverlayRule, _ error) {
+func (f *File) bySubject(row sheet.Row) (r OverlayRule, _ error) {
 	for _, subject := range subjects {
 		if key := f.sheet.Cell(row, subject); key != "" && r.Subject != "" {
 			return r, fmt.Errorf("the row fills both %s and %s; a rule has one subject, so clear one or rename its column", r.Subject, subject)
 		} else if key != "" {
-			r = dao.OverlayRule{Subject: subject, Key: key, Value: f.sheet.Cell(row, gives[subject])}
+			r = OverlayRule{Subject: subject, Key: key, Value: f.sheet.Cell(row, gives[subject])}
 		}
 	}
 	for _, column := range []string{taxGroup, geoCode} {
@@ -153,7 +153,7 @@ func (f *File) bySubject(row sheet.Row) (r dao.OverlayRule, _ error) {
 }
 
 // tidy checks a rule, and spells it as it is stored.
-func tidy(r dao.OverlayRule) (dao.OverlayRule, error) {
+func tidy(r OverlayRule) (OverlayRule, error) {
 	for _, cell := range [][2]string{{r.Subject, r.Key}, {gives[r.Subject], r.Value}} {
 		switch column, text := cell[0], cell[1]; {
 		case text == "":
@@ -166,7 +166,7 @@ func tidy(r dao.OverlayRule) (dao.OverlayRule, error) {
 			return r, fmt.Errorf("the %s %q is a number that a spreadsheet has rounded; %s", column, text, asText)
 		}
 	}
-	if r.Subject == dao.StoreRule {
+	if r.Subject == table.StoreRule {
 		r.Key = dto.StoreID(r.Key)
 	}
 	if gives[r.Subject] == taxGroup {

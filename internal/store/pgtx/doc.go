@@ -1,0 +1,3 @@
+// Package pgtx has what the other store packages share about connections,
+// transactions and statements. It knows no table.
+package pgtx

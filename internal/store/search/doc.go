@@ -1,0 +1,2 @@
+// Package search finds items by ID, barcode or name, and labels them for lists.
+package search

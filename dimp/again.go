@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // An import can run more than once: after a stop, a failure or a hold. It keeps
@@ -16,9 +16,9 @@ import (
 // earlierImport returns the import of the same bundle that this run goes on
 // with, or nil. If nothing is to run, it sets Repeat in the result.
 func (r *run) earlierImport(dbCtx context.Context) (*Result, error) {
-	earlier, err := dao.LastImportOf(dbCtx, r.db, r.result.Bundle, r.result.SHA256)
+	earlier, err := importlog.LastImportOf(dbCtx, r.db, r.result.Bundle, r.result.SHA256)
 	switch {
-	case errors.Is(err, dao.ErrNoImport):
+	case errors.Is(err, importlog.ErrNoImport):
 		return nil, nil
 	case err != nil:
 		return nil, err
@@ -114,7 +114,7 @@ func (r *run) refuseIfTooLate(dbCtx context.Context, earlier *Result, forced str
 		if r.options.Force || r.request == continuing {
 			continue
 		}
-		newer, err := dao.OvertakenBy(dbCtx, r.conn, earlier.ID, t.kind())
+		newer, err := importlog.OvertakenBy(dbCtx, r.conn, earlier.ID, t.kind())
 		if err != nil {
 			return err
 		}
@@ -152,7 +152,7 @@ func (r *run) refuseIfHistoryIsGone(dbCtx context.Context, earlier *Result, t *t
 	if half == nil || !half.Stands() {
 		return nil
 	}
-	later, err := dao.BuiltOnBy(dbCtx, r.conn, earlier.ID, half, true)
+	later, err := importlog.BuiltOnBy(dbCtx, r.conn, earlier.ID, half, true)
 	switch {
 	case err != nil:
 		return err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/translators"
 )
 
@@ -17,7 +18,7 @@ type parsedBatch struct {
 	batch *dao.Batch
 	// found counts the records read and rejected, and has the messages.
 	found    File
-	rejects  []dao.Reject
+	rejects  []importlog.Reject
 	position int   // of its last record in the file
 	offset   int64 // about how much of the file has been read
 
@@ -155,7 +156,7 @@ func (b *bundle) take(p *parsedBatch, record *translators.Record, position int) 
 		}
 	}
 	if faults != nil {
-		p.rejects = append(p.rejects, dao.Reject{First: position, Last: position, Reason: strings.Join(faults, ". ")})
+		p.rejects = append(p.rejects, importlog.Reject{First: position, Last: position, Reason: strings.Join(faults, ". ")})
 		p.found.Read++
 		p.found.Rejected++
 	} else if record.Counted {

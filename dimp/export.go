@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/snapshot"
 	"github.com/dimp/dimp/manifests"
 	"github.com/dimp/dimp/translators"
 )
@@ -31,7 +31,7 @@ func Export(ctx context.Context, url string, to io.Writer, types []string, optio
 	}
 	defer conn.Close(context.WithoutCancel(ctx))
 	feeds := slices.DeleteFunc(translators.Feeds(), func(f *translators.Feed) bool { return len(types) > 0 && !hasType(types, string(f.Type)) })
-	return dao.ReadSnapshot(ctx, conn, options.Limits.RecordSize, func(from *dao.Export) error { return export(ctx, from, to, feeds, options) })
+	return snapshot.Read(ctx, conn, options.Limits.RecordSize, func(from *snapshot.Export) error { return export(ctx, from, to, feeds, options) })
 }
 
 // CheckTypes reports a name that is not that of an import type, in any letter case.
@@ -49,12 +49,12 @@ func hasType(among []string, name string) bool {
 }
 
 type exportFile struct {
-	dao.ExportFile
+	snapshot.ExportFile
 	feed *translators.Feed
 }
 
 // listExport returns the files to write, and their lines in the manifest.
-func listExport(ctx context.Context, from *dao.Export, feeds []*translators.Feed) (files []exportFile, lines []manifests.File, _ error) {
+func listExport(ctx context.Context, from *snapshot.Export, feeds []*translators.Feed) (files []exportFile, lines []manifests.File, _ error) {
 	for _, feed := range feeds {
 		own, err := from.Files(ctx, feed.Type)
 		if err != nil {
@@ -76,7 +76,7 @@ func listExport(ctx context.Context, from *dao.Export, feeds []*translators.Feed
 	return files, lines, nil
 }
 
-func export(ctx context.Context, from *dao.Export, to io.Writer, feeds []*translators.Feed, options Options) error {
+func export(ctx context.Context, from *snapshot.Export, to io.Writer, feeds []*translators.Feed, options Options) error {
 	files, lines, err := listExport(ctx, from, feeds)
 	if err != nil {
 		return err

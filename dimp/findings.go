@@ -7,7 +7,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/check"
+	"github.com/dimp/dimp/internal/store/history"
 )
 
 const seeCheck = "dimp check lists them"
@@ -15,8 +16,8 @@ const seeCheck = "dimp check lists them"
 // warnOfFindings warns of what the applied files have made odd. These warnings
 // reject nothing, even under Strict.
 func (r *run) warnOfFindings(dbCtx context.Context, tx pgx.Tx, applied []*File) error {
-	work := dao.WorkOf(applied...)
-	orphans, err := work.NewOrphans(dbCtx, tx, r.loader, 1)
+	work := history.WorkOf(applied...)
+	orphans, err := check.NewOrphans(dbCtx, tx, work, r.loader.Notes(), 1)
 	if err != nil {
 		return err
 	}
@@ -26,7 +27,7 @@ func (r *run) warnOfFindings(dbCtx context.Context, tx pgx.Tx, applied []*File) 
 		r.result.Warn(advised(o.Kind, text, seeCheck))
 	}
 
-	oddities, err := work.NewOddities(dbCtx, tx, r.loader)
+	oddities, err := check.NewOddities(dbCtx, tx, work, r.loader.Notes())
 	if err != nil {
 		return err
 	}
@@ -37,7 +38,7 @@ func (r *run) warnOfFindings(dbCtx context.Context, tx pgx.Tx, applied []*File) 
 }
 
 // warnOfOddity puts the warning on the file that its example came from, or else on the import.
-func (r *run) warnOfOddity(o dao.Oddity, applied []*File) {
+func (r *run) warnOfOddity(o check.Oddity, applied []*File) {
 	key, value := shortKey(o.Examples[0].Key), shortKey(o.Examples[0].Value)
 	text := fmt.Sprintf("check this: %s: %s, such as %s (%s); %s", o.What, humanize.Comma(int64(o.Count)), key, value, o.Advice)
 	advice := ""

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/store/check"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
@@ -226,7 +226,7 @@ func (c oddityCase) expectWarning(t *testing.T, step string, result *dimp.Result
 // oddityKinds returns the kinds that Check finds, but for orphans and missing prices.
 func oddityKinds(t *testing.T, s *storetest.Store) string {
 	t.Helper()
-	findings, err := dao.Check(t.Context(), s.Conn, false, 10)
+	findings, err := check.All(t.Context(), s.Conn, false, 10)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,8 +8,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/guard"
+	"github.com/dimp/dimp/internal/store/history"
 )
 
 // Guards say when a bundle is held for approval instead of being applied. Each
@@ -46,8 +47,8 @@ func DefaultGuards() Guards {
 	}
 }
 
-func (g Guards) removedLimit() dao.Limit {
-	return dao.Limit{Percent: g.RemovedPercent, Min: g.RemovedMin}
+func (g Guards) removedLimit() guard.Limit {
+	return guard.Limit{Percent: g.RemovedPercent, Min: g.RemovedMin}
 }
 
 // alarm is a reason to hold a bundle.
@@ -61,7 +62,7 @@ type alarm struct {
 // judgement collects the alarms about the applied files.
 type judgement struct {
 	Guards
-	inspection *dao.Inspection
+	inspection *guard.Inspection
 	applied    []*File
 	alarms     []alarm
 }
@@ -79,7 +80,7 @@ func (g Guards) judge(dbCtx context.Context, tx pgx.Tx, applied []*File, pricing
 	if g.ExtremeFactor > 0 {
 		steepFactor = min(steepFactor, g.ExtremeFactor)
 	}
-	err := dao.WorkOf(applied...).Inspect(dbCtx, tx, steepFactor, func(inspection *dao.Inspection) error {
+	err := guard.Inspect(dbCtx, tx, history.WorkOf(applied...), steepFactor, func(inspection *guard.Inspection) error {
 		j.inspection = inspection
 		for _, check := range checks {
 			if err := check(dbCtx); err != nil {
@@ -88,6 +89,7 @@ func (g Guards) judge(dbCtx context.Context, tx pgx.Tx, applied []*File, pricing
 		}
 		return nil
 	})
+
 	return j.alarms, err
 }
 
@@ -139,7 +141,7 @@ func (j *judgement) checkRemovals(dbCtx context.Context) error {
 func (j *judgement) checkLosses(dbCtx context.Context) error {
 	guards := []struct {
 		code   string
-		find   func(context.Context, dao.Limit) ([]dao.Loss, error)
+		find   func(context.Context, guard.Limit) ([]guard.Loss, error)
 		format string // takes the share, and the store
 	}{
 		{"barcodes", j.inspection.StoppedBarcodes, "stop %s barcodes from ringing up in store %s"},
@@ -198,14 +200,15 @@ func (j *judgement) checkNewItems(dbCtx context.Context) error {
 // newlyUnpriced counts the items that the applied files have put on sale at zero
 // or without a price. The example reads like "7 in store 04241".
 func newlyUnpriced(dbCtx context.Context, tx pgx.Tx, applied []*File) (count int, example string, err error) {
-	err = dao.WorkOf(applied...).Inspect(dbCtx, tx, 0, func(inspection *dao.Inspection) error {
+	err = guard.Inspect(dbCtx, tx, history.WorkOf(applied...), 0, func(inspection *guard.Inspection) error {
 		count, example, err = describeNewlyUnpriced(dbCtx, inspection)
 		return err
 	})
+
 	return count, example, err
 }
 
-func describeNewlyUnpriced(dbCtx context.Context, inspection *dao.Inspection) (count int, example string, err error) {
+func describeNewlyUnpriced(dbCtx context.Context, inspection *guard.Inspection) (count int, example string, err error) {
 	count, item, store, err := inspection.NewlyUnpriced(dbCtx)
 	if err != nil || count == 0 {
 		return 0, "", err

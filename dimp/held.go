@@ -14,8 +14,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/files"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // Approve applies the held files of an import, and those that waited for them,
@@ -48,8 +48,8 @@ func (r *run) lockImport(dbCtx context.Context, id int32) (*Result, error) {
 	if err := r.lock(dbCtx); err != nil {
 		return nil, err
 	}
-	found, err := dao.ImportByID(dbCtx, r.db, id)
-	if errors.Is(err, dao.ErrNoImport) {
+	found, err := importlog.ImportByID(dbCtx, r.db, id)
+	if errors.Is(err, importlog.ErrNoImport) {
 		return nil, refuse("there is no import %d; dimp status lists them", id)
 	}
 	return found, err
@@ -153,7 +153,7 @@ func (r *run) discard(dbCtx context.Context, held *Result, because string) error
 func discardFile(dbCtx context.Context, tx pgx.Tx, i *Result, f *File) error {
 	clearHold(f)
 	f.Status = Discarded
-	return dao.SaveFile(dbCtx, tx, i.ID, f, nil)
+	return importlog.SaveFile(dbCtx, tx, i.ID, f, nil)
 }
 
 // clearHold takes away all that says why a file is held or blocked.
@@ -174,5 +174,5 @@ func discardIn(dbCtx context.Context, tx pgx.Tx, held *Result, because string) e
 	if because != "" {
 		held.Warn(Message{Message: because})
 	}
-	return dao.SaveImport(dbCtx, tx, held)
+	return importlog.SaveImport(dbCtx, tx, held)
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // errBadFile rolls back the savepoint of a file whose entry has the errors.
@@ -58,7 +60,7 @@ func (a *attempt) applyBatches(ctx, dbCtx context.Context, tx pgx.Tx, increment 
 	}
 	scout := dao.NewScout(config)
 	defer scout.Close()
-	scout.After(dao.WorkOf(a.appliedFiles()...))
+	scout.After(history.WorkOf(a.appliedFiles()...))
 
 	lastPosition := 0
 	for p := range a.bundle.parsedBatches(ctx, s, scout.Look) {
@@ -81,7 +83,7 @@ func (a *attempt) applyBatches(ctx, dbCtx context.Context, tx pgx.Tx, increment 
 			return err
 		}
 		a.options.tally(f, p, outcome)
-		if err := dao.SaveRejects(dbCtx, tx, f.ID, a.options.rejectsOf(p, lastPosition, outcome)); err != nil {
+		if err := importlog.SaveRejects(dbCtx, tx, f.ID, a.options.rejectsOf(p, lastPosition, outcome)); err != nil {
 			return err
 		}
 		lastPosition = p.position

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
@@ -58,7 +58,7 @@ func (l *life) runOrRefuse(what string, i *lifeImport, toRun []*lifeFile, option
 }
 
 func (l *life) logged(id int32) *dimp.Result {
-	result, err := dao.ImportByID(l.t.Context(), l.store.Conn, id)
+	result, err := importlog.ImportByID(l.t.Context(), l.store.Conn, id)
 	l.must(err)
 	return result
 }
@@ -197,7 +197,7 @@ func (i *lifeImport) canReprocess() bool { return !i.dropped && len(i.filesThatA
 // reprocess runs an import's failed files again, with the limit of size lifted.
 func (l *life) reprocess(i *lifeImport) {
 	l.t.Logf("reprocess %d", i.id)
-	l.must(dao.SaveArchive(l.t.Context(), l.store.Conn, i.id, i.path))
+	l.must(importlog.SaveArchive(l.t.Context(), l.store.Conn, i.id, i.path))
 	l.runOrRefuse("reprocessing", i, i.waiting(), l.options(i), i.reprocessCall)
 }
 

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/importlog"
+	"github.com/dimp/dimp/internal/store/pgtx"
 )
 
 // When nobody has chosen a bundle, its files keep their place in line: they do
@@ -25,20 +26,20 @@ func (r *run) keepsItsPlace(t *task) bool {
 }
 
 // overtaker returns the newer file that was applied while a task waited, or nil.
-func (a *attempt) overtaker(dbCtx context.Context, t *task) (*dao.Rival, error) {
+func (a *attempt) overtaker(dbCtx context.Context, t *task) (*importlog.Rival, error) {
 	if a.request != continuing || t.typ == "" {
 		return nil, nil
 	}
-	return dao.OvertakenBy(dbCtx, a.tx, a.result.ID, t.kind())
+	return importlog.OvertakenBy(dbCtx, a.tx, a.result.ID, t.kind())
 }
 
 // inLineBehind returns the file of an earlier import that a task must wait for,
 // or nil. A fill waits for none, since it replaces what it would wait for.
-func (a *attempt) inLineBehind(dbCtx context.Context, t *task) (*dao.Rival, error) {
+func (a *attempt) inLineBehind(dbCtx context.Context, t *task) (*importlog.Rival, error) {
 	if t.fill || !a.keepsItsPlace(t) {
 		return nil, nil
 	}
-	return dao.InLineBehind(dbCtx, a.tx, a.result.ID, t.kind())
+	return importlog.InLineBehind(dbCtx, a.tx, a.result.ID, t.kind())
 }
 
 // outdatedCode is that of the alarm for a file that is older than the store's data.
@@ -46,13 +47,13 @@ const outdatedCode = "outdated"
 
 // outdatedBy says which import has applied data of a task's type that was created
 // after the task's own. It returns "" if none has.
-func (r *run) outdatedBy(dbCtx context.Context, in dao.Beginner, importID int32, t *task) (string, error) {
+func (r *run) outdatedBy(dbCtx context.Context, in pgtx.Beginner, importID int32, t *task) (string, error) {
 	created := t.createdAt()
 	if created.IsZero() || t.sources[0].mended != nil { // mended records are judged one by one
 		return "", nil
 	}
-	newer, err := dao.CreatedLater(dbCtx, in, importID, string(t.typ), created)
-	if errors.Is(err, dao.ErrNoImport) {
+	newer, err := importlog.CreatedLater(dbCtx, in, importID, string(t.typ), created)
+	if errors.Is(err, importlog.ErrNoImport) {
 		return "", nil
 	}
 	if err != nil {
@@ -101,7 +102,7 @@ func (a *attempt) supersedeFor(dbCtx context.Context, verdicts map[holdGroup]*ve
 	}
 	slices.SortFunc(fills, func(x, y *File) int { return int(x.ID - y.ID) })
 	for _, fill := range fills {
-		imports, err := dao.Superseded(dbCtx, a.tx, a.result.ID, fill)
+		imports, err := importlog.Superseded(dbCtx, a.tx, a.result.ID, fill)
 		if err != nil {
 			return err
 		}
@@ -125,13 +126,13 @@ func (a *attempt) supersede(dbCtx context.Context, earlier *Result, fill *File) 
 		case f.Status == Held && groupOf(dto.Type(f.Type)) == groupOf(dto.Type(fill.Type)):
 			clearHold(f)
 			wait(f, 0, "what it was held with has been superseded, so it runs next")
-			err = dao.SaveFile(dbCtx, a.tx, earlier.ID, f, nil)
+			err = importlog.SaveFile(dbCtx, a.tx, earlier.ID, f, nil)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	earlier.Status = statusOf(earlier)
+	earlier.Status = importlog.StatusOf(earlier)
 	earlier.Warn(Message{Message: fmt.Sprintf("its %s data was superseded by the Kill And Fill of import %d", fill.Type, a.result.ID)})
-	return dao.SaveImport(dbCtx, a.tx, earlier)
+	return importlog.SaveImport(dbCtx, a.tx, earlier)
 }

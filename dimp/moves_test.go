@@ -9,8 +9,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"pgregory.net/rapid"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/price"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
@@ -48,12 +49,12 @@ func TestMovesAreWhatTillsSee(t *testing.T) {
 			prices = append(prices, charged())
 		}
 
-		periods, err := dao.Timeline(t.Context(), s.Conn, "04241", "1")
+		periods, err := price.Timeline(t.Context(), s.Conn, "04241", "1")
 		for i, moment := range moments {
-			var got dao.Cents
+			var got price.Cents
 			for _, p := range periods {
 				if !p.From.After(moment) {
-					_, got = dao.Move{New: p.Price}.Amounts()
+					_, got = price.Move{New: p.Price}.Amounts()
 				}
 			}
 			if err != nil || got.String() != prices[3][i] {
@@ -64,11 +65,11 @@ func TestMovesAreWhatTillsSee(t *testing.T) {
 			at := rapid.IntRange(0, len(moments)-1).Draw(t, "moment")
 			got := ""
 			if err := pgx.BeginFunc(t.Context(), s.Conn, func(tx pgx.Tx) error {
-				work, err := dao.PastWorkOf(t.Context(), tx, result.Files...)
+				work, err := history.PastWorkOf(t.Context(), tx, result.Files...)
 				if err != nil {
 					return err
 				}
-				return work.Moves(t.Context(), tx, moments[at], func(moves []dao.Move) error {
+				return price.Moves(t.Context(), tx, work, moments[at], func(moves []price.Move) error {
 					for _, m := range moves {
 						if old, now := m.Amounts(); m.StoreID == "04241" && m.From.Equal(moments[at]) && old != now {
 							got = fmt.Sprint(old, " ", now)
@@ -76,6 +77,7 @@ func TestMovesAreWhatTillsSee(t *testing.T) {
 					}
 					return nil
 				})
+
 			}); err != nil {
 				t.Fatal(err)
 			}

@@ -8,8 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/store/overlay"
+	"github.com/dimp/dimp/internal/store/table"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
@@ -19,17 +20,17 @@ const (
 )
 
 // overlayRules reads rules that are written as "subject key value".
-func overlayRules(texts ...string) (rules []dao.OverlayRule) {
+func overlayRules(texts ...string) (rules []overlay.OverlayRule) {
 	for _, text := range texts {
 		words := strings.Fields(text)
-		rules = append(rules, dao.OverlayRule{Subject: words[0], Key: words[1], Value: words[2]})
+		rules = append(rules, overlay.OverlayRule{Subject: words[0], Key: words[1], Value: words[2]})
 	}
 	return rules
 }
 
 func setOverlay(t *testing.T, s *storetest.Store, wantChanged int, rules ...string) {
 	t.Helper()
-	changed, err := dao.ReplaceOverlay(t.Context(), s.Conn, overlayRules(rules...), func(dao.Stray) error { return nil })
+	changed, err := overlay.Replace(t.Context(), s.Conn, overlayRules(rules...), func(overlay.Stray) error { return nil })
 	if err != nil || changed != wantChanged {
 		t.Fatalf("%d rows changed, want %d; error: %v", changed, wantChanged, err)
 	}
@@ -127,8 +128,8 @@ func TestOverlayJudge(t *testing.T) {
 	setOverlay(t, s, 1, "item 8 1")
 	var strays []string
 	refusal := errors.New("refused")
-	_, err := dao.ReplaceOverlay(t.Context(), s.Conn, overlayRules("item 7 2", "item 8 2", "item 9 2", "store 00001 A"), func(stray dao.Stray) error {
-		if strays = append(strays, stray.Key+"~"+stray.Like); stray.Subject == dao.StoreRule {
+	_, err := overlay.Replace(t.Context(), s.Conn, overlayRules("item 7 2", "item 8 2", "item 9 2", "store 00001 A"), func(stray overlay.Stray) error {
+		if strays = append(strays, stray.Key+"~"+stray.Like); stray.Subject == table.StoreRule {
 			return refusal
 		}
 		return nil
@@ -136,7 +137,7 @@ func TestOverlayJudge(t *testing.T) {
 	if diff := cmp.Diff([]string{"7~007", "9~", "00001~"}, strays); diff != "" || !errors.Is(err, refusal) {
 		t.Errorf("error: %v\n%s", err, diff)
 	}
-	rules, err := dao.OverlayRules(t.Context(), s.Conn)
+	rules, err := overlay.Rules(t.Context(), s.Conn)
 	if diff := cmp.Diff(overlayRules("item 8 1"), rules); diff != "" || err != nil {
 		t.Errorf("error: %v\n%s", err, diff)
 	}

@@ -4,15 +4,17 @@ import (
 	"context"
 	"slices"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/check"
+	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/price"
 )
 
 // The parts of a Preview.
 type (
-	Changes = dao.Changes
-	Move    = dao.Move
-	Finding = dao.Finding
+	Changes = history.Changes
+	Move    = price.Move
+	Finding = check.Finding
 )
 
 // Preview is what importing a bundle would do. The Result is the one that the
@@ -66,13 +68,13 @@ func plan(ctx context.Context, url string, result *Result, options Options, do w
 
 // foresee fills in the Preview, once all files have run.
 func (a *attempt) foresee(dbCtx context.Context) error {
-	p, work := a.preview, dao.WorkOf(a.appliedFiles()...)
+	p, work := a.preview, history.WorkOf(a.appliedFiles()...)
 	stores, err := work.Stores(dbCtx, a.tx)
 	if err != nil {
 		return err
 	}
 	p.Store, p.Stores = a.bundle.setting.StoreID, append(p.Stores, stores...)
-	orphans, err := work.NewOrphans(dbCtx, a.tx, a.loader, previewExamples)
+	orphans, err := check.NewOrphans(dbCtx, a.tx, work, a.loader.Notes(), previewExamples)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,10 @@ import (
 	"sort"
 	"time"
 
-	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/guard"
+	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/internal/store/price"
 )
 
 // Prices count the items whose price changes, now or on a later day. New items
@@ -50,7 +53,7 @@ func (p *Prices) count(moves []Move, steepFactor float64, examples int) {
 	if largest == nil {
 		return
 	}
-	if dao.IsSteep(*largest.Old, *largest.New, steepFactor) {
+	if price.IsSteep(*largest.Old, *largest.New, steepFactor) {
 		p.Steep++
 	}
 	at := sort.Search(len(p.Largest), func(i int) bool { return size(p.Largest[i]) < size(*largest) })
@@ -67,12 +70,13 @@ func size(m Move) float64 {
 }
 
 // surveyPrices counts all the moves of some work, for a Preview.
-func surveyPrices(dbCtx context.Context, in dao.Beginner, work dao.Work, steepFactor float64, examples int) (Prices, error) {
+func surveyPrices(dbCtx context.Context, in pgtx.Beginner, work history.Work, steepFactor float64, examples int) (Prices, error) {
 	p := Prices{Largest: []Move{}, Losses: []Move{}}
-	err := work.Moves(dbCtx, in, time.Now().Truncate(time.Second), func(moves []Move) error {
+	err := price.Moves(dbCtx, in, work, time.Now().Truncate(time.Second), func(moves []Move) error {
 		p.count(moves, steepFactor, examples)
 		return nil
 	})
+
 	return p, err
 }
 
@@ -141,7 +145,7 @@ func (g Guards) isExtreme(p *storePrices) bool {
 func (g Guards) unpricedText(p *storePrices, priced int) string {
 	lost := p.moved.Lost
 	priced = max(priced, lost)
-	limit := dao.Limit{Percent: g.UnpricedPercent, Min: g.UnpricedMin}
+	limit := guard.Limit{Percent: g.UnpricedPercent, Min: g.UnpricedMin}
 	if lost <= g.UnpricedMax && !limit.IsExceeded(lost, priced) {
 		return ""
 	}
@@ -158,7 +162,7 @@ func (g Guards) movedText(p *storePrices, priced int) string {
 		return fmt.Sprintf("it would move %s prices by a factor of %g or more, such as item %s from %s to %s in store %s",
 			share(count, max(priced, count)), factor, worst.ItemID, worst.Old, worst.New, worst.StoreID)
 	}
-	limit := dao.Limit{Percent: g.MovedPercent, Min: g.MovedMin}
+	limit := guard.Limit{Percent: g.MovedPercent, Min: g.MovedMin}
 	switch {
 	case limit.IsExceeded(p.moved.Steep, max(priced, p.moved.Steep)):
 		return fmt.Sprintf("%s, and the limit is %g%%", describe(p.moved.Steep, g.MovedFactor), g.MovedPercent)

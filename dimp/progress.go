@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // How often a running import tells the database how far it has come.
@@ -24,12 +24,12 @@ type progress struct {
 }
 
 type progressReport struct {
-	dao.Progress
+	importlog.Progress
 	files []*File
 }
 
 func (p *progress) start(dbCtx context.Context, conn *pgx.Conn, importID int32) error {
-	if err := dao.StartProgress(dbCtx, conn, importID); err != nil {
+	if err := importlog.StartProgress(dbCtx, conn, importID); err != nil {
 		return err
 	}
 	config := conn.Config()
@@ -65,7 +65,7 @@ func sendProgress(ctx context.Context, config *pgx.ConnConfig, importID int32, r
 		case <-ctx.Done():
 			return
 		case report := <-reports:
-			err = dao.SaveProgress(ctx, conn, importID, report.Progress, report.files)
+			err = importlog.SaveProgress(ctx, conn, importID, report.Progress, report.files)
 		}
 	}
 }
@@ -91,10 +91,10 @@ func (r *run) publishProgress(current *File, offset int64) {
 		return
 	}
 	percent := min(100, 100*(r.progress.done+offset)/max(r.bundle.size(), 1))
-	report := progressReport{Progress: dao.Progress{File: current.Name, Records: current.Read, Percent: int(percent)}}
+	report := progressReport{Progress: importlog.Progress{File: current.Name, Records: current.Read, Percent: int(percent)}}
 	for _, f := range r.result.Files {
 		shown := *f
-		shown.Messages = dao.NoMessages()
+		shown.Messages = importlog.NoMessages()
 		if f.Status.Done() && f.Commit == 0 {
 			shown.Status = Running // no till has it before the commit
 		}

@@ -10,17 +10,18 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/files"
+	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/manifests"
 )
 
 // rejectsOf returns where the records of a batch are that were not applied.
-func (o Options) rejectsOf(p *parsedBatch, after int, outcome dao.Outcome) []dao.Reject {
+func (o Options) rejectsOf(p *parsedBatch, after int, outcome dao.Outcome) []importlog.Reject {
 	rejects := slices.Clone(p.rejects)
 	for _, problem := range outcome.Rejected {
-		rejects = append(rejects, dao.Reject{First: problem.Position, Last: problem.Position, Reason: problem.Message})
+		rejects = append(rejects, importlog.Reject{First: problem.Position, Last: problem.Position, Reason: problem.Message})
 	}
 	if len(rejects) > 0 && !o.KeepGoodRecords {
-		rejects = append(rejects, dao.Reject{First: after + 1, Last: p.position})
+		rejects = append(rejects, importlog.Reject{First: after + 1, Last: p.position})
 	}
 	return rejects
 }

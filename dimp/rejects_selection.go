@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // The rejects have more than the records that were lost. A lost record that was
@@ -86,16 +86,16 @@ func batchAt(f *File, position int) int { return sort.SearchInts(f.BatchEnds, po
 
 // rejectCursor walks a file's rejects.
 type rejectCursor struct {
-	next  func() (dao.Reject, error, bool)
+	next  func() (importlog.Reject, error, bool)
 	close func()
 	// ahead is the first reject that starts after the last position asked for.
-	ahead        dao.Reject
+	ahead        importlog.Reject
 	rolledBackTo int
 }
 
 func newRejectCursor(dbCtx context.Context, tx pgx.Tx, f *File) *rejectCursor {
 	c := &rejectCursor{}
-	c.next, c.close = iter.Pull2(dao.Rejects(dbCtx, tx, f.ID))
+	c.next, c.close = iter.Pull2(importlog.Rejects(dbCtx, tx, f.ID))
 	return c
 }
 

@@ -10,6 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/importlog"
+	"github.com/dimp/dimp/internal/store/pgtx"
 )
 
 // run is one call of this package at work.
@@ -23,7 +25,7 @@ type run struct {
 	result  *Result
 	conn    *pgx.Conn
 	// db is conn or, in a plan, the transaction that will be rolled back.
-	db      dao.Beginner
+	db      pgtx.Beginner
 	preview *Preview // set in a plan
 
 	bundle *bundle
@@ -80,7 +82,7 @@ func (r *run) logStop(dbCtx context.Context, reason error) error {
 	r.result = copyOf(r.logged)
 	Fail(r.result, fmt.Errorf("%w; a bundle is applied whole or not at all, so it is safe to run it again", reason))
 	if r.logged.Waits() {
-		return dao.EndProgress(dbCtx, r.conn, r.result.ID) // it is still held, or waiting
+		return importlog.EndProgress(dbCtx, r.conn, r.result.ID) // it is still held, or waiting
 	}
 	var stopped []*File
 	for _, t := range r.bundle.tasks {
@@ -102,7 +104,7 @@ func (r *run) logStop(dbCtx context.Context, reason error) error {
 		if err := saveFiles(dbCtx, tx, r.result.ID, stopped); err != nil {
 			return err
 		}
-		return dao.SaveImport(dbCtx, tx, r.result)
+		return importlog.SaveImport(dbCtx, tx, r.result)
 	})
 }
 
@@ -117,13 +119,13 @@ func copyOf(i *Result) *Result {
 
 // lock waits until no other import is running in the database.
 func (r *run) lock(dbCtx context.Context) error {
-	if err := dao.Lock(dbCtx, r.conn, func() { r.options.Progress(Progress{Waiting: true}) }); err != nil {
+	if err := importlog.Lock(dbCtx, r.conn, func() { r.options.Progress(Progress{Waiting: true}) }); err != nil {
 		return err
 	}
-	if err := dao.CompressLog(dbCtx, r.conn); err != nil {
+	if err := pgtx.CompressLog(dbCtx, r.conn); err != nil {
 		return err
 	}
-	return dao.MarkDead(dbCtx, r.db)
+	return importlog.MarkDead(dbCtx, r.db)
 }
 
 func (r *run) importBundle(ctx, dbCtx context.Context, path string) error {
@@ -146,7 +148,7 @@ func (r *run) importBundle(ctx, dbCtx context.Context, path string) error {
 		refused := *r.result
 		refused.SHA256, refused.Status, refused.FinishedAt, refused.Concluded = "", Failed, now(), true
 		r.result = &refused
-		return dao.SaveImport(dbCtx, r.db, r.result)
+		return importlog.SaveImport(dbCtx, r.db, r.result)
 	}
 	earlier, err := r.earlierImport(dbCtx)
 	if err != nil || r.result.Repeat {
@@ -157,7 +159,7 @@ func (r *run) importBundle(ctx, dbCtx context.Context, path string) error {
 
 func saveFiles(dbCtx context.Context, tx pgx.Tx, importID int32, files []*File) error {
 	for _, f := range files {
-		if err := dao.SaveFile(dbCtx, tx, importID, f, nil); err != nil {
+		if err := importlog.SaveFile(dbCtx, tx, importID, f, nil); err != nil {
 			return err
 		}
 	}

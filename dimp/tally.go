@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 func newFile(s *source) *File {
-	f := &File{Name: s.Name, FillType: string(s.header.Method), Status: Running, Messages: dao.NoMessages(), Header: s.header}
+	f := &File{Name: s.Name, FillType: string(s.header.Method), Status: Running, Messages: importlog.NoMessages(), Header: s.header}
 	if s.feed != nil {
 		f.Type = string(s.feed.Type)
 	}
@@ -30,7 +31,7 @@ func failFile(f *File, m Message) {
 }
 
 // warn adds a warning about a bundle, or under Strict an error.
-func (o Options) warn(to *dao.Messages, m Message) {
+func (o Options) warn(to *importlog.Messages, m Message) {
 	if o.Strict {
 		to.Errors = append(to.Errors, m)
 	} else {
@@ -99,18 +100,4 @@ func shortKey(key string) string {
 		return fmt.Sprintf("%.*s", most, key)
 	}
 	return strings.Clone(key)
-}
-
-// statusOf gives the status of an import whose files have all had their turn.
-func statusOf(result *Result) Status {
-	seen := map[Status]bool{Failed: len(result.Errors) > 0}
-	for _, f := range result.Files {
-		seen[f.Status] = true
-	}
-	for _, status := range []Status{Failed, Held, Blocked, Partial, Discarded} {
-		if seen[status] {
-			return status
-		}
-	}
-	return Processed
 }

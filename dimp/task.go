@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // runTask decides a task's fate, and carries it out.
@@ -56,7 +56,7 @@ func (a *attempt) runTask(ctx, dbCtx context.Context, t *task) error {
 		case blockIt:
 			block(f, codeBlocked, dependsOn(failed))
 		}
-		if err := dao.SaveFile(dbCtx, a.tx, a.result.ID, f, nil); err != nil {
+		if err := importlog.SaveFile(dbCtx, a.tx, a.result.ID, f, nil); err != nil {
 			return err
 		}
 		a.files[t] = append(a.files[t], f)

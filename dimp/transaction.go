@@ -11,6 +11,9 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/importlog"
+	"github.com/dimp/dimp/internal/store/overlay"
 )
 
 // A bundle is one transaction:
@@ -70,7 +73,7 @@ func (r *run) logStart(dbCtx context.Context, earlier *Result) error {
 	}
 	// An import that is held or waiting stays so in the log, in case this run is cut off.
 	if !r.result.Waits() {
-		if err := dao.SaveImport(dbCtx, r.db, r.result); err != nil {
+		if err := importlog.SaveImport(dbCtx, r.db, r.result); err != nil {
 			return err
 		}
 	}
@@ -125,7 +128,7 @@ func (a *attempt) begin(dbCtx context.Context) error {
 			}
 		}
 	}
-	overlay, err := dao.HasOverlay(dbCtx, a.tx)
+	overlay, err := overlay.HasRules(dbCtx, a.tx)
 	a.loader = &dao.Loader{
 		Image:      a.bundle.images.content,
 		Strict:     a.options.Strict,
@@ -143,12 +146,12 @@ func (a *attempt) forget(dbCtx context.Context, f *File) error {
 		return nil
 	}
 	if f.Stands() { // an older release has left it half applied
-		if err := dao.WorkOf(f).Undo(dbCtx, a.tx, 0); err != nil {
+		if err := history.WorkOf(f).Undo(dbCtx, a.tx, 0); err != nil {
 			return err
 		}
 	}
 	a.result.Files = slices.DeleteFunc(a.result.Files, func(other *File) bool { return other == f })
-	return dao.DeleteFile(dbCtx, a.tx, a.result.ID, f)
+	return importlog.DeleteFile(dbCtx, a.tx, a.result.ID, f)
 }
 
 // appliedFiles returns the files whose work is in the transaction.
@@ -177,9 +180,9 @@ func (a *attempt) conclude(ctx, dbCtx context.Context) error {
 		}
 	}
 	slices.SortStableFunc(a.result.Files, func(x, y *File) int { return cmp.Compare(x.ID, y.ID) })
-	a.result.Status, a.result.FinishedAt, a.result.Concluded = statusOf(a.result), now(), true
+	a.result.Status, a.result.FinishedAt, a.result.Concluded = importlog.StatusOf(a.result), now(), true
 	a.progress.stop()
-	if err := dao.SaveImport(dbCtx, a.tx, a.result); err != nil {
+	if err := importlog.SaveImport(dbCtx, a.tx, a.result); err != nil {
 		return err
 	}
 	return ctx.Err()
@@ -189,7 +192,7 @@ func (a *attempt) conclude(ctx, dbCtx context.Context) error {
 // data directory, and the files' entries in the log.
 func (a *attempt) keep(ctx, dbCtx context.Context, applied []*File) error {
 	if len(applied) > 0 {
-		number, err := dao.NextCommit(dbCtx, a.tx)
+		number, err := importlog.NextCommit(dbCtx, a.tx)
 		if err != nil {
 			return err
 		}
@@ -208,5 +211,5 @@ func (a *attempt) keep(ctx, dbCtx context.Context, applied []*File) error {
 	if err := a.writeRejects(ctx, dbCtx); err != nil {
 		return err
 	}
-	return dao.Prune(dbCtx, a.tx, time.Now().Add(-a.options.JournalRetention))
+	return history.Prune(dbCtx, a.tx, time.Now().Add(-a.options.JournalRetention))
 }

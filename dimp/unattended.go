@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // Inspect returns the latest CreationDate of a bundle's files, if any has one,
@@ -41,7 +41,7 @@ func (t *task) createdAt() (latest time.Time) {
 }
 
 func (r *run) warnOfGap(dbCtx context.Context) error {
-	text, err := dao.LastBatch(dbCtx, r.db, r.result)
+	text, err := importlog.LastBatch(dbCtx, r.db, r.result)
 	last, lastErr := strconv.Atoi(text)
 	if batch, _ := strconv.Atoi(r.result.BatchID); lastErr == nil && batch-last > 1 {
 		text := fmt.Sprintf("this is batch %d, and the one before was %d; ask head office whether any is missing", batch, last)
@@ -78,7 +78,7 @@ func Continue(ctx context.Context, url string, id int32, options Options) (*Resu
 		} else if err != nil {
 			return err
 		}
-		stuck, err := dao.Stuck(dbCtx, r.db)
+		stuck, err := importlog.Stuck(dbCtx, r.db)
 		if err != nil {
 			return err
 		}

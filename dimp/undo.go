@@ -8,7 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // Undo puts the tables back exactly as they were before an import, in one
@@ -61,7 +62,7 @@ func (r *run) filesToUndo(dbCtx context.Context, target *Result) ([]*File, error
 	lastCommit := slices.MaxFunc(files, func(a, b *File) int { return cmp.Compare(a.Commit, b.Commit) }).Commit
 	if later.Commit < lastCommit {
 		last := slices.DeleteFunc(files, func(f *File) bool { return f.Commit != lastCommit })
-		between, err := dao.ImportByID(dbCtx, r.db, later.ImportID)
+		between, err := importlog.ImportByID(dbCtx, r.db, later.ImportID)
 		if err != nil {
 			return nil, err
 		}
@@ -79,9 +80,9 @@ func (r *run) filesToUndo(dbCtx context.Context, target *Result) ([]*File, error
 }
 
 // builtOnBy returns the latest file of another import that builds on any of some files.
-func (r *run) builtOnBy(dbCtx context.Context, importID int32, files []*File) (latest *dao.Rival, _ error) {
+func (r *run) builtOnBy(dbCtx context.Context, importID int32, files []*File) (latest *importlog.Rival, _ error) {
 	for _, f := range files {
-		later, err := dao.BuiltOnBy(dbCtx, r.conn, importID, f, false)
+		later, err := importlog.BuiltOnBy(dbCtx, r.conn, importID, f, false)
 		if err != nil {
 			return nil, err
 		}
@@ -93,28 +94,28 @@ func (r *run) builtOnBy(dbCtx context.Context, importID int32, files []*File) (l
 }
 
 func undoIn(dbCtx context.Context, tx pgx.Tx, undo, target *Result, files []*File) error {
-	work, err := dao.PastWorkOf(dbCtx, tx, files...)
+	work, err := history.PastWorkOf(dbCtx, tx, files...)
 	if err != nil {
 		return err
 	}
-	commit, err := dao.NextCommit(dbCtx, tx)
+	commit, err := importlog.NextCommit(dbCtx, tx)
 	if err != nil {
 		return err
 	}
 	if err := discardIn(dbCtx, tx, target, ""); err != nil {
 		return err
 	}
-	if err := dao.SaveImport(dbCtx, tx, undo); err != nil {
+	if err := importlog.SaveImport(dbCtx, tx, undo); err != nil {
 		return err
 	}
 	for _, f := range files {
 		f.Status = Undone
-		if err := dao.SaveFile(dbCtx, tx, target.ID, f, f); err != nil {
+		if err := importlog.SaveFile(dbCtx, tx, target.ID, f, f); err != nil {
 			return err
 		}
 		undo.Files = append(undo.Files, &File{
 			Name: f.Name, Type: f.Type, FillType: f.FillType, Status: Processed,
-			Read: f.Applied, Applied: f.Applied, Commit: commit, Messages: dao.NoMessages(),
+			Read: f.Applied, Applied: f.Applied, Commit: commit, Messages: importlog.NoMessages(),
 		})
 	}
 	if err := saveFiles(dbCtx, tx, undo.ID, undo.Files); err != nil {
@@ -134,8 +135,8 @@ func undoIn(dbCtx context.Context, tx pgx.Tx, undo, target *Result, files []*Fil
 			"import %d ran twice, and only its last run was undone; "+
 				"undo the import that came between, and then this one again", target.ID)})
 	}
-	if err := dao.SaveImport(dbCtx, tx, target); err != nil {
+	if err := importlog.SaveImport(dbCtx, tx, target); err != nil {
 		return err
 	}
-	return dao.SaveImport(dbCtx, tx, undo)
+	return importlog.SaveImport(dbCtx, tx, undo)
 }

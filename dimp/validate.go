@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // Validate reads a bundle as Import would, with no database. In the Result a
@@ -30,7 +31,7 @@ func Validate(ctx context.Context, path string, options Options) (*Result, error
 			r.progress.done += s.Size
 		}
 	}
-	result.Status, result.FinishedAt = statusOf(result), now()
+	result.Status, result.FinishedAt = importlog.StatusOf(result), now()
 	return result, nil
 }
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // holdGroup names the files of a bundle that are held together, and wait together.
@@ -31,7 +31,7 @@ func (t *task) group() holdGroup { return groupOf(t.typ) }
 // verdict is why a group of files is not applied now.
 type verdict struct {
 	// Either the group waits behind a file of an earlier import, or it is held for alarms.
-	behind *dao.Rival
+	behind *importlog.Rival
 	alarms []alarm
 	// trial has the files as they were when the group was judged.
 	trial map[*task][]*File

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
@@ -26,7 +26,7 @@ func TestTillsSeeABundleOnlyAtItsEnd(t *testing.T) {
 	s.Expect(scan)
 
 	storetest.Await(t, "the report of progress", func() bool {
-		i, err := dao.ImportByID(t.Context(), s.Conn, 1)
+		i, err := importlog.ImportByID(t.Context(), s.Conn, 1)
 		return err == nil && i.Status == dimp.Running && i.Progress.File == "Pricing.xml" && i.Progress.Percent > 50 &&
 			summary(i) == "Item.xml running 3/0/0/0, Pricing.xml running 0/0/0/0"
 	})
@@ -169,7 +169,7 @@ func TestALatePricingFill(t *testing.T) {
 		newer := s.Import(storetest.Bundle(t, items(delta, stocked("3", "7"))))
 		second := s.Rows()
 		s.Options.Force = true
-		if err := dao.SaveArchive(t.Context(), s.Conn, 1, path); err != nil {
+		if err := importlog.SaveArchive(t.Context(), s.Conn, 1, path); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := dimp.Reprocess(t.Context(), s.URL, 1, s.Options); err != nil {
@@ -199,7 +199,7 @@ func TestAStoppedApprovalLeavesTheHold(t *testing.T) {
 		if _, err := dimp.Approve(ctx, s.URL, held.ID, options); err == nil {
 			t.Fatal("the approval went on")
 		}
-		logged, err := dao.ImportByID(t.Context(), s.Conn, held.ID)
+		logged, err := importlog.ImportByID(t.Context(), s.Conn, held.ID)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
-	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/check"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -22,11 +22,11 @@ It exits 3 if it finds any.`,
 		Args: takes(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withConnection(command.Context(), func(conn *pgx.Conn) error {
-				findings, err := dao.Check(command.Context(), conn, a.PricesIncludeTax, int(examples))
+				findings, err := check.All(command.Context(), conn, a.PricesIncludeTax, int(examples))
 				if err == nil {
 					err = a.print(struct {
-						Findings []dao.Finding `json:"findings"`
-					}{append([]dao.Finding{}, findings...)}, func() { a.printFindings(findings) })
+						Findings []check.Finding `json:"findings"`
+					}{append([]check.Finding{}, findings...)}, func() { a.printFindings(findings) })
 				}
 				if err == nil && len(findings) > 0 {
 					return exit(exitRejected)
@@ -39,7 +39,7 @@ It exits 3 if it finds any.`,
 	return command
 }
 
-func (a *app) printFindings(findings []dao.Finding) {
+func (a *app) printFindings(findings []check.Finding) {
 	if len(findings) == 0 {
 		fmt.Fprintln(a.out, "Nothing is amiss.")
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/price"
 	"github.com/dimp/dimp/translators"
 )
 
@@ -82,8 +82,8 @@ The store is store_id. If that is not set, it is the one store that has the item
 				if err != nil {
 					return err
 				}
-				p, err := dao.PriceOf(ctx, conn, store, item, at, q.group(command))
-				if errors.Is(err, dao.ErrNoItem) {
+				p, err := price.Of(ctx, conn, store, item, at, q.group(command))
+				if errors.Is(err, price.ErrNoItem) {
 					return fmt.Errorf("there is no item %q; leading zeros count", item)
 				} else if err != nil {
 					return err
@@ -105,7 +105,7 @@ func (a *app) storeOf(ctx context.Context, conn *pgx.Conn, item string) (string,
 	if a.Import.StoreID != "" {
 		return dto.StoreID(a.Import.StoreID), nil
 	}
-	switch stores, err := dao.StoresOf(ctx, conn, item); {
+	switch stores, err := price.StoresOf(ctx, conn, item); {
 	case err != nil:
 		return "", err
 	case len(stores) == 0:

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
-	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -29,8 +29,8 @@ func (a *app) statusCommand() *cobra.Command {
 				return err
 			}
 			return a.withConnection(ctx, func(conn *pgx.Conn) error {
-				result, err := dao.ImportByID(ctx, conn, id)
-				if errors.Is(err, dao.ErrNoImport) {
+				result, err := importlog.ImportByID(ctx, conn, id)
+				if errors.Is(err, importlog.ErrNoImport) {
 					return fmt.Errorf("there is no import %d; dimp status lists them", id)
 				} else if err != nil {
 					return err
@@ -52,7 +52,7 @@ func importID(text string) (int32, error) {
 }
 
 func (a *app) listImports(ctx context.Context, conn *pgx.Conn, most int) error {
-	imports, err := dao.FindImports(ctx, conn, "", most, 0)
+	imports, err := importlog.FindImports(ctx, conn, "", most, 0)
 	if err != nil {
 		return err
 	}

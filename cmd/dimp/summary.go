@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // How many of a file's errors to print.
@@ -42,7 +42,7 @@ func (a *app) printFiles(result *dimp.Result) {
 
 func (a *app) printMessages(result *dimp.Result, mostErrors int) {
 	var lines []string
-	add := func(file string, status dimp.Status, messages dao.Messages) {
+	add := func(file string, status dimp.Status, messages importlog.Messages) {
 		for _, m := range messages.Warnings {
 			lines = append(lines, "warning: "+describe(file, m))
 		}

@@ -6,9 +6,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/sheet"
+	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/store/overlay"
 )
 
@@ -55,7 +55,7 @@ value will do too. After any error the rules stay as they were.`,
 			return a.withConnection(ctx, func(conn *pgx.Conn) error {
 				options, done := a.withProgress(a.Import)
 				defer done()
-				if err := dao.Lock(ctx, conn, func() { options.Progress(dimp.Progress{Waiting: true}) }); err != nil {
+				if err := importlog.Lock(ctx, conn, func() { options.Progress(dimp.Progress{Waiting: true}) }); err != nil {
 					return err
 				}
 				changed, err := file.Load(ctx, conn, options.Strict)
@@ -88,12 +88,12 @@ func (a *app) overlayListCommand() *cobra.Command {
 		Use: "list", Short: "List the rules in force", Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withConnection(command.Context(), func(conn *pgx.Conn) error {
-				rules, err := dao.OverlayRules(command.Context(), conn)
+				rules, err := overlay.Rules(command.Context(), conn)
 				if err != nil {
 					return err
 				}
 				return a.print(struct {
-					Rules []dao.OverlayRule `json:"rules"`
+					Rules []overlay.OverlayRule `json:"rules"`
 				}{rules}, func() {
 					fmt.Fprintf(a.out, "Rules in force: %s.\n", number(len(rules)))
 					t := newTable("TYPE", "KEY", "VALUE")

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
-	"github.com/dimp/dimp/internal/store/why"
+	"github.com/dimp/dimp/internal/store/price"
 )
 
 func (a *app) whyCommand() *cobra.Command {
@@ -23,7 +23,7 @@ func (a *app) whyCommand() *cobra.Command {
 				return err
 			}
 			return a.withConnection(command.Context(), func(conn *pgx.Conn) error {
-				answer, err := why.Explain(command.Context(), conn, why.Question{Item: args[0], StoreID: a.Import.StoreID, At: at, PricingGroup: q.group(command)})
+				answer, err := price.Explain(command.Context(), conn, price.Question{Item: args[0], StoreID: a.Import.StoreID, At: at, PricingGroup: q.group(command)})
 				if err != nil {
 					return err
 				}
@@ -35,21 +35,21 @@ func (a *app) whyCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) printAnswer(answer *why.Answer) {
+func (a *app) printAnswer(answer *price.Answer) {
 	for _, line := range answer.Sentences() {
 		fmt.Fprintln(a.out, plain(line))
 	}
 	t := newTable("WHEN", ">IMPORT", "BUNDLE", "FILE", "CHANGE")
 	for _, e := range answer.History {
 		if e.ImportID == 0 {
-			t.add("", "", "by hand", "", why.Describe(e))
+			t.add("", "", "by hand", "", price.Describe(e))
 			continue
 		}
 		file := e.File
 		if e.Line > 0 {
 			file += ":" + strconv.Itoa(e.Line)
 		}
-		t.add(a.clock(e.At), strconv.Itoa(int(e.ImportID)), e.Bundle, file, why.Describe(e))
+		t.add(a.clock(e.At), strconv.Itoa(int(e.ImportID)), e.Bundle, file, price.Describe(e))
 	}
 	t.print(a.out)
 }

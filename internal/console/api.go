@@ -9,10 +9,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/console/service"
+	itemsearch "github.com/dimp/dimp/internal/store/search"
 )
 
 const apiPrefix = "/api/v1"
@@ -126,7 +126,9 @@ func (c *Console) declareAPI(version string) {
 	route(c, http.MethodGet, "/overview", "Whether last night worked", func(ctx context.Context, _ *struct{}) (*service.Overview, error) { return c.Overview(ctx) })
 	route(c, http.MethodGet, "/activities", "The progress of plans and imports that were asked for here",
 		func(context.Context, *struct{}) ([]service.Activity, error) { return c.Activities(), nil })
-	route(c, http.MethodGet, "/items", "Find items by ID, barcode or name", func(ctx context.Context, in *Search) ([]dao.Label, error) { return c.Items(ctx, in.Text, in.page()) })
+	route(c, http.MethodGet, "/items", "Find items by ID, barcode or name", func(ctx context.Context, in *Search) ([]itemsearch.Label, error) {
+		return c.Items(ctx, in.Text, in.page())
+	})
 	route(c, http.MethodGet, "/items/{id}", "An item's price, why, and its timeline", func(ctx context.Context, in *struct {
 		ID    string `path:"id" doc:"An item's ID, or a barcode"`
 		Store string `query:"store"`

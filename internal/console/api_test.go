@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dimp/dimp/dao"
+	itemsearch "github.com/dimp/dimp/internal/store/search"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
@@ -162,7 +162,7 @@ func TestFindingItems(t *testing.T) {
 	expect := func() {
 		t.Helper()
 		for query, want := range map[string]string{"B12": "12", "3": "3 30 13 23", "MUG+caf%C3%A9": "mug", "%25": "mug", "_": "", "item&limit=2&offset=2": "3 4", "&limit=2": "1 10"} {
-			var found []dao.Label
+			var found []itemsearch.Label
 			must(t, json.Unmarshal([]byte(s.call("GET /api/v1/items?q="+query, nil, http.StatusOK).body), &found))
 			var ids []string
 			for _, label := range found {
@@ -177,7 +177,7 @@ func TestFindingItems(t *testing.T) {
 	s.call("GET /api/v1/items?q=%00", nil, http.StatusBadRequest)
 	s.Exec("insert into store.item_text (item_id, locale, name) select 'z' || n, 'en', repeat('z', 400) from generate_series(1, 12000) n")
 	for _, want := range []bool{true, false} {
-		if made, err := dao.IndexNames(t.Context(), s.Conn); made != want || err != nil {
+		if made, err := itemsearch.IndexNames(t.Context(), s.Conn); made != want || err != nil {
 			t.Fatal(made, err)
 		}
 	}

@@ -6,17 +6,18 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/importlog"
+	"github.com/dimp/dimp/internal/store/price"
 )
 
 // bar is one night of a chart that is 100 high.
 type bar struct {
-	dao.Night
+	importlog.Night
 	X, Y, Height int
 }
 
 // barsOf uses a square-root scale, so that a Kill And Fill does not flatten the other nights.
-func barsOf(nights []dao.Night) (bars []bar) {
+func barsOf(nights []importlog.Night) (bars []bar) {
 	most := 1
 	for _, n := range nights {
 		most = max(most, n.Applied)
@@ -36,12 +37,12 @@ type steps struct {
 	Points      string
 	Now         float64
 	From, Until time.Time
-	Low, High   *dao.Cents
+	Low, High   *price.Cents
 }
 
 // stepsOf charts the year before now and all that is to come. It returns nil if
 // the price is the same throughout.
-func stepsOf(periods []dao.Period, now time.Time) *steps {
+func stepsOf(periods []price.Period, now time.Time) *steps {
 	for len(periods) > 1 && periods[1].From.Before(now.AddDate(-1, 0, 0)) {
 		periods = periods[1:]
 	}
@@ -51,8 +52,8 @@ func stepsOf(periods []dao.Period, now time.Time) *steps {
 	first, last := min(periods[1].From.Unix(), now.Unix()), max(periods[len(periods)-1].From.Unix(), now.Unix())
 	margin := max((last-first)/10, 24*60*60)
 	first, last = first-margin, last+margin
-	cents := func(p dao.Period) dao.Cents {
-		_, price := dao.Move{New: p.Price}.Amounts()
+	cents := func(p price.Period) price.Cents {
+		_, price := price.Move{New: p.Price}.Amounts()
 		return price
 	}
 	low, high := cents(periods[0]), cents(periods[0])

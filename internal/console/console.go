@@ -15,12 +15,12 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/console/access"
 	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/links"
+	"github.com/dimp/dimp/internal/store/pgtx"
 )
 
 // Console serves one office.
@@ -55,7 +55,7 @@ func (c *Console) statusOf(err error) int {
 		return http.StatusNotFound
 	case refused, errors.Is(err, links.ErrConflict), errors.Is(err, jobs.ErrNotRunning), errors.Is(err, jobs.ErrRunning), errors.Is(err, jobs.ErrDisabled):
 		return http.StatusConflict
-	case errors.Is(err, service.ErrInvalid), dao.HasCode(err, badText):
+	case errors.Is(err, service.ErrInvalid), pgtx.HasCode(err, badText):
 		return http.StatusBadRequest
 	case large, errors.Is(err, service.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/console/access"
 	"github.com/dimp/dimp/internal/console/service"
+	"github.com/dimp/dimp/internal/store/price"
 )
 
 func (c *Console) declarePages() {
@@ -130,8 +130,8 @@ func (c *Console) jobs(w http.ResponseWriter, r *http.Request) error {
 type item struct {
 	*service.Item
 	Chart   *steps
-	Periods list[dao.Period]
-	Events  list[dao.Event]
+	Periods list[price.Period]
+	Events  list[price.Event]
 }
 
 // An item's ID is in the query, since a browser would resolve ".." in a path.

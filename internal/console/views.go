@@ -18,12 +18,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/console/access"
 	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/fleet"
 	"github.com/dimp/dimp/internal/links/bdi"
-	"github.com/dimp/dimp/internal/store/why"
+	"github.com/dimp/dimp/internal/store/price"
 )
 
 var (
@@ -47,11 +46,11 @@ func parseViews(zone *time.Location) views {
 		"method":    strings.NewReplacer("KillAndFill", "Kill And Fill", "Incremental", " Incremental").Replace,
 		"word":      bdi.Word,
 		"outcomes":  fleet.InOrder,
-		"describe":  why.Describe,
+		"describe":  price.Describe,
 		"sentence":  sentence,
 		"advice":    withoutCommands,
 		"addressee": service.Addressee,
-		"amount": func(c *dao.Cents) string {
+		"amount": func(c *price.Cents) string {
 			if c == nil {
 				return "none"
 			}

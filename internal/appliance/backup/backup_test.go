@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 
-	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 	"github.com/dimp/dimp/migrations"
 )
@@ -115,7 +115,7 @@ func TestAFailedRestoreChangesNothing(t *testing.T) {
 func TestRestoreWaitsForAnImport(t *testing.T) {
 	s := storetest.New(t)
 	importer, waited := s.Connect(), false
-	check(t, dao.Lock(t.Context(), importer, func() {}))
+	check(t, importlog.Lock(t.Context(), importer, func() {}))
 	check(t, open(t, s.URL).Restore(t.Context(), dump(t, s.URL), false, func() {
 		waited = true
 		check(t, importer.Close(t.Context()))

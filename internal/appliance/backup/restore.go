@@ -14,7 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/migrations"
 )
 
@@ -31,7 +31,7 @@ func (d *Database) Restore(ctx context.Context, file *os.File, force bool, waiti
 	} else if version > migrations.Latest() {
 		return errors.New("the backup was made by a newer dimp; upgrade dimp")
 	}
-	if err := dao.Lock(ctx, d.Conn, waiting); err != nil {
+	if err := importlog.Lock(ctx, d.Conn, waiting); err != nil {
 		return err
 	}
 	if used, err := d.HasImports(ctx); err != nil {

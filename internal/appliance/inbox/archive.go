@@ -13,9 +13,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/files"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // archive copies a bundle, since the archive may be on another disk and the
@@ -48,7 +48,7 @@ func (in *Inbox) Keep(ctx context.Context, path string, result *dimp.Result) err
 	if err != nil {
 		return err
 	}
-	return dao.SaveArchive(ctx, in.Pool, result.ID, result.Archive)
+	return importlog.SaveArchive(ctx, in.Pool, result.ID, result.Archive)
 }
 
 // store puts a bundle in the archive under the first name that is free.

@@ -18,10 +18,10 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/files"
+	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/transfer"
 )
 
@@ -160,7 +160,7 @@ func (in *Inbox) continueWaiting(ctx context.Context, counts map[dimp.Status]int
 	if err != nil || len(ids) == 0 {
 		return err
 	}
-	stuck, err := dao.Stuck(ctx, in.Pool) // so that holds which nobody answers cost nothing
+	stuck, err := importlog.Stuck(ctx, in.Pool) // so that holds which nobody answers cost nothing
 	for _, id := range ids {
 		if slices.Contains(stuck, id) {
 			continue

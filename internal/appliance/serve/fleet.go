@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/appliance/inbox"
@@ -14,6 +13,7 @@ import (
 	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/fleet"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // joinFleet takes head office's bundles and orders until ctx ends.
@@ -42,11 +42,11 @@ func (s *Server) joinFleet(ctx context.Context) error {
 type member struct{ *Server }
 
 func (m member) ImportOf(ctx context.Context, b fleet.Bundle, since time.Time) (*dimp.Result, error) {
-	i, err := dao.LastImportOf(ctx, m.Pool, b.Name, b.SHA256)
-	if errors.Is(err, dao.ErrNoImport) && !since.IsZero() {
-		i, err = dao.LastRefusalOf(ctx, m.Pool, b.Name, since)
+	i, err := importlog.LastImportOf(ctx, m.Pool, b.Name, b.SHA256)
+	if errors.Is(err, importlog.ErrNoImport) && !since.IsZero() {
+		i, err = importlog.LastRefusalOf(ctx, m.Pool, b.Name, since)
 	}
-	if errors.Is(err, dao.ErrNoImport) {
+	if errors.Is(err, importlog.ErrNoImport) {
 		return nil, nil
 	}
 	return i, err

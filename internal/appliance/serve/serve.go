@@ -12,7 +12,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/appliance/jobs"
@@ -25,6 +24,7 @@ import (
 	"github.com/dimp/dimp/internal/links/rfid"
 	"github.com/dimp/dimp/internal/links/rib"
 	"github.com/dimp/dimp/internal/links/rtlog"
+	"github.com/dimp/dimp/internal/store/search"
 	"github.com/dimp/dimp/internal/transfer"
 )
 
@@ -130,7 +130,7 @@ func (s *Server) indexNames(ctx context.Context) {
 		}
 		pause = 5 * time.Second
 		_ = s.Pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error { // a database that is down has its own alarm
-			if made, err := dao.IndexNames(ctx, conn.Conn()); made {
+			if made, err := search.IndexNames(ctx, conn.Conn()); made {
 				s.Log.Info("indexed the items' names")
 			} else if err != nil && ctx.Err() == nil {
 				s.Log.Warn("the items' names could not be indexed, so searching them is slow", "error", err)

@@ -8,10 +8,10 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/appliance/inbox"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // keepWatch raises alarms from what the log says, not as things happen. So none
@@ -44,7 +44,7 @@ func (s *Server) keepWatch(ctx context.Context) {
 }
 
 func (s *Server) lookForTrouble(ctx context.Context, since time.Time) error {
-	imports, err := dao.Troubled(ctx, s.Pool, since)
+	imports, err := importlog.Troubled(ctx, s.Pool, since)
 	if err != nil {
 		return err
 	}

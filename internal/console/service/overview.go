@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // The verdicts.
@@ -22,10 +22,10 @@ const (
 
 // Overview says whether last night worked.
 type Overview struct {
-	Verdict string          `json:"verdict" enum:"all_in,needs_attention,nothing_arrived,not_in_yet"`
-	Reasons []Reason        `json:"reasons"`
-	Nights  []dao.Night     `json:"nights"`
-	Queue   []inbox.Arrival `json:"queue"`
+	Verdict string            `json:"verdict" enum:"all_in,needs_attention,nothing_arrived,not_in_yet"`
+	Reasons []Reason          `json:"reasons"`
+	Nights  []importlog.Night `json:"nights"`
+	Queue   []inbox.Arrival   `json:"queue"`
 	// NextRun is zero if importing is off.
 	NextRun time.Time `json:"next_run,omitzero"`
 }
@@ -41,11 +41,11 @@ type Reason struct {
 func (s *Service) Overview(ctx context.Context) (*Overview, error) {
 	v := &Overview{Reasons: []Reason{}, Queue: []inbox.Arrival{}}
 	now := time.Now().In(s.Zone)
-	imports, err := dao.LastNight(ctx, s.Pool, now.Add(-s.Window))
+	imports, err := importlog.LastNight(ctx, s.Pool, now.Add(-s.Window))
 	if err != nil {
 		return nil, err
 	}
-	if v.Nights, err = dao.Nights(ctx, s.Pool, now, 30); err != nil {
+	if v.Nights, err = importlog.Nights(ctx, s.Pool, now, 30); err != nil {
 		return nil, err
 	}
 	all, err := jobs.List(ctx, s.Pool)

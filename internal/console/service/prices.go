@@ -11,14 +11,16 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/sheet"
+	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/price"
+	"github.com/dimp/dimp/internal/store/search"
 )
 
 // PriceChange is a move, with what a shelf label needs.
 type PriceChange struct {
-	dao.Move
+	price.Move
 	Name    string `json:"name"`
 	Barcode string `json:"barcode"`
 }
@@ -39,22 +41,22 @@ func pricedFiles(i *dimp.Result) []*dimp.File {
 }
 
 // eachMove reads from one snapshot, since the journal and the tables must agree.
-func (s *Service) eachMove(ctx context.Context, i *dimp.Result, visit func([]dao.Move) error) error {
+func (s *Service) eachMove(ctx context.Context, i *dimp.Result, visit func([]price.Move) error) error {
 	return pgx.BeginTxFunc(ctx, s.Pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		work, err := dao.PastWorkOf(ctx, tx, pricedFiles(i)...)
+		work, err := history.PastWorkOf(ctx, tx, pricedFiles(i)...)
 		if err != nil {
 			return err
 		}
-		return work.Moves(ctx, tx, i.FinishedAt.Truncate(time.Second), visit)
+		return price.Moves(ctx, tx, work, i.FinishedAt.Truncate(time.Second), visit)
 	})
 }
 
-func (s *Service) labelled(ctx context.Context, moves []dao.Move) ([]PriceChange, error) {
+func (s *Service) labelled(ctx context.Context, moves []price.Move) ([]PriceChange, error) {
 	ids := make([]string, len(moves))
 	for i, m := range moves {
 		ids[i] = m.ItemID
 	}
-	labels, err := dao.Labels(ctx, s.Pool, ids)
+	labels, err := search.Labels(ctx, s.Pool, ids)
 	changes := make([]PriceChange, len(labels))
 	for i, label := range labels {
 		changes[i] = PriceChange{moves[i], label.Name, label.Barcode}
@@ -66,8 +68,8 @@ func (s *Service) labelled(ctx context.Context, moves []dao.Move) ([]PriceChange
 func (s *Service) PriceChanges(ctx context.Context, i *dimp.Result, p Page) (*Task, error) {
 	return s.remembered(ctx, fmt.Sprint("price changes of import ", i.ID, p), func(ctx context.Context, _ dimp.Options, t *Outcome) error {
 		t.Prices = &PriceChanges{}
-		var page []dao.Move
-		err := s.eachMove(ctx, i, func(moves []dao.Move) error {
+		var page []price.Move
+		err := s.eachMove(ctx, i, func(moves []price.Move) error {
 			for _, m := range moves {
 				if t.Prices.Total++; t.Prices.Total > p.Offset && len(page) < p.Limit {
 					page = append(page, m)
@@ -89,7 +91,7 @@ func (s *Service) WritePriceChanges(ctx context.Context, to io.Writer, i *dimp.R
 	if plain {
 		text, mark = func(cell string) string { return cell }, ""
 	}
-	amount := func(c *dao.Cents) string {
+	amount := func(c *price.Cents) string {
 		if c == nil {
 			return ""
 		}
@@ -97,7 +99,7 @@ func (s *Service) WritePriceChanges(ctx context.Context, to io.Writer, i *dimp.R
 	}
 	w := csv.NewWriter(to)
 	w.UseCRLF = true
-	var waiting []dao.Move
+	var waiting []price.Move
 	flush := func() error {
 		changes, err := s.labelled(ctx, waiting)
 		for _, c := range changes {
@@ -110,7 +112,7 @@ func (s *Service) WritePriceChanges(ctx context.Context, to io.Writer, i *dimp.R
 	if _, err := io.WriteString(to, mark+"item,barcode,name,store,old_price,new_price,from\r\n"); err != nil {
 		return err
 	}
-	if err := s.eachMove(ctx, i, func(moves []dao.Move) error {
+	if err := s.eachMove(ctx, i, func(moves []price.Move) error {
 		if waiting = append(waiting, moves...); len(waiting) < 1000 {
 			return nil
 		}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/dto"
@@ -22,6 +21,7 @@ import (
 	"github.com/dimp/dimp/internal/links/rfid"
 	"github.com/dimp/dimp/internal/links/rib"
 	"github.com/dimp/dimp/internal/links/rtlog"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // Service carries out what a person asks of one store.
@@ -73,13 +73,13 @@ func Cut[T any](all []T, p Page) []T {
 
 // Imports returns the imports whose bundle has a text in its name, the newest first.
 func (s *Service) Imports(ctx context.Context, name string, p Page) ([]*dimp.Result, error) {
-	return dao.FindImports(ctx, s.Pool, name, p.Limit, p.Offset)
+	return importlog.FindImports(ctx, s.Pool, name, p.Limit, p.Offset)
 }
 
 // Import returns one import.
 func (s *Service) Import(ctx context.Context, id int32) (*dimp.Result, error) {
-	result, err := dao.ImportByID(ctx, s.Pool, id)
-	if errors.Is(err, dao.ErrNoImport) {
+	result, err := importlog.ImportByID(ctx, s.Pool, id)
+	if errors.Is(err, importlog.ErrNoImport) {
 		return nil, fail(ErrNotFound, "there is no import %d", id)
 	}
 	return result, err

@@ -10,17 +10,19 @@ import (
 // languages are those that the schemas let a feed name.
 var languages = strings.Fields("de el en es fr hr hu it ja ko nl pl pt ru sv tr zh")
 
-// locale is the Language and Country attributes.
+// locale maps the Language and Country attributes to one locale, such as en or en_US.
 func (x node) locale(f *dto.Text) { x.localeIn("@Language", "@Country", f) }
 
+// localeIn is locale for attributes with other names.
 func (x node) localeIn(languageName, countryName string, f *dto.Text) {
 	if x.writing {
-		language, country, narrowed := strings.Cut(f.Value, "_")
-		// Any other language came from the locale setting, and can only come that way again.
+		language, country, hasCountry := strings.Cut(f.Value, "_")
+		// The schemas refuse any other language. It came from the locale setting, so it is
+		// left out, and whoever reads the file must have the same setting.
 		if slices.Contains(languages, language) {
 			x.put(languageName, language)
 		}
-		if narrowed {
+		if hasCountry {
 			x.put(countryName, country)
 		}
 		return
@@ -29,7 +31,8 @@ func (x node) localeIn(languageName, countryName string, f *dto.Text) {
 	if locale == "" {
 		locale = x.Locale
 	}
-	if country, _ := x.take(countryName); country != "" {
+	country, _ := x.take(countryName)
+	if country != "" {
 		language, _, _ := strings.Cut(locale, "_")
 		locale = language + "_" + strings.ToUpper(country)
 	}
@@ -38,7 +41,8 @@ func (x node) localeIn(languageName, countryName string, f *dto.Text) {
 
 // captionIn returns the caption of a locale, adding it if need be.
 func captionIn(captions *[]dto.Caption, locale dto.Text) *dto.Caption {
-	if i := slices.IndexFunc(*captions, func(c dto.Caption) bool { return c.Locale == locale }); i >= 0 {
+	i := slices.IndexFunc(*captions, func(c dto.Caption) bool { return c.Locale == locale })
+	if i >= 0 {
 		return &(*captions)[i]
 	}
 	c := grow(captions)
@@ -53,25 +57,27 @@ func (x node) captionOf(captions *[]dto.Caption) *dto.Caption {
 	return captionIn(captions, locale)
 }
 
-// localized is a child, repeated for each locale, with a Name and a Description.
-// Read it after the plain forms, so that it wins over them.
+// localized maps a child that is repeated for each locale, with a Name and a Description. Call it
+// after plainName and plainDescription, so that it overrides what they read.
 func (x node) localized(name string, captions *[]dto.Caption) {
 	x.captions(name, "@Name", "@Description", captions)
 }
 
-func (x node) captions(child, name, description string, captions *[]dto.Caption) {
-	texts := func(x node, c *dto.Caption) {
-		x.text(name, &c.Name)
-		x.text(description, &c.Description)
+// captions is localized for a child whose name and description are in other fields.
+func (x node) captions(childName, nameField, descriptionField string, captions *[]dto.Caption) {
+	describe := func(x node, c *dto.Caption) {
+		x.text(nameField, &c.Name)
+		x.text(descriptionField, &c.Description)
 	}
 	if x.writing {
-		list(x, child, captions, func(x node, c *dto.Caption) {
-			texts(x, c)
+		list(x, childName, captions, func(x node, c *dto.Caption) {
+			describe(x, c)
 			x.locale(&c.Locale)
 		})
+		return
 	}
-	for child := range x.children(child) {
-		texts(child, child.captionOf(captions))
+	for child := range x.children(childName) {
+		describe(child, child.captionOf(captions))
 	}
 }
 
@@ -89,8 +95,9 @@ func (x node) plainDescription(name string, captions *[]dto.Caption) {
 	}
 }
 
-// localizedElse is localized for an entry whose older form is in attributes,
-// which count only where there is no localized child. "" names no attribute.
+// localizedElse is localized for an element that may have its name and description in attributes
+// instead, as older feeds do. Those count only if there is no localized child. Pass "" for an
+// attribute that the element does not have.
 func (x node) localizedElse(child, name, description string, captions *[]dto.Caption) {
 	x.localized(child, captions)
 	if x.writing {
@@ -103,7 +110,8 @@ func (x node) localizedElse(child, name, description string, captions *[]dto.Cap
 	if description != "" {
 		x.text(description, &plain.Description)
 	}
-	if *captions == nil && plain != (dto.Caption{Locale: plain.Locale}) {
+	sent := plain != dto.Caption{Locale: plain.Locale}
+	if sent && *captions == nil {
 		*captions = []dto.Caption{plain}
 	}
 }

@@ -19,21 +19,22 @@ func currency(x node, v *dto.Currency) {
 	x.flag("@IsBaseCurrency", &v.IsBase)
 	x.int("@Scale", &v.Scale)
 	x.int("@Priority", &v.Priority)
-	x.inAdd("IssuingCountryCode", v.Change, v.CountryCode.Presence)
-	x.inAdd("Priority", v.Change, v.Priority.Presence)
+	x.requiredInAdd("IssuingCountryCode", v.Change, v.CountryCode.Presence)
+	x.requiredInAdd("Priority", v.Change, v.Priority.Presence)
 }
 
 func exchangeRate(x node, v *dto.ExchangeRate) {
 	x.change("@ChangeType", &v.Change, dto.Add)
 	x.text("@CurrencyCode", &v.ISOCode)
-	period := func(name string, f *dto.Time) {
-		if x.date("@"+name, f); f.Presence == dto.Empty {
-			f.Presence = dto.Omitted // a key cannot be cleared
+	periodDate := func(name string, f *dto.Time) {
+		x.date("@"+name, f)
+		if f.Presence == dto.Empty {
+			f.Presence = dto.Omitted // the dates are part of the rate's key, which cannot be cleared
 		}
 		x.require(name, v.Change != dto.Add || f.Presence == dto.Given, "in an ADD")
 	}
-	period("EffectiveDate", &v.EffectiveOn)
-	period("ExpirationDate", &v.ExpiresOn)
+	periodDate("EffectiveDate", &v.EffectiveOn)
+	periodDate("ExpirationDate", &v.ExpiresOn)
 	x.decimal("@MinimumAmount", &v.MinimumAmount)
 	x.decimal("@ToBuyAmount", &v.BuyRate)
 	x.decimal("@ToSellAmount", &v.SellRate)

@@ -48,9 +48,15 @@ func customer(x node, v *dto.Customer) {
 	x.text("@PreferredLanguage", &v.Language)
 	x.text("@PreferredCountry", &v.Country)
 	x.text("@EncryptTaxID", &v.TaxID)
-	contacts(x, "Address", 5, &v.Addresses, customerAddress, func(a *dto.CustomerAddress) contact { return contact{a.Change, a.Type} })
-	contacts(x, "Telephone", 7, &v.Telephones, telephone, func(t *dto.Telephone) contact { return contact{t.Change, t.Type} })
-	contacts(x, "Email", 4, &v.Emails, email, func(e *dto.Email) contact { return contact{e.Change, e.Type} })
+	contacts(x, "Address", 5, &v.Addresses, customerAddress, func(a *dto.CustomerAddress) contactKey {
+		return contactKey{a.Change, a.Type}
+	})
+	contacts(x, "Telephone", 7, &v.Telephones, telephone, func(t *dto.Telephone) contactKey {
+		return contactKey{t.Change, t.Type}
+	})
+	contacts(x, "Email", 4, &v.Emails, email, func(e *dto.Email) contactKey {
+		return contactKey{e.Change, e.Type}
+	})
 	list(x, "CustomerGroupID", &v.Memberships, membership)
 }
 
@@ -62,17 +68,19 @@ func businessCustomer(x node, v *dto.Customer) {
 	x.text("@ExceptionReason", &v.ExemptionReason)
 }
 
-type contact struct {
+// contactKey tells apart a customer's addresses, telephones or emails.
+type contactKey struct {
 	change dto.Change
 	kind   dto.Text
 }
 
-// contacts is a list that holds one entry of each type.
-func contacts[T any](x node, name string, most int, values *[]T, describe func(node, *T), key func(*T) contact) {
-	if list(x, name, values, describe); len(*values) > most {
+// contacts maps a list that may hold one entry of each Type. most is how many types there are.
+func contacts[T any](x node, name string, most int, values *[]T, describe func(node, *T), key func(*T) contactKey) {
+	list(x, name, values, describe)
+	if len(*values) > most {
 		x.fail("%s has %d of %s; at most %d are allowed, one of each Type", x.element.Name, len(*values), name, most)
 	}
-	distinct(x, name, *values, key)
+	warnOfDuplicates(x, name, *values, key)
 }
 
 func customerAddress(x node, v *dto.CustomerAddress) {

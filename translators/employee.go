@@ -14,7 +14,8 @@ func employee(x node, v *dto.Employee) {
 	x.text("EmployeeLastName", &v.LastName)
 	x.text("EmployeeMiddleName", &v.MiddleName)
 	x.text("EmployeeFullName", &v.FullName)
-	if ssn, _ := x.take("EmployeeSSN"); ssn != "" {
+	ssn, _ := x.take("EmployeeSSN")
+	if ssn != "" {
 		x.warn("EmployeeSSN is not stored; head office need not send it")
 	}
 	x.text("EmployeeRole", &v.Role)
@@ -49,7 +50,8 @@ func employeeAccess(x node, v *dto.Employee) {
 	}
 }
 
-// assignments are one list in XML and two in the tables, so sending any sends both.
+// assignments maps the stores and the hierarchy nodes that an employee works for. They are one list in
+// XML and two in the record, so any assignment marks both lists as sent.
 func assignments(x node, v *dto.Employee) {
 	const name = "EmployeeStoreOrHierarchyAssn"
 	describe := func(x node, stores *[]dto.Text, nodes *[]dto.EmployeeNode) {

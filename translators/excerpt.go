@@ -7,15 +7,15 @@ import (
 	"github.com/dimp/dimp/xsd"
 )
 
-// Excerpt copies chosen records of a file as they were sent, with what dimp does
-// not know in them, since that may be what is to be mended.
+// Excerpt copies chosen records of a file exactly as they were sent. It keeps the elements and
+// attributes that dimp does not know, since those may be what has to be mended.
 type Excerpt struct {
 	// Images are the pictures that the copied records name.
 	Images []string
 
 	from     *xsd.Reader
 	to       *xsd.Writer
-	position int
+	position int // of the last record read, from 1
 }
 
 // NewExcerpt starts a file with the root of source. The schema must be the one
@@ -33,21 +33,26 @@ func (f *Feed) NewExcerpt(to io.Writer, source io.Reader, schema *xsd.Schema, ma
 // Comment writes a comment before the next record.
 func (e *Excerpt) Comment(text string) { e.to.Comment(text) }
 
-// Copy copies the record at a position, from 1, under a comment made from its
-// line. Positions must rise.
+// Copy copies the record at a position, counted from 1. Above it goes the comment
+// that is returned for its line. Each call must name a later position than the last.
 func (e *Excerpt) Copy(position int, comment func(line int) string) error {
 	for e.position < position {
 		record, err := e.next()
 		if err != nil {
 			return err
 		}
-		if e.position == position {
+		wanted := e.position == position
+		if wanted {
 			e.enter(record.Ancestors[1:], record.Element)
 			e.to.Comment(comment(record.Element.Line))
 		}
-		if head := slices.Index(e.to.Opened(), record.Element); head >= 0 {
-			err = e.endHead(head)
-		} else if e.position == position {
+		// The head of a tree is read after its levels and nodes. If one of those was
+		// copied, the head is open in the copy and must be completed, wanted or not.
+		depth := slices.Index(e.to.Opened(), record.Element)
+		switch {
+		case depth >= 0:
+			err = e.endHead(depth)
+		case wanted:
 			e.prepare(record.Element)
 			err = e.to.Write(record.Element)
 		}
@@ -58,21 +63,25 @@ func (e *Excerpt) Copy(position int, comment func(line int) string) error {
 	return nil
 }
 
+// next returns the next record, passing over problems that lie outside any record.
 func (e *Excerpt) next() (*xsd.Record, error) {
 	for {
-		if record, err := e.from.Next(); err != nil || record.Element != nil {
+		record, err := e.from.Next()
+		if err != nil || record.Element != nil {
 			e.position++
 			return record, err
 		}
 	}
 }
 
-// enter opens a record's ancestors. If it is itself open, it stays so.
+// enter closes and opens elements of the copy until a record's ancestors are the open ones. It does
+// nothing if the record itself is open, as the head of a tree can be.
 func (e *Excerpt) enter(ancestors []*xsd.Element, record *xsd.Element) {
-	open, shared := e.to.Opened(), 0
+	open := e.to.Opened()
 	if slices.Contains(open, record) {
 		return
 	}
+	shared := 0
 	for shared < min(len(open), len(ancestors)) && open[shared] == ancestors[shared] {
 		shared++
 	}
@@ -82,8 +91,8 @@ func (e *Excerpt) enter(ancestors []*xsd.Element, record *xsd.Element) {
 	}
 }
 
-// endHead completes the head of a tree, of which a level or node was copied.
-// Without its names it would erase them.
+// endHead writes the children of a tree's head, which is open at a depth, and closes it. The children
+// hold the tree's names, and importing a head without them would erase the stored ones.
 func (e *Excerpt) endHead(depth int) error {
 	head := e.to.Opened()[depth]
 	e.to.CloseTo(depth + 1)
@@ -97,7 +106,8 @@ func (e *Excerpt) endHead(depth int) error {
 	return nil
 }
 
-// prepare notes an element's pictures, and drops what is not to be copied.
+// prepare notes the pictures that an element names. It drops social security numbers, which dimp never
+// keeps, and a tree's levels and nodes, which are records of their own.
 func (e *Excerpt) prepare(element *xsd.Element) {
 	if name := element.Attribute("ImageFileName"); name != "" {
 		e.Images = append(e.Images, name)
@@ -113,15 +123,19 @@ func (e *Excerpt) prepare(element *xsd.Element) {
 // Close ends the file.
 func (e *Excerpt) Close() error {
 	defer e.from.Close()
-	for slices.ContainsFunc(e.to.Opened(), func(open *xsd.Element) bool { return open.Name == "Hierarchy" }) {
+	// If the last record copied was in a tree, read on to the tree's head.
+	isHead := func(element *xsd.Element) bool { return element.Name == "Hierarchy" }
+	for slices.ContainsFunc(e.to.Opened(), isHead) {
 		record, err := e.next()
 		if err != nil {
 			break // the file is broken before the head ends
 		}
-		if head := slices.Index(e.to.Opened(), record.Element); head >= 0 {
-			if err := e.endHead(head); err != nil {
-				return err
-			}
+		depth := slices.Index(e.to.Opened(), record.Element)
+		if depth < 0 {
+			continue
+		}
+		if err := e.endHead(depth); err != nil {
+			return err
 		}
 	}
 	return e.to.Close()

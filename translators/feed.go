@@ -1,5 +1,10 @@
 // Package translators turns the XML of each import type into typed records,
-// and back. One function describes each element for both directions.
+// and back.
+//
+// Each element has one function, such as item, that pairs its attributes and
+// children with the fields of a record. The same function reads and writes:
+// x.text("@Type", &v.Type) copies the attribute to the field when reading, and the
+// field to the attribute when writing. Comments say that such a call "maps" the two.
 package translators
 
 import (
@@ -23,7 +28,9 @@ type Feed struct {
 }
 
 // feeds is in an order that satisfies every After.
-var feeds = []*Feed{taxFeed, currencyFeed, merchandiseFeed, storeFeed, employeeFeed, customerFeed, itemFeed, pricingFeed, scanSheetFeed}
+var feeds = []*Feed{
+	taxFeed, currencyFeed, merchandiseFeed, storeFeed, employeeFeed, customerFeed, itemFeed, pricingFeed, scanSheetFeed,
+}
 
 // Feeds returns the nine formats, each after those that it depends on.
 func Feeds() []*Feed { return slices.Clone(feeds) }
@@ -34,15 +41,17 @@ func ByName(name string) *Feed {
 	if strings.HasPrefix(name, "itemclassificationmod") {
 		return reclassificationFeed
 	}
-	return find(func(f *Feed) bool { return strings.HasPrefix(name, strings.ToLower(string(f.Type))) })
+	return findFeed(func(f *Feed) bool { return strings.HasPrefix(name, strings.ToLower(string(f.Type))) })
 }
 
 // ByRoot returns the feed that has the root element, or nil.
-func ByRoot(root string) *Feed { return find(func(f *Feed) bool { return f.Root == root }) }
+func ByRoot(root string) *Feed { return findFeed(func(f *Feed) bool { return f.Root == root }) }
 
-func find(is func(*Feed) bool) *Feed {
-	if i := slices.IndexFunc(feeds, is); i >= 0 {
-		return feeds[i]
+func findFeed(matches func(*Feed) bool) *Feed {
+	for _, feed := range feeds {
+		if matches(feed) {
+			return feed
+		}
 	}
 	return nil
 }
@@ -51,7 +60,7 @@ func find(is func(*Feed) bool) *Feed {
 // fill type they state.
 func (f *Feed) Amends() bool { return f == reclassificationFeed }
 
-// Setting is what a file leaves to its surroundings.
+// Setting supplies what a file does not say itself.
 type Setting struct {
 	StoreID  string         // of a record that names no store
 	Locale   string         // of a text that names no language
@@ -66,19 +75,21 @@ type Setting struct {
 
 // kind is one kind of record in a feed.
 type kind struct {
+	// path leads from the root to the record's element, as in "PreloadData/Color".
 	path string
 	// key names the field that tells a person which record is meant.
 	key string
-	// uncounted marks the head of a tree, which is stored but is no record.
+	// uncounted marks the head of a tree, which is stored but left out of a file's count of records.
 	uncounted bool
-	// read reuses spare if that is of the right type.
+	// read translates an element. To save an allocation it overwrites spare, the
+	// record before, if that is of the same type.
 	read func(x node, spare dto.Record) dto.Record
 	// fits reports whether a record is written as this kind.
 	fits  func(r dto.Record) bool
 	write func(x node, r dto.Record)
 }
 
-// record describes the elements at a path.
+// record returns the kind whose elements are at a path, and are mapped by describe.
 func record[T any, R interface {
 	*T
 	dto.Record
@@ -95,14 +106,20 @@ func record[T any, R interface {
 			describe(x, r)
 			return r
 		},
-		fits:  func(r dto.Record) bool { _, ok := r.(R); return ok },
+		fits: func(r dto.Record) bool {
+			_, ok := r.(R)
+			return ok
+		},
 		write: func(x node, r dto.Record) { describe(x, r.(R)) },
 	}
 }
 
-// where narrows a kind whose record type is shared with another.
-func where[R dto.Record](k kind, is func(R) bool) kind {
-	k.fits = func(r dto.Record) bool { typed, ok := r.(R); return ok && is(typed) }
+// where is for kinds that share a record type: it makes k write only the records that match.
+func where[R dto.Record](k kind, matches func(R) bool) kind {
+	k.fits = func(r dto.Record) bool {
+		typed, ok := r.(R)
+		return ok && matches(typed)
+	}
 	return k
 }
 
@@ -119,6 +136,7 @@ func (f *Feed) readerOptions(maxRecordSize int) xsd.Options {
 	return options
 }
 
+// header maps the attributes of a file's root element.
 func header(x node, h *dto.Header) {
 	method := dto.Of(string(h.Method))
 	x.text("@FillType", &method)

@@ -14,11 +14,13 @@ import (
 // spelling is how one kind of value is written in XML. A retailer's own schema
 // may allow what dimp's does not, so parsing checks again.
 type spelling[T any] struct {
-	what   string
+	what   string // completes the message "it must be ..."
 	parse  func(c *codec, text string) (T, bool)
 	format func(c *codec, value T) string
 }
 
+// field maps one attribute, child or text to a field. When writing, only an attribute can be sent
+// empty: an Empty child is left out.
 func field[T any](x node, name string, f *dto.Field[T], s *spelling[T]) {
 	if x.writing {
 		if f.Presence == dto.Given {
@@ -42,12 +44,13 @@ func field[T any](x node, name string, f *dto.Field[T], s *spelling[T]) {
 		if x.private {
 			shown = "not valid"
 		}
-		x.fail("%s is %s; it must be %s", x.describe(name), shown, s.what)
+		x.fail("%s is %s; it must be %s", x.label(name), shown, s.what)
 	}
 	*f = dto.Of(value)
 }
 
-func (x node) describe(name string) string {
+// label names a field in a message, as in "ItemCost of Item".
+func (x node) label(name string) string {
 	if name == "." {
 		return x.element.Name
 	}
@@ -113,6 +116,7 @@ var (
 	changeNames = [...]string{dto.Upsert: "UPS", dto.Add: "ADD", dto.Update: "UPD", dto.Delete: "DEL"}
 )
 
+// longestNumber is the most characters in a decimal number.
 const longestNumber = 40
 
 func (x node) text(name string, f *dto.Text)       { field(x, name, f, texts) }
@@ -122,16 +126,17 @@ func (x node) digitFlag(name string, f *dto.Flag)  { field(x, name, f, digitFlag
 func (x node) int(name string, f *dto.Int)         { field(x, name, f, ints) }
 func (x node) decimal(name string, f *dto.Decimal) { field(x, name, f, decimals) }
 
-// id is text that other records refer to. It is kept byte for byte, so space
-// around it, which nobody can see, would make another identifier.
+// id maps text that other records refer to. It is kept byte for byte, so it warns of white space
+// around the text: nobody can see that, yet it makes a different identifier.
 func (x node) id(name string, f *dto.Text) {
 	x.text(name, f)
-	if v := f.Value; v != "" && (v[0] <= ' ' || v[len(v)-1] <= ' ') {
-		x.warn("%s starts or ends with white space, which is kept as part of the identifier", x.describe(name))
+	id := f.Value
+	if id != "" && (id[0] <= ' ' || id[len(id)-1] <= ' ') {
+		x.warn("%s starts or ends with white space, which is kept as part of the identifier", x.label(name))
 	}
 }
 
-// required is text whose element or attribute must be there, even if empty.
+// required maps text that the schema demands, so it is written even if it is empty.
 func (x node) required(name string, f *dto.Text) {
 	if x.writing {
 		x.put(name, f.Value)
@@ -140,16 +145,17 @@ func (x node) required(name string, f *dto.Text) {
 	}
 }
 
-// inAdd fails an ADD that omits an attribute. Call it after the attribute's own
-// description: when writing, it adds an omitted one as empty.
-func (x node) inAdd(name string, change dto.Change, presence dto.Presence) {
+// requiredInAdd fails an ADD that omits an attribute. When writing, it adds the omitted attribute as
+// empty, so that the file can be read again. Call it after mapping the attribute.
+func (x node) requiredInAdd(name string, change dto.Change, presence dto.Presence) {
 	missing := change == dto.Add && presence == dto.Omitted
-	if x.require(name, !missing, "in an ADD"); missing && x.writing {
+	x.require(name, !missing, "in an ADD")
+	if missing && x.writing {
 		x.put("@"+name, "")
 	}
 }
 
-// change is a change type, and what its absence means.
+// change maps a change type. absent is the change that an element with none asks for.
 func (x node) change(name string, c *dto.Change, absent dto.Change) {
 	if x.writing {
 		if *c != dto.Upsert || absent != dto.Upsert {
@@ -159,12 +165,13 @@ func (x node) change(name string, c *dto.Change, absent dto.Change) {
 	}
 	var f dto.Field[dto.Change]
 	field(x, name, &f, changes)
-	if *c = f.Value; f.Presence != dto.Given {
-		*c = absent
+	*c = absent
+	if f.Presence == dto.Given {
+		*c = f.Value
 	}
 }
 
-// money is an element that holds an amount. An amount sent with no currency
+// money maps an element that holds an amount. An amount sent with no currency
 // is in the store's own, so it clears a stored one.
 func money(x node, m *dto.Money) {
 	if !x.writing {
@@ -176,9 +183,9 @@ func money(x node, m *dto.Money) {
 	}
 }
 
-// last is an amount that may be sent in several currencies, of which dimp
-// stores one.
-func (x node) last(name string, m *dto.Money, describe func(node, *dto.Money)) {
+// lastAmount maps an amount that may be sent once for each of several currencies. Only the last is
+// stored.
+func (x node) lastAmount(name string, m *dto.Money, describe func(node, *dto.Money)) {
 	if x.writing && m.Amount.Presence == dto.Given {
 		describe(x.add(name), m)
 	}
@@ -191,32 +198,50 @@ func (x node) last(name string, m *dto.Money, describe func(node, *dto.Money)) {
 	}
 }
 
-// image is the name of a picture in the bundle.
+// image maps an element's picture, of which there is at most one. ImageFileName is
+// the picture's name, and the name of its entry in the bundle unless ImageEntry gives another.
 func (x node) image(images *[]dto.Image) {
-	var name, entry dto.Text
-	if x.writing && len(*images) > 0 {
-		if name = (*images)[0].FileName; x.ImageEntry != nil {
-			if written := x.ImageEntry((*images)[0]); written != name.Value {
-				entry = dto.Of(written)
-			}
-		}
+	if x.writing {
+		x.writeImage(*images)
+	} else {
+		x.readImage(images)
 	}
+}
+
+func (x node) writeImage(images []dto.Image) {
+	if len(images) == 0 {
+		return
+	}
+	image := images[0]
+	x.text("@ImageFileName", &image.FileName)
+	if x.ImageEntry == nil {
+		return
+	}
+	entry := x.ImageEntry(image)
+	if entry != image.FileName.Value {
+		x.put("@ImageEntry", entry)
+	}
+}
+
+func (x node) readImage(images *[]dto.Image) {
+	var name, entry dto.Text
 	x.text("@ImageFileName", &name)
 	x.text("@ImageEntry", &entry)
-	if x.writing || name.Presence == dto.Omitted {
+	if name.Presence == dto.Omitted {
 		return
 	}
 	markSent(x, images)
 	if name.Presence == dto.Empty {
 		return
 	}
-	switch digest, found, err := x.Image(cmp.Or(entry.Value, name.Value)); {
+	digest, found, err := x.Image(cmp.Or(entry.Value, name.Value))
+	switch {
 	case err != nil:
 		x.fail("ImageFileName of %s: %v", x.element.Name, err)
 	case found:
 		*images = []dto.Image{{FileName: name, SHA256: dto.Of(digest)}}
 	default:
-		*images = nil
+		*images = nil // as if the attribute had been omitted
 		x.warn("ImageFileName of %s names a file that is not in the bundle, and was skipped", x.element.Name)
 	}
 }

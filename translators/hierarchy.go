@@ -21,16 +21,17 @@ func hierarchy(x node, v *dto.Hierarchy) {
 }
 
 func level(x node, v *dto.Level) {
-	x.function(&v.FunctionID)
+	x.functionID(&v.FunctionID)
 	x.int("@ID", &v.ID)
 	x.text("@Name", &v.Name)
 	x.int("@ParentID", &v.ParentID)
 	x.localized("LocalizedName", &v.Captions)
 }
 
-// function reads the ID of the Hierarchy that a level or node is in.
-func (x node) function(f *dto.Int) {
+// functionID reads the ID of the Hierarchy that a level or node is in.
+func (x node) functionID(f *dto.Int) {
 	if !x.writing {
+		// The nearest ancestor is the LevelList or NodeList, and the Hierarchy is above that.
 		head := node{x.codec, x.source.Ancestors[len(x.source.Ancestors)-2]}
 		head.int("@FunctionID", f)
 		head.require("FunctionID", f.Presence == dto.Given, "for its levels and nodes")

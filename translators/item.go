@@ -51,7 +51,8 @@ func item(x node, v *dto.Item) {
 	x.plainName("ShortName", &v.Captions)
 	x.plainDescription("LongDescription", &v.Captions)
 	x.localized("LocalizedNameDescription", &v.Captions)
-	grouped := v.GroupID.Presence == dto.Given || v.GroupStructureID.Presence != dto.Omitted || v.GroupLevel.Presence != dto.Omitted
+	grouped := v.GroupID.Presence == dto.Given ||
+		v.GroupStructureID.Presence != dto.Omitted || v.GroupLevel.Presence != dto.Omitted
 	if group, ok := x.child("MerchandiseHierarchy", grouped); ok {
 		group.id(".", &v.GroupID)
 		group.text("@StructureID", &v.GroupStructureID)
@@ -64,7 +65,8 @@ func item(x node, v *dto.Item) {
 	list(x, "RelatedItemAssociation", &v.Related, relatedItem)
 }
 
-// storeItems gives each store that a RetailStoreItem names its own value.
+// storeItems maps an item's RetailStoreItem children. One of them may name several stores, and is then
+// read as a StoreItem for each. One that names no store is for the bundle's store.
 func storeItems(x node, stores *[]dto.StoreItem) {
 	if x.writing {
 		list(x, "RetailStoreItem", stores, func(x node, v *dto.StoreItem) {
@@ -94,9 +96,11 @@ func storeItem(x node, v *dto.StoreItem) {
 	x.text("@VatCode", &v.VATCode)
 	x.int("@AgeRestrictionId", &v.AgeRestriction)
 	x.text("@TemplateId", &v.LabelTemplate)
-	x.last("RegularPrice", &v.OpeningPrice, func(x node, price *dto.Money) {
+	x.lastAmount("RegularPrice", &v.OpeningPrice, func(x node, price *dto.Money) {
 		if !x.writing { // nothing of an earlier RegularPrice stays
-			v.CompareAtPrice, v.PriceIncludesTax, v.PriceWithdrawn = dto.Decimal{}, dto.Flag{}, dto.Flag{}
+			v.CompareAtPrice = dto.Decimal{}
+			v.PriceIncludesTax = dto.Flag{}
+			v.PriceWithdrawn = dto.Flag{}
 		}
 		money(x, price)
 		x.decimal("@CompareAtPrice", &v.CompareAtPrice)
@@ -123,14 +127,23 @@ func barcode(x node, v *dto.Barcode) {
 	x.flag("@EmployeeDiscountAllowed", &v.EmployeeDiscountAllowed)
 	x.decimal("@MinimumSaleUnitCount", &v.MinimumQuantity)
 	x.decimal("@MaximumSaleUnitCount", &v.MaximumQuantity)
+	translateQuantityFlag(x, &v.QuantityEntry)
+}
 
-	if sent := v.QuantityEntry.Value; sent == "true" || sent == "false" {
-		if v.QuantityEntry.Value = "Optional"; sent == "false" {
-			v.QuantityEntry.Value = "Prohibited"
-		}
-		x.forgive("QuantityModifiable")
-		x.warn("QuantityModifiable %s was read as %s", sent, v.QuantityEntry.Value)
+// translateQuantityFlag accepts a QuantityModifiable of true or false, which some
+// feeds send although the schema refuses it.
+func translateQuantityFlag(x node, entry *dto.Text) {
+	sent := entry.Value
+	switch sent {
+	case "true":
+		entry.Value = "Optional"
+	case "false":
+		entry.Value = "Prohibited"
+	default:
+		return
 	}
+	x.forgive("QuantityModifiable")
+	x.warn("QuantityModifiable %s was read as %s", sent, entry.Value)
 }
 
 func itemMessages(x node, messages *[]dto.ItemMessage) {
@@ -141,7 +154,8 @@ func itemMessages(x node, messages *[]dto.ItemMessage) {
 		markSent(x, messages)
 		for link := range display.children("ItemMsgAscn") {
 			var v dto.ItemMessage
-			if itemMessage(link, &v); link.element.Attribute("ID") == "0" {
+			itemMessage(link, &v)
+			if link.element.Attribute("ID") == "0" {
 				link.forgive("")
 				link.warn("an ItemMsgAscn with ID 0 names no message, and was dropped")
 			} else {
@@ -157,6 +171,8 @@ func itemMessage(x node, v *dto.ItemMessage) {
 	x.text("@TransactionType", &v.TransactionType)
 }
 
+// serialLabels maps an item's UINLabel children. Each is read as one SerialLabel for each of its
+// locales, and those share a Number, counted from 1.
 func serialLabels(x node, labels *[]dto.SerialLabel) {
 	if x.writing {
 		var label node
@@ -181,6 +197,8 @@ func serialLabels(x node, labels *[]dto.SerialLabel) {
 	}
 }
 
+// numberedClassifications are the attributes Classification1 to Classification10, the older way to
+// classify an item. Their names are built once, since every item is searched for them.
 var numberedClassifications = func() (names [10]string) {
 	for i := range names {
 		names[i] = "@Classification" + strconv.Itoa(i+1)
@@ -190,7 +208,8 @@ var numberedClassifications = func() (names [10]string) {
 
 func classifications(x node, values *[]dto.ItemClassification) {
 	for _, name := range numberedClassifications {
-		if code, _ := x.take(name); code != "" {
+		code, _ := x.take(name)
+		if code != "" {
 			*values = append(*values, dto.ItemClassification{Code: dto.Of(code)})
 		}
 	}

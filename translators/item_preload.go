@@ -2,6 +2,7 @@ package translators
 
 import "github.com/dimp/dimp/internal/dto"
 
+// preloadKinds are the lists that an Item file sends for its items to refer to.
 var preloadKinds = []kind{
 	record("PreloadData/Color", "@Code", color),
 	record("PreloadData/Size", "@Code", size),
@@ -13,9 +14,10 @@ var preloadKinds = []kind{
 	record("PreloadData/Message", "@ID", message),
 }
 
-// preloadChange is the change type of a preload entry: any but DEL is an upsert.
+// preloadChange maps the change type of a preload entry: any but DEL is an upsert.
 func (x node) preloadChange(c *dto.Change) {
-	if x.change("@ChangeType", c, dto.Upsert); !x.writing && *c != dto.Delete {
+	x.change("@ChangeType", c, dto.Upsert)
+	if !x.writing && *c != dto.Delete {
 		*c = dto.Upsert
 	}
 }
@@ -35,8 +37,10 @@ func size(x node, v *dto.Size) {
 		sizeText(x, t)
 		x.locale(&t.Locale)
 	})
+	// Older feeds put the texts on the Size itself. They count only if there is no localized child.
 	var plain dto.SizeText
-	if sizeText(x, &plain); v.Texts == nil && plain != (dto.SizeText{}) {
+	sizeText(x, &plain)
+	if v.Texts == nil && plain != (dto.SizeText{}) {
 		plain.Locale = dto.Of(x.Locale)
 		v.Texts = []dto.SizeText{plain}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/dimp/dimp/xsd"
 )
 
-// EachKey calls visit with a text for each record of a file, valid or not.
-// Records that can be about the same rows get the same text. Others may too.
+// EachKey calls visit with a key for each record of a file, valid or not. Two records that can touch
+// the same rows always get the same key. Unrelated records sometimes do too.
 func (f *Feed) EachKey(source io.Reader, schema *xsd.Schema, maxRecordSize int, visit func(key string) error) error {
 	options := f.readerOptions(maxRecordSize)
 	options.Verbatim = true
@@ -24,17 +24,20 @@ func (f *Feed) EachKey(source io.Reader, schema *xsd.Schema, maxRecordSize int, 
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err == nil && record.Element != nil {
-			err = visit(f.looseKey(record.Element))
-		}
 		if err != nil {
+			return err
+		}
+		if record.Element == nil {
+			continue
+		}
+		if err := visit(f.looseKey(record.Element)); err != nil {
 			return err
 		}
 	}
 }
 
-// looseKey ignores what a person may mend without meaning another record: the
-// letter case of the element, and spaces or zeros before the key.
+// looseKey returns a record's element name and key. It ignores what a person may mend while still
+// meaning the same record: the element's letter case, spaces around the key, and leading zeros.
 func (f *Feed) looseKey(e *xsd.Element) string {
 	for _, k := range f.kinds {
 		name := path.Base(k.path)

@@ -7,7 +7,7 @@ var merchandiseFeed = &Feed{
 	kinds: []kind{
 		record("PreloadData/POSDepartment", "POSDepartmentID", department),
 		record("PreloadData/MerchandiseGroup", "ID", merchandiseGroup),
-		uncounted(record(hierarchyPath, "@FunctionID", func(x node, v *dto.MerchandiseHierarchy) { hierarchy(x, (*dto.Hierarchy)(v)) })),
+		uncounted(record(hierarchyPath, "@FunctionID", merchandiseHierarchy)),
 		record(levelPath, "@ID", func(x node, v *dto.MerchandiseLevel) { level(x, (*dto.Level)(v)) }),
 		record(nodePath, "@ID", merchandiseNode),
 	},
@@ -44,8 +44,12 @@ func merchandiseGroup(x node, v *dto.MerchandiseGroup) {
 	x.localized("LocalizedNameDescription", &v.Captions)
 }
 
+func merchandiseHierarchy(x node, v *dto.MerchandiseHierarchy) {
+	hierarchy(x, (*dto.Hierarchy)(v))
+}
+
 func merchandiseNode(x node, v *dto.MerchandiseNode) {
-	x.function(&v.FunctionID)
+	x.functionID(&v.FunctionID)
 	x.id("@ID", &v.ID)
 	x.id("@ParentNodeID", &v.ParentID)
 	x.int("@LevelID", &v.LevelID)

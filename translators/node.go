@@ -12,13 +12,13 @@ import (
 type codec struct {
 	Setting
 	writing bool
-	private bool
+	private bool // the feed holds personal data, so messages must not quote its values
 
 	// Of the record being read:
 	source   *xsd.Record
 	problems []xsd.Problem
-	stores   []dto.Text // those of a price event
-	forgiven map[fault]bool
+	stores   []dto.Text // the stores that a price event or a rule names
+	forgiven map[violation]bool
 }
 
 // node is an element being read into fields, or written from them. A field is
@@ -28,6 +28,7 @@ type node struct {
 	element *xsd.Element
 }
 
+// fail notes an error, which rejects the record.
 func (x node) fail(format string, args ...any) {
 	x.problems = append(x.problems, xsd.Problem{Line: x.element.Line, Message: fmt.Sprintf(format, args...)})
 }
@@ -37,45 +38,48 @@ func (x node) warn(format string, args ...any) {
 	x.problems[len(x.problems)-1].Warning = true
 }
 
-// fault locates a fault against the schema. With no attribute it stands for
-// all those of the element.
-type fault struct {
+// violation is a place where a record breaks the schema. With no attribute it stands for every such
+// place in the element.
+type violation struct {
 	element   *xsd.Element
 	attribute string
 }
 
-// forgive lets a known habit of real feeds pass, though the schema refuses it.
+// forgive drops the schema's complaint about an attribute, or with "" about the whole element. It is
+// for known habits of real feeds.
 func (x node) forgive(attribute string) {
 	if x.forgiven == nil {
-		x.forgiven = map[fault]bool{}
+		x.forgiven = map[violation]bool{}
 	}
-	x.forgiven[fault{x.element, attribute}] = true
+	x.forgiven[violation{x.element, attribute}] = true
 }
 
 func (c *codec) forgives(p xsd.Problem) bool {
-	return c.forgiven[fault{p.Element, p.Attribute}] || c.forgiven[fault{p.Element, ""}]
+	return c.forgiven[violation{p.Element, p.Attribute}] || c.forgiven[violation{p.Element, ""}]
 }
 
-// take returns a field's text, if it was sent.
+// take returns a field's text, if it was sent, and marks the field as used. See noteUnused.
 func (x node) take(name string) (text string, sent bool) {
 	switch name[0] {
 	case '@':
-		if a := x.element.Find(name[1:]); a != nil {
+		a := x.element.Find(name[1:])
+		if a != nil {
 			a.Used = true
 			return a.Value, true
 		}
 	case '.':
 		return x.element.Text, true
 	default:
-		if child := x.only(name); child != nil {
+		child := x.only(name)
+		if child != nil {
 			return child.Text, true
 		}
 	}
 	return "", false
 }
 
-// only returns the one child with a name, or nil. A schema that lets children
-// come in any order cannot always count them, so this does.
+// only returns the child with a name, or nil, and fails the record if there are several. The schema
+// cannot always check that, since it lets children come in any order.
 func (x node) only(name string) (found *xsd.Element) {
 	for _, child := range x.element.Children {
 		if child.Name != name {
@@ -84,11 +88,13 @@ func (x node) only(name string) (found *xsd.Element) {
 		if found != nil {
 			node{x.codec, child}.fail("%s is in %s more than once; send it once", name, x.element.Name)
 		}
-		found, child.Used = child, true
+		child.Used = true
+		found = child
 	}
 	return found
 }
 
+// put writes a field's text.
 func (x node) put(name, text string) {
 	switch name[0] {
 	case '@':
@@ -100,14 +106,15 @@ func (x node) put(name, text string) {
 	}
 }
 
+// add writes a new child, and returns it.
 func (x node) add(name string) node {
 	child := &xsd.Element{Name: name}
 	x.element.Children = append(x.element.Children, child)
 	return node{x.codec, child}
 }
 
-// child returns the one child with a name, and whether there is one. When
-// writing, there is one if wanted.
+// child returns the only child with a name, and whether there is one. When writing, it adds the child
+// if that is wanted.
 func (x node) child(name string, wanted bool) (node, bool) {
 	if x.writing {
 		if !wanted {
@@ -119,8 +126,8 @@ func (x node) child(name string, wanted bool) (node, bool) {
 	return node{x.codec, child}, child != nil
 }
 
-// children iterates over the children with a name. When writing there are none,
-// so a loop over it reads an older form that dimp does not write.
+// children iterates over the children with a name. When writing it yields nothing, so the body of a
+// loop over it runs only when reading.
 func (x node) children(name string) func(func(node) bool) {
 	return func(yield func(node) bool) {
 		if x.writing {
@@ -146,7 +153,7 @@ func (x node) count(name string) (n int) {
 	return n
 }
 
-// list describes a repeated child.
+// list maps a repeated child to a slice.
 func list[T any](x node, name string, values *[]T, describe func(node, *T)) {
 	if x.writing {
 		for i := range *values {
@@ -173,8 +180,8 @@ func markSent[T any](x node, values *[]T) {
 	}
 }
 
-// distinct warns of entries in one list that have the same key.
-func distinct[T any, K comparable](x node, name string, values []T, key func(*T) K) {
+// warnOfDuplicates warns of entries in one list that have the same key.
+func warnOfDuplicates[T any, K comparable](x node, name string, values []T, key func(*T) K) {
 	if len(values) < 2 {
 		return
 	}
@@ -195,11 +202,13 @@ func (x node) require(part string, present bool, when string) {
 	}
 }
 
-// noteUnused warns of what a retailer's own schema allows and dimp has no place for.
+// noteUnused warns of each attribute and child that nothing has read. A retailer's own schema may
+// allow fields that dimp has no place for.
 func (x node) noteUnused() {
 	const format = "%s in %s is not something that dimp stores here, and was skipped"
 	for i := range x.element.Attributes {
-		if a := &x.element.Attributes[i]; !a.Used {
+		a := &x.element.Attributes[i]
+		if !a.Used {
 			x.warn(format, a.Name, x.element.Name)
 		}
 	}

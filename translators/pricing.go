@@ -18,14 +18,16 @@ var pricingFeed = &Feed{
 	},
 }
 
+// event returns the kind for one of the elements that are all read as a PriceEvent.
 func event(path, eventKind string, describe func(node, *dto.PriceEvent)) kind {
-	return where(record(path, "@ID", func(x node, v *dto.PriceEvent) {
+	k := record(path, "@ID", func(x node, v *dto.PriceEvent) {
 		v.Kind = dto.Of(eventKind)
 		x.change("@ChangeType", &v.Change, dto.Add)
 		eventID(x, &v.EventKey)
 		x.text("@TemplateType", &v.LabelTemplate)
 		describe(x, v)
-	}), func(v *dto.PriceEvent) bool { return v.Kind.Value == eventKind })
+	})
+	return where(k, func(v *dto.PriceEvent) bool { return v.Kind.Value == eventKind })
 }
 
 func priceChange(x node, v *dto.PriceEvent) {
@@ -49,12 +51,12 @@ func promotion(x node, v *dto.PriceEvent) {
 	x.localized("LocalizedNameDescription", &v.Captions)
 	discount(x, &v.Discount)
 	pricedItems(x, v)
-	if cancellations(x, &v.Change, &v.Cancellations) {
-		if len(v.Items) > 0 {
-			x.warn("a PricePromotion with CancelItems only cancels; its Item children were skipped")
-		}
-	} else {
+	cancellations(x, &v.Change, &v.Cancellations)
+	switch {
+	case v.Cancellations == nil:
 		requireTerms(x, v.Change, v.StartsAt, v.PromotionType)
+	case len(v.Items) > 0:
+		x.warn("a PricePromotion with CancelItems only cancels; its Item children were skipped")
 	}
 }
 
@@ -72,13 +74,16 @@ func clearanceReset(x node, v *dto.PriceEvent) {
 	x.require("Item", v.Change != dto.Add || len(v.Items) > 0, "in an ADD")
 }
 
+// eventID maps the ID of an event or rule. The rest of the key is 0 unless components reads it.
 func eventID(x node, k *dto.EventKey) {
-	if x.int("@ID", &k.ID); !x.writing {
+	x.int("@ID", &k.ID)
+	if !x.writing {
 		k.ComponentID, k.DetailID = dto.Of[int64](0), dto.Of[int64](0)
 	}
 }
 
-// components are part of the key, in which 0 stands for none.
+// components maps the IDs of a promotion's component and detail. They are part of the key, so they
+// always have a value: 0 stands for none, and is not written.
 func components(x node, k *dto.EventKey) {
 	component := func(name string, f *dto.Int) {
 		if !x.writing || f.Value != 0 {
@@ -96,11 +101,15 @@ func requireTerms(x node, change dto.Change, start dto.Time, kind dto.Text) {
 	x.require("Type", change == dto.Delete || kind.Presence == dto.Given, when)
 }
 
-// eventStores reads the stores for perStore, or writes the one store.
+// eventStores reads the stores of an event or rule into the codec, where perStore finds
+// them. If none is named it is the bundle's store. When writing, there is just one.
 func eventStores(x node, k *dto.EventKey) {
 	if x.writing {
 		x.store("StoreID", &k.StoreID)
-	} else if list(x, "StoreID", &x.stores, storeID); len(x.stores) == 0 {
+		return
+	}
+	list(x, "StoreID", &x.stores, storeID)
+	if len(x.stores) == 0 {
 		x.stores = append(x.stores, dto.Of(x.StoreID))
 	}
 }
@@ -111,13 +120,15 @@ func perStore(values []dto.Record, value dto.Record, stores []dto.Text) []dto.Re
 	case *dto.PriceEvent:
 		for store, cancelled := range byStore(stores, v.Cancellations) {
 			one := *v
-			one.StoreID, one.Cancellations = store, cancelled
+			one.StoreID = store
+			one.Cancellations = cancelled
 			values = append(values, &one)
 		}
 	case *dto.DiscountRule:
 		for store, cancelled := range byStore(stores, v.Cancellations) {
 			one := *v
-			one.StoreID, one.Cancellations = store, cancelled
+			one.StoreID = store
+			one.Cancellations = cancelled
 			values = append(values, &one)
 		}
 	default:
@@ -126,40 +137,54 @@ func perStore(values []dto.Record, value dto.Record, stores []dto.Text) []dto.Re
 	return values
 }
 
-// byStore yields a record's stores, each with its cancellations. Those go by
-// the store that they name themselves: with none, whichever hold the event.
-func byStore(stores []dto.Text, all []dto.Cancellation) iter.Seq2[dto.Text, []dto.Cancellation] {
+// byStore yields the stores that a record is for, each with its cancellations.
+//
+// A record with cancellations is for the stores that those name, whatever stores it names
+// itself. Cancellations that name no store are yielded with an omitted one, which
+// stands for every store that holds the event.
+func byStore(stores []dto.Text, cancelled []dto.Cancellation) iter.Seq2[dto.Text, []dto.Cancellation] {
 	return func(yield func(dto.Text, []dto.Cancellation) bool) {
-		for i := 0; all == nil && i < len(stores); i++ {
-			if !yield(stores[i], nil) {
-				return
-			}
-		}
-		for start, end := 0, 1; start < len(all); end++ {
-			if end == len(all) || all[end].StoreID != all[start].StoreID {
-				if !yield(all[start].StoreID, all[start:end]) {
+		if cancelled == nil {
+			for _, store := range stores {
+				if !yield(store, nil) {
 					return
 				}
-				start = end
 			}
+			return
+		}
+		rest := cancelled
+		for len(rest) > 0 {
+			store := rest[0].StoreID
+			count := 1
+			for count < len(rest) && rest[count].StoreID == store {
+				count++
+			}
+			if !yield(store, rest[:count]) {
+				return
+			}
+			rest = rest[count:]
 		}
 	}
 }
 
+// pricedItems maps an event's items and its stores.
 func pricedItems(x node, v *dto.PriceEvent) {
 	list(x, "Item", &v.Items, func(x node, item *dto.PricedItem) {
 		x.id("@ID", &item.ItemID)
 		x.instant("@StartDateTime", &item.StartsAt)
 		x.text("@TemplateType", &item.LabelTemplate)
-		x.last("Price", &item.Price, money)
+		x.lastAmount("Price", &item.Price, money)
 	})
 	eventStores(x, &v.EventKey)
-	if x.writing || len(v.Items) < 2 {
-		return
+	if !x.writing && len(v.Items) > 1 {
+		settleRepeatedItems(x, v)
 	}
+}
 
-	// An item may be listed again with another start. Then a listing with no
-	// start is the one from the event's start, and keeps no stored start.
+// settleRepeatedItems handles items that an event lists more than once, with different starts.
+// Of such an item, the listing with no start is the one that begins with the event. Its
+// start is marked Empty, so that a Delta Incremental does not keep a stored one.
+func settleRepeatedItems(x node, v *dto.PriceEvent) {
 	listings := make(map[string]int, len(v.Items))
 	for i := range v.Items {
 		listings[v.Items[i].ItemID.Value]++
@@ -168,7 +193,8 @@ func pricedItems(x node, v *dto.PriceEvent) {
 		return
 	}
 	for i := range v.Items {
-		if item := &v.Items[i]; listings[item.ItemID.Value] > 1 && item.StartsAt.Presence == dto.Omitted {
+		item := &v.Items[i]
+		if listings[item.ItemID.Value] > 1 && item.StartsAt.Presence == dto.Omitted {
 			item.StartsAt.Presence = dto.Empty
 		}
 	}
@@ -176,14 +202,16 @@ func pricedItems(x node, v *dto.PriceEvent) {
 		item  string
 		start int64
 	}
-	distinct(x, "Item", v.Items, func(item *dto.PricedItem) listing {
+	warnOfDuplicates(x, "Item", v.Items, func(item *dto.PricedItem) listing {
 		return listing{item.ItemID.Value, item.StartsAt.Value.UnixMicro()}
 	})
 }
 
-// discount is one of three children. Sending one clears the other two.
+// discount maps the children DiscountPercent, DiscountAmount and NewPrice. Sending one clears the
+// other two.
 func discount(x node, d *dto.Discount) {
-	amount, price := dto.Money{Amount: d.Amount, Currency: d.Currency}, dto.Money{Amount: d.NewPrice, Currency: d.Currency}
+	amount := dto.Money{Amount: d.Amount, Currency: d.Currency}
+	price := dto.Money{Amount: d.NewPrice, Currency: d.Currency}
 	x.decimal("DiscountPercent", &d.Percent)
 	if child, ok := x.child("DiscountAmount", d.Amount.Presence == dto.Given); ok {
 		money(child, &amount)
@@ -193,39 +221,59 @@ func discount(x node, d *dto.Discount) {
 		money(child, &price)
 		d.NewPrice, d.Currency = price.Amount, price.Currency
 	}
-	if !x.writing && max(d.Percent.Presence, d.Amount.Presence, d.NewPrice.Presence) == dto.Given {
-		for _, presence := range []*dto.Presence{&d.Percent.Presence, &d.Amount.Presence, &d.NewPrice.Presence, &d.Currency.Presence} {
-			*presence = max(*presence, dto.Empty)
-		}
+	if !x.writing && hasDiscount(d) {
+		clearIfOmitted(&d.Percent)
+		clearIfOmitted(&d.Amount)
+		clearIfOmitted(&d.NewPrice)
+		clearIfOmitted(&d.Currency)
 	}
 }
 
-// cancellations reports whether the record is a cancellation, which is an
-// update whatever its change type.
-func cancellations(x node, change *dto.Change, values *[]dto.Cancellation) bool {
+func hasDiscount(d *dto.Discount) bool {
+	return d.Percent.Presence == dto.Given || d.Amount.Presence == dto.Given || d.NewPrice.Presence == dto.Given
+}
+
+func clearIfOmitted[T any](f *dto.Field[T]) {
+	if f.Presence == dto.Omitted {
+		f.Presence = dto.Empty
+	}
+}
+
+// cancellations maps the CancelItems children. A record that has any is an update,
+// whatever its change type.
+func cancellations(x node, change *dto.Change, values *[]dto.Cancellation) {
 	if x.writing {
-		var group node
-		for i, v := range *values {
-			if before := (*values)[max(0, i-1)]; i == 0 || v.StoreID != before.StoreID || !v.EffectiveAt.Value.Equal(before.EffectiveAt.Value) {
-				group = x.add("CancelItems")
-				group.instant("@EffectiveDateTime", &v.EffectiveAt)
-				group.store("@StoreID", &v.StoreID)
-			}
-			group.add("CancelItem").text("@ID", &v.ItemID)
-		}
+		writeCancellations(x, *values)
+		return
 	}
 	for group := range x.children("CancelItems") {
 		*change = dto.Update
 		var effective dto.Time
 		group.instant("@EffectiveDateTime", &effective)
 		var store dto.Text
-		if group.store("@StoreID", &store); store.Value == "" {
-			store = dto.Text{}
+		group.store("@StoreID", &store)
+		if store.Value == "" {
+			store = dto.Text{} // an empty store means the same as none
 		}
 		list(group, "CancelItem", values, func(x node, v *dto.Cancellation) {
-			v.EffectiveAt, v.StoreID = effective, store
+			v.EffectiveAt = effective
+			v.StoreID = store
 			x.id("@ID", &v.ItemID)
 		})
 	}
-	return *values != nil
+}
+
+// writeCancellations starts a new CancelItems wherever the store or the time changes.
+func writeCancellations(x node, values []dto.Cancellation) {
+	var group node
+	var previous dto.Cancellation
+	for i, v := range values {
+		if i == 0 || v.StoreID != previous.StoreID || !v.EffectiveAt.Value.Equal(previous.EffectiveAt.Value) {
+			group = x.add("CancelItems")
+			group.instant("@EffectiveDateTime", &v.EffectiveAt)
+			group.store("@StoreID", &v.StoreID)
+		}
+		group.add("CancelItem").text("@ID", &v.ItemID)
+		previous = v
+	}
 }

@@ -10,28 +10,43 @@ func discountRule(x node, v *dto.DiscountRule) {
 	}
 	pricingRule(terms, v)
 	if sources, ok := x.child("Sources", len(v.Sources) > 0); ok {
-		ruleList(sources, &v.SourceList)
-		list(sources, "Source", &v.Sources, ruleSource)
-		distinct(sources, "Source", v.Sources, func(s *dto.RuleSource) dto.Text { return s.ID })
-		markSent(x, &v.Thresholds)
-		if thresholds, ok := sources.child("Thresholds", len(v.Thresholds) > 0); ok {
-			list(thresholds, "Threshold", &v.Thresholds, ruleThreshold)
-			distinct(thresholds, "Threshold", v.Thresholds, func(t *dto.RuleThreshold) dto.RuleTarget {
-				return dto.RuleTarget{ID: t.ID, Quantity: t.Quantity}
-			})
-		}
+		ruleSources(sources, v)
 	}
-	d := v.Discount
-	if targets, ok := x.child("Targets", max(d.Percent.Presence, d.Amount.Presence, d.NewPrice.Presence) == dto.Given); ok {
-		ruleList(targets, &v.TargetList)
-		discount(targets, &v.Discount)
-		markSent(x, &v.Targets)
-		list(targets, "Target", &v.Targets, ruleTarget)
-		distinct(targets, "Target", v.Targets, func(t *dto.RuleTarget) dto.Text { return t.ID })
+	if targets, ok := x.child("Targets", hasDiscount(&v.Discount)); ok {
+		ruleTargets(targets, v)
 	}
-	if !cancellations(x, &v.Change, &v.Cancellations) {
+	cancellations(x, &v.Change, &v.Cancellations)
+	if v.Cancellations == nil {
 		requireTerms(terms, v.Change, v.StartsAt, v.Type)
 	}
+}
+
+// ruleSources maps what a customer must buy, and the steps by which the discount grows.
+func ruleSources(x node, v *dto.DiscountRule) {
+	ruleList(x, &v.SourceList)
+	list(x, "Source", &v.Sources, ruleSource)
+	warnOfDuplicates(x, "Source", v.Sources, func(s *dto.RuleSource) dto.Text { return s.ID })
+
+	markSent(x, &v.Thresholds)
+	thresholds, ok := x.child("Thresholds", len(v.Thresholds) > 0)
+	if !ok {
+		return
+	}
+	list(thresholds, "Threshold", &v.Thresholds, ruleThreshold)
+	type key struct {
+		id       dto.Text
+		quantity dto.Int
+	}
+	warnOfDuplicates(thresholds, "Threshold", v.Thresholds, func(t *dto.RuleThreshold) key { return key{t.ID, t.Quantity} })
+}
+
+// ruleTargets maps the discount, and what it applies to.
+func ruleTargets(x node, v *dto.DiscountRule) {
+	ruleList(x, &v.TargetList)
+	discount(x, &v.Discount)
+	markSent(x, &v.Targets)
+	list(x, "Target", &v.Targets, ruleTarget)
+	warnOfDuplicates(x, "Target", v.Targets, func(t *dto.RuleTarget) dto.Text { return t.ID })
 }
 
 func pricingRule(x node, v *dto.DiscountRule) {
@@ -51,10 +66,10 @@ func pricingRule(x node, v *dto.DiscountRule) {
 	x.int("@PricingGroupID", &v.PricingGroupID)
 	x.plainName("Name", &v.Captions)
 	x.localized("LocalizedName", &v.Captions)
-	x.last("SourceThreshold", &v.SourceThreshold, money)
-	x.last("SourceLimit", &v.SourceLimit, money)
-	x.last("TargetThreshold", &v.TargetThreshold, money)
-	x.last("TargetLimit", &v.TargetLimit, money)
+	x.lastAmount("SourceThreshold", &v.SourceThreshold, money)
+	x.lastAmount("SourceLimit", &v.SourceLimit, money)
+	x.lastAmount("TargetThreshold", &v.TargetThreshold, money)
+	x.lastAmount("TargetLimit", &v.TargetLimit, money)
 	eventStores(x, &v.EventKey)
 }
 
@@ -67,7 +82,7 @@ func ruleList(x node, v *dto.RuleList) {
 func ruleSource(x node, v *dto.RuleSource) {
 	x.id("@ID", &v.ID)
 	x.int("@Qty", &v.Quantity)
-	x.last("SourceAmount", &v.Amount, money)
+	x.lastAmount("SourceAmount", &v.Amount, money)
 }
 
 func ruleThreshold(x node, v *dto.RuleThreshold) {

@@ -9,15 +9,18 @@ import (
 	"github.com/dimp/dimp/xsd"
 )
 
+// longestQuote is the most characters that are quoted of one record.
+const longestQuote = 4000
+
 // Spot is the line of a fault, and the key of its record.
 type Spot struct {
 	Line int
 	Key  string
 }
 
-// Quote calls found with the XML of each record that is at one of some spots, cut
-// down to the part near the line. It masks the values of a private feed, and
-// stops where the file is broken.
+// Quote calls found for each spot, with the XML of the record that is there, cut down
+// to the part near the spot's line. The values of a personal feed are masked. If the
+// file is broken, Quote stops at that place and returns no error.
 func (f *Feed) Quote(source io.Reader, maxRecordSize int, spots []Spot, found func(Spot, string)) error {
 	schema, err := xsd.Load(xsd.Files(), f.Root)
 	if err != nil {
@@ -25,28 +28,55 @@ func (f *Feed) Quote(source io.Reader, maxRecordSize int, spots []Spot, found fu
 	}
 	options := f.readerOptions(maxRecordSize)
 	options.Verbatim = true
-	reader, broken := xsd.NewReader(source, schema, options)
-	if broken == nil {
-		defer reader.Close()
+	reader, err := xsd.NewReader(source, schema, options)
+	if err != nil {
+		return nil // the file is broken before its first record
 	}
-	for spots = slices.Clone(spots); broken == nil && len(spots) > 0; {
-		var record *xsd.Record
-		if record, broken = reader.Next(); broken != nil || record.Element == nil {
-			continue
+	defer reader.Close()
+	for len(spots) > 0 {
+		record, err := reader.Next()
+		if err != nil {
+			break // the file has ended, or is broken here
 		}
-		e, key := record.Element, ""
-		if record.Kind >= 0 {
-			key = keyOf(e, f.kinds[record.Kind].key)
+		if record.Element != nil {
+			spots = f.quoteRecord(record, spots, found)
 		}
-		spots = slices.DeleteFunc(spots, func(s Spot) bool {
-			here := e.Line <= s.Line && s.Line <= lastLine(e) && strings.HasPrefix(key, s.Key) && (s.Key != "" || key == "")
-			if here {
-				found(s, fmt.Sprintf("%.4000s", near(e, s.Line, f.Type.IsPersonal()).AppendXML(nil, 0)))
-			}
-			return here
-		})
 	}
 	return nil
+}
+
+// quoteRecord calls found for the spots that are in a record, and returns the others.
+func (f *Feed) quoteRecord(record *xsd.Record, spots []Spot, found func(Spot, string)) []Spot {
+	key := ""
+	if record.Kind >= 0 {
+		key = keyOf(record.Element, f.kinds[record.Kind].key)
+	}
+	isHere := func(s Spot) bool { return s.isIn(record.Element, key) }
+	if !slices.ContainsFunc(spots, isHere) {
+		return spots
+	}
+	var others []Spot
+	for _, spot := range spots {
+		if !isHere(spot) {
+			others = append(others, spot)
+			continue
+		}
+		xml := near(record.Element, spot.Line, f.Type.IsPersonal()).AppendXML(nil, 0)
+		found(spot, fmt.Sprintf("%.*s", longestQuote, xml))
+	}
+	return others
+}
+
+// isIn reports whether the spot is in the record with an element and a key. The line
+// alone does not settle that, since several records can share one.
+func (s Spot) isIn(e *xsd.Element, key string) bool {
+	if s.Line < e.Line || s.Line > lastLine(e) {
+		return false
+	}
+	if s.Key == "" {
+		return key == ""
+	}
+	return strings.HasPrefix(key, s.Key) // a message keeps only the start of a long key
 }
 
 func lastLine(e *xsd.Element) int {
@@ -57,21 +87,26 @@ func lastLine(e *xsd.Element) int {
 	return line
 }
 
-// near returns a copy of e with only the children around a line.
+// near returns a copy of e with only the children around a line. If masked is set,
+// the copy hides every text and attribute value.
 func near(e *xsd.Element, line int, masked bool) *xsd.Element {
-	const around, mask = 5, "•••"
-	c := &xsd.Element{Name: e.Name, Text: e.Text, Attributes: slices.Clone(e.Attributes)}
-	if masked && c.Text != "" {
-		c.Text = mask
-	}
-	for i := range c.Attributes {
-		if masked {
-			c.Attributes[i].Value = mask
+	const childrenEachSide = 5
+	const mask = "•••"
+	part := &xsd.Element{Name: e.Name, Text: e.Text, Attributes: slices.Clone(e.Attributes)}
+	if masked {
+		if part.Text != "" {
+			part.Text = mask
+		}
+		for i := range part.Attributes {
+			part.Attributes[i].Value = mask
 		}
 	}
-	at := max(0, slices.IndexFunc(e.Children, func(child *xsd.Element) bool { return lastLine(child) >= line }))
-	for _, child := range e.Children[max(0, at-around):min(len(e.Children), at+around+1)] {
-		c.Children = append(c.Children, near(child, line, masked))
+	middle := slices.IndexFunc(e.Children, func(child *xsd.Element) bool { return lastLine(child) >= line })
+	middle = max(0, middle)
+	start := max(0, middle-childrenEachSide)
+	end := min(len(e.Children), middle+childrenEachSide+1)
+	for _, child := range e.Children[start:end] {
+		part.Children = append(part.Children, near(child, line, masked))
 	}
-	return c
+	return part
 }

@@ -16,7 +16,7 @@ func component(x node, v *dto.ScanSheetComponent) {
 	x.id("@CategoryID", &v.CategoryID)
 	x.id("@ParentCategoryID", &v.ParentCategoryID)
 	x.int("@Order", &v.Order)
-	x.inAdd("Type", v.Change, v.Type.Presence)
+	x.requiredInAdd("Type", v.Change, v.Type.Presence)
 	list(x, "LocalizedButton", &v.Faces, func(x node, face *dto.ButtonFace) {
 		x.text("@Name", &face.Name)
 		x.image(&face.Image)

@@ -62,7 +62,7 @@ func storeHierarchy(x node, v *dto.StoreHierarchy) {
 }
 
 func storeNode(x node, v *dto.StoreNode) {
-	x.function(&v.FunctionID)
+	x.functionID(&v.FunctionID)
 	x.int("@ID", &v.ID)
 	x.int("@ParentNodeID", &v.ParentID)
 	x.int("@LevelID", &v.LevelID)

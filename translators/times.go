@@ -24,48 +24,49 @@ var (
 		format: func(_ *codec, t time.Time) string { return t.UTC().Format(dateLayout) },
 	}
 	dayStarts = &spelling[time.Time]{
-		what: dates.what, parse: moment(dateLayout, false), format: formatDayStart,
+		what: dates.what, parse: momentParser(dateLayout, false), format: formatDayStart,
 	}
 	instants = &spelling[time.Time]{
 		what:   "a date and time such as 2026-06-30T23:59:59, in the years 1 to 9999",
-		parse:  moment(dateTimeLayout, false),
+		parse:  momentParser(dateTimeLayout, false),
 		format: func(c *codec, t time.Time) string { return inZone(t, c.TimeZone).Format(time.RFC3339Nano) },
 	}
-	ends = &spelling[time.Time]{what: instants.what, parse: moment(dateTimeLayout, true), format: instants.format}
+	ends = &spelling[time.Time]{what: instants.what, parse: momentParser(dateTimeLayout, true), format: instants.format}
 )
 
-// date is a day of the calendar.
+// date maps a day of the calendar.
 func (x node) date(name string, f *dto.Time) { field(x, name, f, dates) }
 
-// dayStart is the moment at which a day begins.
+// dayStart maps a date to the moment at which that day begins.
 func (x node) dayStart(name string, f *dto.Time) { field(x, name, f, dayStarts) }
 
-// instant is a moment. Of a local time that happens twice it is the first.
+// instant maps a moment. If the clocks go back and show a local time twice, it takes the first.
 func (x node) instant(name string, f *dto.Time) { field(x, name, f, instants) }
 
-// end is the last moment of a period. Of a local time that happens twice it is
-// the second.
+// end maps the last moment of a period. If the clocks show a local time twice, it takes the second.
 func (x node) end(name string, f *dto.Time) { field(x, name, f, ends) }
 
-// parseTime reads XML Schema's spelling. A time with no zone comes back in UTC.
+// parseTime reads a date or time as XML Schema spells it, where 24:00:00 is the midnight
+// that ends a day. zoned says whether the text names a zone. If not, t is in UTC.
 func parseTime(text, layout string) (t time.Time, zoned, ok bool) {
-	text, endOfDay := replaced(text, "T24:00:00", "T00:00:00")
-	if len(text) > len(layout) && strings.ContainsAny(text[len(layout):], "Z+-") {
-		layout, zoned = layout+zoneLayout, true
+	endOfDay := strings.Contains(text, "T24:00:00")
+	if endOfDay {
+		text = strings.Replace(text, "T24:00:00", "T00:00:00", 1)
+	}
+	zoned = len(text) > len(layout) && strings.ContainsAny(text[len(layout):], "Z+-")
+	if zoned {
+		layout += zoneLayout
 	}
 	t, err := time.Parse(layout, text)
 	if endOfDay {
 		t = t.AddDate(0, 0, 1)
 	}
-	return t.Truncate(time.Microsecond), zoned, err == nil && t.Year() >= 1 && t.Year() <= 9999
+	ok = err == nil && t.Year() >= 1 && t.Year() <= 9999
+	return t.Truncate(time.Microsecond), zoned, ok
 }
 
-func replaced(text, old, with string) (string, bool) {
-	changed := strings.Replace(text, old, with, 1)
-	return changed, changed != text
-}
-
-func moment(layout string, second bool) func(*codec, string) (time.Time, bool) {
+// momentParser returns a parser that reads a text with no zone in the setting's zone. See Local for second.
+func momentParser(layout string, second bool) func(*codec, string) (time.Time, bool) {
 	return func(c *codec, text string) (time.Time, bool) {
 		t, zoned, ok := parseTime(text, layout)
 		if !zoned {
@@ -81,23 +82,27 @@ func Local(wall time.Time, zone *time.Location, second bool) time.Time {
 	return localtime.Moment(wall, zone, second)
 }
 
-// inZone avoids the offsets with seconds that zones had before standard time,
-// which XML cannot spell.
+// inZone returns t in a zone, or in UTC if XML could not spell it in that zone: when the
+// year passes 9999, or the offset has seconds, as offsets had before standard time.
 func inZone(t time.Time, zone *time.Location) time.Time {
-	if _, offset := t.In(zone).Zone(); offset%60 != 0 || t.In(zone).Year() > 9999 {
+	local := t.In(zone)
+	_, offset := local.Zone()
+	if offset%60 != 0 || local.Year() > 9999 {
 		return t.UTC()
 	}
-	return t.In(zone)
+	return local
 }
 
-// formatDayStart writes the local date where that means the same moment, and else
-// the offset at which the moment is a midnight.
+// formatDayStart writes a moment as a date. That is the local date if the moment is a local midnight.
+// Otherwise it is a date with the offset of a zone in which the moment is midnight.
 func formatDayStart(c *codec, t time.Time) string {
 	date := t.In(c.TimeZone).Format(dateLayout)
 	if c.Portable {
 		date = inZone(t, c.TimeZone).Format(dateLayout + zoneLayout)
 	}
-	if start, _ := moment(dateLayout, false)(c, date); start.Equal(t) {
+	parse := momentParser(dateLayout, false)
+	start, _ := parse(c, date)
+	if start.Equal(t) {
 		return date
 	}
 	offset := t.Round(24 * time.Hour).Sub(t)

@@ -37,10 +37,12 @@ func (w *Writer) Write(r dto.Record) error {
 	e := &xsd.Element{Name: names[len(names)-1]}
 	k.write(node{&w.codec, e}, r)
 
-	if w.enter(names[:len(names)-1]); !k.uncounted {
+	w.enter(names[:len(names)-1])
+	if !k.uncounted {
 		return w.xml.Write(e)
 	}
-	w.xml.Open(e) // for its levels and nodes
+	// The head of a tree stays open, since its levels and nodes go inside it.
+	w.xml.Open(e)
 	for _, child := range e.Children {
 		if err := w.xml.Write(child); err != nil {
 			return err
@@ -51,7 +53,8 @@ func (w *Writer) Write(r dto.Record) error {
 
 // enter closes and opens elements until exactly those of the path are open.
 func (w *Writer) enter(path []string) {
-	open, shared := w.xml.Opened(), 0
+	open := w.xml.Opened()
+	shared := 0
 	for shared < min(len(path), len(open)) && open[shared].Name == path[shared] {
 		shared++
 	}

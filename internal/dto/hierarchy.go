@@ -1,6 +1,7 @@
 package dto
 
-// Hierarchy is the head of a tree. Its levels and nodes are records of their own.
+// Hierarchy is the head of a tree: its ID and names. The tree's levels and nodes are records of their
+// own.
 type Hierarchy struct {
 	Change
 	FunctionID Int

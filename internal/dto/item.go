@@ -123,8 +123,8 @@ type RelatedItem struct {
 	ReturnAllowed, RemoveAllowed Flag
 }
 
-// Reclassification changes the listed classifications of an item, and nothing
-// else. Its own Change only gives its turn in a batch.
+// Reclassification changes the listed classifications of an item, and nothing else. Each
+// classification has its own change. The record's Change decides only when it runs within its batch.
 type Reclassification struct {
 	Change
 	ItemID          Text

@@ -22,7 +22,7 @@ type Discount struct {
 }
 
 // PriceEvent is a price change, promotion, clearance or reset in one store.
-// One that has Cancellations asks for nothing else.
+// If it has Cancellations, they are all that it asks for: its other fields are not stored.
 type PriceEvent struct {
 	Change
 	Kind Text
@@ -50,8 +50,8 @@ type Cancellation struct {
 	EffectiveAt     Time
 }
 
-// DiscountRule is a deal on several items in one store. One that has
-// Cancellations asks for nothing else.
+// DiscountRule is a deal on several items in one store. If it has Cancellations, they are all that it
+// asks for, as with a PriceEvent.
 type DiscountRule struct {
 	Change
 	EventKey

@@ -49,7 +49,8 @@ const (
 // Record is one record of a feed.
 type Record interface{ Asks() Change }
 
-// Asks makes a Record of each struct that embeds a Change.
+// Asks returns the change that a record asks for. Each struct that embeds a Change gets this method,
+// and so is a Record.
 func (c Change) Asks() Change { return c }
 
 // Ask sets the change of a struct that embeds one.

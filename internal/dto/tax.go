@@ -6,7 +6,7 @@ type GeoCode struct {
 	Code, Name Text
 }
 
-// GeoPostalCode is a postal code in such a place.
+// GeoPostalCode is a postal code in the place that a GeoCode names.
 type GeoPostalCode struct {
 	Change
 	GeoCode, PostalCode Text

@@ -68,118 +68,156 @@ func Name(file string) string {
 func Open(file string, limits Limits) (*Bundle, error) { return OpenAs(file, Name(file), limits) }
 
 // OpenAs is Open for a bundle that has been renamed since it came.
-func OpenAs(file, name string, limits Limits) (_ *Bundle, err error) {
+func OpenAs(file, name string, limits Limits) (*Bundle, error) {
 	info, err := os.Stat(file)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("there is no file or folder %s", file)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	b := &Bundle{Name: name}
-	defer func() {
-		if err != nil {
-			b.Close()
-		}
-	}()
-	var entries []entry
-	single := !info.IsDir() && isXML(file)
-	switch {
-	case info.IsDir():
-		entries, err = folderEntries(file, limits)
-	case !info.Mode().IsRegular():
-		err = fmt.Errorf("%s is not a file or a folder", file)
-	case single:
-		entries = []entry{fileEntry(b.Name, file, info)}
-	default:
-		if b.archive, err = os.Open(file); err == nil {
-			entries, err = archiveEntries(b.archive, info.Size(), limits)
-		}
-	}
-	if err == nil {
-		b.entries, err = newDirectory(entries, limits)
-	}
-	if err == nil {
-		err = b.list(single)
+	err = b.load(file, info, limits)
+	if err != nil {
+		b.Close()
 	}
 	return b, err
 }
 
-// list settles the store, the batch and the files.
-func (b *Bundle) list(single bool) error {
+// load reads the bundle's directory and manifest, and settles its store, batch and files.
+func (b *Bundle) load(file string, info os.FileInfo, limits Limits) error {
+	entries, err := b.readEntries(file, info, limits)
+	if err != nil {
+		return err
+	}
+	b.entries, err = newDirectory(entries, limits)
+	if err != nil {
+		return err
+	}
 	m, err := b.entries.manifest()
 	if err != nil {
 		return err
 	}
-	b.StoreID, b.BatchID = m.storeID, m.batchID
-	if store, batch, ok := parseName(b.Name); ok {
-		if m.storeID != "" && !strings.EqualFold(strings.TrimLeft(m.storeID, "0"), strings.TrimLeft(store, "0")) {
-			b.warn("the bundle's name says store %s and its manifest says %s; the name counts", store, m.storeID)
-		}
-		b.StoreID, b.BatchID = store, batch
-	}
+	b.setStoreAndBatch(m)
+	singleFile := !info.IsDir() && isXML(file)
+	return b.listFiles(m, singleFile)
+}
 
-	listed := map[string]int{}
+// readEntries lists what a folder, a single XML file or an archive holds. An archive stays open.
+func (b *Bundle) readEntries(file string, info os.FileInfo, limits Limits) ([]entry, error) {
+	switch {
+	case info.IsDir():
+		return folderEntries(file, limits)
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a file or a folder", file)
+	case isXML(file):
+		return []entry{fileEntry(b.Name, file, info)}, nil
+	}
+	archive, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	b.archive = archive
+	return archiveEntries(archive, info.Size(), limits)
+}
+
+// setStoreAndBatch takes them from the bundle's name if that has them, else from the manifest.
+func (b *Bundle) setStoreAndBatch(m manifest) {
+	store, batch, ok := parseName(b.Name)
+	if !ok {
+		store, batch = m.storeID, m.batchID
+	}
+	if m.storeID != "" && !sameStore(m.storeID, store) {
+		b.warn("the bundle's name says store %s and its manifest says %s; the name counts", store, m.storeID)
+	}
+	b.StoreID = store
+	b.BatchID = batch
+}
+
+// sameStore ignores letter case and leading zeros.
+func sameStore(a, b string) bool {
+	return strings.EqualFold(strings.TrimLeft(a, "0"), strings.TrimLeft(b, "0"))
+}
+
+// listFiles sets Files: first those that the manifest lists, then the other XML files.
+func (b *Bundle) listFiles(m manifest, singleFile bool) error {
+	positions := map[string]int{} // in Files, by name
+	add := func(e entry) {
+		positions[e.name] = len(b.Files)
+		b.Files = append(b.Files, File{Name: e.name, Size: e.size})
+	}
 	for _, line := range m.files {
 		e, ok := b.entries.find(line.name)
 		if !ok {
-			return fmt.Errorf("line %d of the manifest lists %q, which is not in the bundle; add the file, or take it off the manifest", line.number, line.name)
+			return fmt.Errorf("line %d of the manifest lists %q, which is not in the bundle; "+
+				"add the file, or take it off the manifest", line.number, line.name)
 		}
-		if _, again := listed[e.name]; !again && !isImage(e.name) {
-			listed[e.name] = len(b.Files)
-			b.Files = append(b.Files, File{Name: e.name, Size: e.size})
-		}
-	}
-	var unlisted []string
-	for _, e := range b.entries.all {
-		if _, ok := listed[e.name]; !ok && isXML(e.name) {
-			unlisted = append(unlisted, e.name)
+		_, added := positions[e.name]
+		if !added && !isImage(e.name) {
+			add(e)
 		}
 	}
+	unlisted := b.xmlNamesExcept(positions)
 	if len(b.Files)+len(unlisted) > MaxFiles {
 		return fmt.Errorf("the bundle has more than the limit of %d XML files; split it", MaxFiles)
 	}
-	slices.SortStableFunc(unlisted, func(a, b string) int { return strings.Compare(countingOrder(a), countingOrder(b)) })
+	slices.SortStableFunc(unlisted, func(a, b string) int { return strings.Compare(padNumbers(a), padNumbers(b)) })
 	for _, name := range unlisted {
 		e, _ := b.entries.find(name)
-		listed[name], b.Files = len(b.Files), append(b.Files, File{Name: name, Size: e.size})
+		add(e)
 	}
 	for _, line := range m.files {
-		b.addDependencies(line, listed)
+		b.addDependencies(line, positions)
 	}
 
 	switch {
 	case len(b.Files) == 0:
 		return errors.New("the bundle holds no XML file; check what was packed (an archive inside it is not opened)")
-	case single:
+	case singleFile: // which cannot have a manifest
 	case !m.found:
 		b.warn("the bundle has no manifest, so its files run in the order of their types")
 	case len(unlisted) > 0:
-		b.warn("the manifest does not list %s; unlisted files run in the order of their types", few(unlisted))
+		b.warn("the manifest does not list %s; unlisted files run in the order of their types", firstFew(unlisted))
 	}
 	return nil
 }
 
-func (b *Bundle) addDependencies(line fileLine, files map[string]int) {
+func (b *Bundle) xmlNamesExcept(listed map[string]int) []string {
+	var names []string
+	for _, e := range b.entries.all {
+		_, isListed := listed[e.name]
+		if !isListed && isXML(e.name) {
+			names = append(names, e.name)
+		}
+	}
+	return names
+}
+
+// addDependencies sets After for the file on one line of the manifest.
+func (b *Bundle) addDependencies(line fileLine, positions map[string]int) {
 	e, _ := b.entries.find(line.name)
-	at, isFile := files[e.name]
+	position, isFile := positions[e.name] // a listed picture is not among the Files
 	for _, name := range line.after {
 		before, _ := b.entries.find(name)
-		if _, ok := files[before.name]; !ok {
+		_, present := positions[before.name]
+		switch {
+		case !present:
 			b.warn("%s depends on %s, which is not in the bundle", e.name, name)
-		} else if isFile {
-			b.Files[at].After = append(b.Files[at].After, before.name)
+		case isFile:
+			b.Files[position].After = append(b.Files[position].After, before.name)
 		}
 	}
 }
 
 var digits = regexp.MustCompile(`[0-9]+`)
 
-// countingOrder sorts Item_2.xml before Item_10.xml.
-func countingOrder(name string) string {
+// padNumbers gives the numbers in a name one width, so that Item_2.xml sorts before Item_10.xml.
+func padNumbers(name string) string {
 	return digits.ReplaceAllStringFunc(name, func(number string) string { return fmt.Sprintf("%020s", number) })
 }
 
-func few(names []string) string {
+// firstFew lists names for a message, and only counts those past the fifth.
+func firstFew(names []string) string {
 	const most = 5
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
@@ -201,7 +239,7 @@ func isImage(name string) bool {
 var ErrNoEntry = errors.New("not in the bundle")
 
 // Open opens the entry that a manifest or a feed means by name, and returns its
-// size. Reading it ends with ctx.
+// size. Reads fail once ctx is done.
 func (b *Bundle) Open(ctx context.Context, name string) (io.ReadCloser, int64, error) {
 	e, ok := b.entries.find(name)
 	if !ok {
@@ -214,6 +252,7 @@ func (b *Bundle) Open(ctx context.Context, name string) (io.ReadCloser, int64, e
 	return stoppable{ctx, content}, e.size, nil
 }
 
+// stoppable is a reader that fails once its context is done.
 type stoppable struct {
 	ctx context.Context
 	io.ReadCloser

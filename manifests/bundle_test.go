@@ -144,12 +144,24 @@ func TestWhatABundleLists(t *testing.T) {
 		files content
 		want  string
 	}{
-		{"a.zip", content{"Item_10.xml": "", "Item_2.xml": "", "notes.txt": ""}, "/ [{Item_2.xml 0 []} {Item_10.xml 0 []}] [the bundle has no manifest"},
-		{"a.zip", content{"MANIFEST.MF": "File1: b.xml", "a.xml": "", "b.xml": ""}, "/ [{b.xml 0 []} {a.xml 0 []}] [the manifest does not list a.xml"},
-		{"a.zip", content{"MANIFEST.MF": "File1: a.xml[c.xml]", "a.xml": ""}, "/ [{a.xml 0 []}] [a.xml depends on c.xml, which is not in the bundle]"},
+		{
+			"a.zip", content{"Item_10.xml": "", "Item_2.xml": "", "notes.txt": ""},
+			"/ [{Item_2.xml 0 []} {Item_10.xml 0 []}] [the bundle has no manifest",
+		},
+		{
+			"a.zip", content{"MANIFEST.MF": "File1: b.xml", "a.xml": "", "b.xml": ""},
+			"/ [{b.xml 0 []} {a.xml 0 []}] [the manifest does not list a.xml",
+		},
+		{
+			"a.zip", content{"MANIFEST.MF": "File1: a.xml[c.xml]", "a.xml": ""},
+			"/ [{a.xml 0 []}] [a.xml depends on c.xml, which is not in the bundle]",
+		},
 		{"a.zip", content{"MANIFEST.MF": "File1: a.xml\nFile2: A.XML\nFile3: a.jpg", "a.xml": "", "a.jpg": ""}, "/ [{a.xml 0 []}] []"},
 		{"MOM-12-7.jar", content{"MANIFEST.MF": "StoreID: 00012\nBatchID: 1\nFile1: a.xml", "a.xml": ""}, "12/7 [{a.xml 0 []}] []"},
-		{"MOM-12-7.jar", content{"MANIFEST.MF": "StoreID: 13\nFile1: a.xml", "a.xml": ""}, "12/7 [{a.xml 0 []}] [the bundle's name says store 12 and its manifest says 13"},
+		{
+			"MOM-12-7.jar", content{"MANIFEST.MF": "StoreID: 13\nFile1: a.xml", "a.xml": ""},
+			"12/7 [{a.xml 0 []}] [the bundle's name says store 12 and its manifest says 13",
+		},
 		{"Item.XML", nil, "/ [{Item.XML 22 []}] []"},
 	} {
 		b := open(t, saved(t, c.name, zipped(t, c.files)))
@@ -162,20 +174,35 @@ func TestWhatABundleLists(t *testing.T) {
 func TestBundlesRefused(t *testing.T) {
 	good := zipped(t, content{"Item.xml": "<sound/>"})
 	for name, c := range map[string]struct{ archive, want string }{
-		"cut short":      {good[:len(good)-10], "not a whole zip or jar archive"},
-		"empty":          {"", "not a whole zip or jar archive"},
-		"Deflate64":      {declared(t, zip.FileHeader{Method: 9}), "Item.xml in the bundle is compressed with Deflate64, as Windows Explorer does with large files; pack the bundle again"},
-		"LZMA":           {declared(t, zip.FileHeader{Method: 14}), "method 14, which dimp cannot read; pack the bundle again with Deflate"},
-		"encrypted":      {declared(t, zip.FileHeader{Method: 99, Flags: 1}), "Item.xml in the bundle is encrypted; pack the bundle again with no password"},
-		"bad checksum":   {strings.Replace(good, "sound", "wound", 1), "Item.xml in the bundle is damaged"},
-		"bad picture":    {strings.Replace(zipped(t, content{"Item.xml": "", "a.jpg": "sound"}), "sound", "wound", 1), "a.jpg in the bundle is damaged"},
-		"no XML":         {zipped(t, content{"inner.zip": good}), "holds no XML file"},
-		"a missing file": {zipped(t, content{"MANIFEST.MF": "\nFile1: Tax.xml", "Item.xml": ""}), `line 2 of the manifest lists "Tax.xml", which is not in the bundle`},
+		"cut short": {good[:len(good)-10], "not a whole zip or jar archive"},
+		"empty":     {"", "not a whole zip or jar archive"},
+		"Deflate64": {
+			declared(t, zip.FileHeader{Method: 9}),
+			"Item.xml in the bundle is compressed with Deflate64, as Windows Explorer does with large files; pack the bundle again",
+		},
+		"LZMA": {
+			declared(t, zip.FileHeader{Method: 14}), "method 14, which dimp cannot read; pack the bundle again with Deflate",
+		},
+		"encrypted": {
+			declared(t, zip.FileHeader{Method: 99, Flags: 1}),
+			"Item.xml in the bundle is encrypted; pack the bundle again with no password",
+		},
+		"bad checksum": {strings.Replace(good, "sound", "wound", 1), "Item.xml in the bundle is damaged"},
+		"bad picture": {
+			strings.Replace(zipped(t, content{"Item.xml": "", "a.jpg": "sound"}), "sound", "wound", 1), "a.jpg in the bundle is damaged",
+		},
+		"no XML": {zipped(t, content{"inner.zip": good}), "holds no XML file"},
+		"a missing file": {
+			zipped(t, content{"MANIFEST.MF": "\nFile1: Tax.xml", "Item.xml": ""}),
+			`line 2 of the manifest lists "Tax.xml", which is not in the bundle`,
+		},
 		"two manifests":  {zipped(t, content{"a/MANIFEST.MF": "", "b/MANIFEST.MF": "", "Item.xml": ""}), "more than one manifest"},
 		"one name twice": {zipped(t, content{"./Item.xml": "", "Item.xml": ""}), "two entries named Item.xml"},
 		"XML files":      {zipped(t, numbered(MaxFiles+1, "%d.xml")), "limit of 1000 XML files"},
 		"ZIP64 size":     {declared(t, zip.FileHeader{UncompressedSize64: 1 << 63}), "raise max_expanded_size"},
-		"ratio":          {declared(t, zip.FileHeader{UncompressedSize64: 1 << 29}), "the limit is 500; check it, or raise max_expansion_ratio"},
+		"ratio": {
+			declared(t, zip.FileHeader{UncompressedSize64: 1 << 29}), "the limit is 500; check it, or raise max_expansion_ratio",
+		},
 	} {
 		b, err := Open(saved(t, "a.zip", c.archive), roomy)
 		if err == nil {
@@ -263,7 +290,9 @@ func TestWriterRoundTrip(t *testing.T) {
 		t.Error("the same content gives other bytes")
 	}
 	b := open(t, saved(t, "a.zip", first.String()))
-	if diff := cmp.Diff([]any{"04241", "7", files, 0, "picture"}, []any{b.StoreID, b.BatchID, b.Files, len(b.Warnings), read(t, b, "images/a.jpg")}); diff != "" {
+	want := []any{"04241", "7", files, 0, "picture"}
+	got := []any{b.StoreID, b.BatchID, b.Files, len(b.Warnings), read(t, b, "images/a.jpg")}
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
 	for line := range strings.Lines(read(t, b, "META-INF/MANIFEST.MF")) {

@@ -55,13 +55,14 @@ func TestManifestsAsWrittenAndTyped(t *testing.T) {
 		return text
 	}
 	for name, text := range map[string]string{
-		"clean":                  cleanManifest,
-		"CRLF":                   with("\n", "\r\n"),
-		"CR":                     with("\n", "\r"),
-		"no last line end":       strings.TrimSpace(cleanManifest),
-		"folded":                 with("Store.xml]", "Store.\r\n xml]", "04241", "04\n 2\n 41"),
-		"folded in a character":  with("é", "\xc3\r\n \xa9"),
-		"any order":              "File10: Item_Café.xml[Tax.xml,Store.xml]\nStoreID: 04241\nFile2: Store.xml[Tax.xml]\nFile1: Tax.xml[]\nBatchID: 7\n",
+		"clean":                 cleanManifest,
+		"CRLF":                  with("\n", "\r\n"),
+		"CR":                    with("\n", "\r"),
+		"no last line end":      strings.TrimSpace(cleanManifest),
+		"folded":                with("Store.xml]", "Store.\r\n xml]", "04241", "04\n 2\n 41"),
+		"folded in a character": with("é", "\xc3\r\n \xa9"),
+		"any order": "File10: Item_Café.xml[Tax.xml,Store.xml]\nStoreID: 04241\n" +
+			"File2: Store.xml[Tax.xml]\nFile1: Tax.xml[]\nBatchID: 7\n",
 		"signed":                 cleanManifest + "\nName: Tax.xml\nSHA-256-Digest: c2lnbmVk\n",
 		"BOM":                    "\ufeff" + cleanManifest,
 		"UTF-16LE":               utf16(unicode.LittleEndian),

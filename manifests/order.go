@@ -19,67 +19,88 @@ type Task struct {
 // first, then Prefers, then the order given. It refuses a cycle of Needs.
 func Order(tasks []Task) ([]int, error) {
 	done := make([]bool, len(tasks))
-	pending := func(i int) bool { return !done[i] }
 	var order []int
 	for len(order) < len(tasks) {
-		next, ready := -1, []int(nil)
-		for i, t := range tasks {
-			if done[i] || slices.ContainsFunc(t.Needs, pending) {
-				continue
-			}
-			if !slices.ContainsFunc(t.Prefers, pending) {
-				next = i
-				break
-			}
-			ready = append(ready, i)
+		next, ok := nextTask(tasks, done)
+		if !ok {
+			return nil, cycleError(tasks, done)
 		}
-		if next < 0 && len(ready) == 0 {
-			return nil, cycle(tasks, done)
-		} else if next < 0 {
-			next = givesWay(tasks, done, ready)
-		}
-		done[next], order = true, append(order, next)
+		done[next] = true
+		order = append(order, next)
 	}
 	return order, nil
 }
 
-// givesWay picks the first ready task that prefers only tasks which wait for it.
-func givesWay(tasks []Task, done []bool, ready []int) int {
-	waiting := make([][]int, len(tasks))
+// nextTask picks the task to run next. ok is false if each one left needs another that is left.
+func nextTask(tasks []Task, done []bool) (next int, ok bool) {
+	pending := func(i int) bool { return !done[i] }
+	var ready []int // tasks whose Needs are done, but not their Prefers
+	for i, t := range tasks {
+		if done[i] || slices.ContainsFunc(t.Needs, pending) {
+			continue
+		}
+		if !slices.ContainsFunc(t.Prefers, pending) {
+			return i, true
+		}
+		ready = append(ready, i)
+	}
+	if len(ready) == 0 {
+		return 0, false
+	}
+	return overrulePreference(tasks, done, ready), true
+}
+
+// overrulePreference picks a task to run although it prefers to follow others. That is the
+// first whose wish cannot be met anyway, because all of those others wait for it in turn.
+func overrulePreference(tasks []Task, done []bool, ready []int) int {
+	followers := make([][]int, len(tasks)) // for each task, those that need or prefer it
 	for i, t := range tasks {
 		for _, before := range slices.Concat(t.Needs, t.Prefers) {
-			waiting[before] = append(waiting[before], i)
+			followers[before] = append(followers[before], i)
 		}
 	}
 	for _, task := range ready {
-		seen := slices.Clone(done)
-		for queue := []int{task}; len(queue) > 0; queue = queue[1:] {
-			for _, after := range waiting[queue[0]] {
-				if !seen[after] {
-					seen[after], queue = true, append(queue, after)
-				}
-			}
-		}
-		if !slices.ContainsFunc(tasks[task].Prefers, func(i int) bool { return !seen[i] }) {
+		settled := doneOrWaitingFor(task, followers, done)
+		couldRunFirst := func(i int) bool { return !settled[i] }
+		if !slices.ContainsFunc(tasks[task].Prefers, couldRunFirst) {
 			return task
 		}
 	}
-	return ready[0] // a cycle of Needs lies ahead
+	return ready[0] // a cycle of Needs lies ahead, and Order will refuse it
 }
 
-// cycle names a cycle among tasks that all need another.
-func cycle(tasks []Task, done []bool) error {
-	walk := []int{slices.Index(done, false)}
-	for {
-		needs := tasks[walk[len(walk)-1]].Needs
-		next := needs[slices.IndexFunc(needs, func(i int) bool { return !done[i] })]
-		if start := slices.Index(walk, next); start >= 0 {
-			var names []string
-			for _, i := range append(walk[start:], next) {
-				names = append(names, tasks[i].Name)
+// doneOrWaitingFor marks the tasks that are done, and those that wait for a task, directly or not.
+func doneOrWaitingFor(task int, followers [][]int, done []bool) []bool {
+	marked := slices.Clone(done)
+	queue := []int{task}
+	for len(queue) > 0 {
+		first := queue[0]
+		queue = queue[1:]
+		for _, follower := range followers[first] {
+			if !marked[follower] {
+				marked[follower] = true
+				queue = append(queue, follower)
 			}
-			return fmt.Errorf("the manifest's dependencies form a cycle: %s; take one of them out", strings.Join(names, " needs "))
 		}
-		walk = append(walk, next)
 	}
+	return marked
+}
+
+// cycleError names a cycle. Each task that is left needs another, so a walk along Needs
+// must come back to a task that it has passed.
+func cycleError(tasks []Task, done []bool) error {
+	pending := func(i int) bool { return !done[i] }
+	var walk []int
+	current := slices.Index(done, false)
+	for !slices.Contains(walk, current) {
+		walk = append(walk, current)
+		needs := tasks[current].Needs
+		current = needs[slices.IndexFunc(needs, pending)]
+	}
+	var names []string
+	for _, i := range walk[slices.Index(walk, current):] {
+		names = append(names, tasks[i].Name)
+	}
+	names = append(names, tasks[current].Name)
+	return fmt.Errorf("the manifest's dependencies form a cycle: %s; take one of them out", strings.Join(names, " needs "))
 }

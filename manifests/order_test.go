@@ -28,8 +28,10 @@ func TestOrder(t *testing.T) {
 		}
 	}
 	for want, tasks := range map[string][]Task{
-		"cycle: a needs a;":         {{Name: "a", Needs: []int{0}}},
-		"cycle: b needs c needs b;": {{Name: "a", Needs: []int{1}}, {Name: "b", Needs: []int{2}}, {Name: "c", Needs: []int{1}}, {Prefers: []int{1}}},
+		"cycle: a needs a;": {{Name: "a", Needs: []int{0}}},
+		"cycle: b needs c needs b;": {
+			{Name: "a", Needs: []int{1}}, {Name: "b", Needs: []int{2}}, {Name: "c", Needs: []int{1}}, {Prefers: []int{1}},
+		},
 	} {
 		_, err := Order(tasks)
 		refused(t, "a cycle", err, want)

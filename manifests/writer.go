@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 	"time"
 
@@ -29,23 +28,28 @@ func NewWriter(to io.Writer, storeID, batchID string, files []File) (*Writer, er
 	m := manifest{storeID: storeID, batchID: batchID}
 	for _, f := range files {
 		if f.Name != Listable(f.Name) {
-			return nil, fmt.Errorf("a manifest cannot list %q; rename it without brackets, commas, semicolons, quotes or outer spaces", f.Name)
+			return nil, fmt.Errorf("a manifest cannot list %q; "+
+				"rename it without brackets, commas, semicolons, quotes or outer spaces", f.Name)
 		}
 		m.files = append(m.files, fileLine{name: f.Name, after: f.After})
 	}
-	if _, err := parseManifest(string(m.format())); err != nil {
+	text := m.format()
+	// Reading it back refuses a store or batch that dimp would not accept.
+	if _, err := parseManifest(string(text)); err != nil {
 		return nil, err
 	}
 	w := &Writer{zip.NewWriter(to)}
 	content, err := w.Create("META-INF/MANIFEST.MF")
-	if err == nil {
-		_, err = content.Write(m.format())
+	if err != nil {
+		return w, err
 	}
+	_, err = content.Write(text)
 	return w, err
 }
 
 // Create starts an entry, and ends the one before.
 func (w *Writer) Create(name string) (io.Writer, error) {
+	// A fixed time, so that the same content gives the same bytes.
 	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)}
 	header.SetMode(0o600)
 	return w.archive.CreateHeader(header)
@@ -57,11 +61,7 @@ func (w *Writer) Copy(ctx context.Context, b *Bundle) error {
 		if isManifest(e.name) {
 			continue
 		}
-		content, err := w.Create(e.name)
-		if err == nil {
-			err = copyEntry(ctx, content, e)
-		}
-		if err != nil {
+		if err := w.addEntry(ctx, e); err != nil {
 			return fmt.Errorf("pack %s: %w", e.name, err)
 		}
 	}
@@ -74,6 +74,10 @@ func (w *Writer) Add(ctx context.Context, b *Bundle, name string) error {
 	if !ok {
 		return ErrNoEntry
 	}
+	return w.addEntry(ctx, e)
+}
+
+func (w *Writer) addEntry(ctx context.Context, e entry) error {
 	content, err := w.Create(e.name)
 	if err != nil {
 		return err
@@ -81,10 +85,11 @@ func (w *Writer) Add(ctx context.Context, b *Bundle, name string) error {
 	return copyEntry(ctx, content, e)
 }
 
-// Save writes the bundle as one file, which opens like it under the same name.
+// Save writes the bundle as one file: an archive or a single XML file as it is, and a folder as an
+// archive. Opened under the bundle's name, that file gives the same bundle.
 func (b *Bundle) Save(ctx context.Context, to io.Writer) error {
 	if b.archive != nil {
-		_, err := io.Copy(to, io.NewSectionReader(b.archive, 0, math.MaxInt64))
+		_, err := io.Copy(to, b.archiveBytes())
 		return err
 	}
 	if isXML(b.Name) && len(b.entries.all) == 1 {
@@ -92,7 +97,7 @@ func (b *Bundle) Save(ctx context.Context, to io.Writer) error {
 	}
 	w := &Writer{zip.NewWriter(to)}
 	for _, e := range b.entries.all {
-		if err := w.Add(ctx, b, e.name); err != nil {
+		if err := w.addEntry(ctx, e); err != nil {
 			return err
 		}
 	}

@@ -21,7 +21,10 @@ import (
 // named import types, in any letter case, or with none all of them. The bundle
 // is for options.StoreID, else for every store.
 func Export(ctx context.Context, url string, to io.Writer, types []string, options Options) error {
-	if err := cmp.Or(options.Check(), CheckTypes(types)); err != nil {
+	if err := options.Check(); err != nil {
+		return err
+	}
+	if err := CheckTypes(types); err != nil {
 		return err
 	}
 	options = options.withDefaults()
@@ -30,8 +33,15 @@ func Export(ctx context.Context, url string, to io.Writer, types []string, optio
 		return err
 	}
 	defer conn.Close(context.WithoutCancel(ctx))
-	feeds := slices.DeleteFunc(translators.Feeds(), func(f *translators.Feed) bool { return len(types) > 0 && !hasType(types, string(f.Type)) })
-	return snapshot.Read(ctx, conn, options.Limits.RecordSize, func(from *snapshot.Export) error { return export(ctx, from, to, feeds, options) })
+	var feeds []*translators.Feed
+	for _, feed := range translators.Feeds() {
+		if len(types) == 0 || hasType(types, string(feed.Type)) {
+			feeds = append(feeds, feed)
+		}
+	}
+	return dao.ReadSnapshot(ctx, conn, options.Limits.RecordSize, func(from *dao.Export) error {
+		return writeExport(ctx, from, to, feeds, options)
+	})
 }
 
 // CheckTypes reports a name that is not that of an import type, in any letter case.
@@ -48,90 +58,126 @@ func hasType(among []string, name string) bool {
 	return slices.ContainsFunc(among, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
+// exportFile is one XML file of an export.
 type exportFile struct {
 	snapshot.ExportFile
 	feed *translators.Feed
+	name string
 }
 
-// listExport returns the files to write, and their lines in the manifest.
-func listExport(ctx context.Context, from *snapshot.Export, feeds []*translators.Feed) (files []exportFile, lines []manifests.File, _ error) {
+// listExport returns the files to write. A type may need several: Item.xml, Item_2.xml and so on.
+func listExport(ctx context.Context, from *dao.Export, feeds []*translators.Feed) ([]exportFile, error) {
+	var files []exportFile
 	for _, feed := range feeds {
-		own, err := from.Files(ctx, feed.Type)
+		parts, err := from.Files(ctx, feed.Type)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		for n, f := range own {
-			line := manifests.File{Name: string(feed.Type) + ".xml"}
-			if n > 0 {
-				line.Name = fmt.Sprintf("%s_%d.xml", feed.Type, n+1)
+		for i, part := range parts {
+			name := string(feed.Type) + ".xml"
+			if i > 0 {
+				name = fmt.Sprintf("%s_%d.xml", feed.Type, i+1)
 			}
-			for i, earlier := range files {
-				if earlier.feed == feed || slices.Contains(feed.After, earlier.feed.Type) {
-					line.After = append(line.After, lines[i].Name)
-				}
-			}
-			files, lines = append(files, exportFile{f, feed}), append(lines, line)
+			files = append(files, exportFile{ExportFile: part, feed: feed, name: name})
 		}
 	}
-	return files, lines, nil
+	return files, nil
 }
 
-func export(ctx context.Context, from *snapshot.Export, to io.Writer, feeds []*translators.Feed, options Options) error {
-	files, lines, err := listExport(ctx, from, feeds)
+// exportManifest puts each file after the earlier ones of its type, and after those of
+// the types that it depends on.
+func exportManifest(files []exportFile) []manifests.File {
+	lines := make([]manifests.File, len(files))
+	for i, f := range files {
+		lines[i].Name = f.name
+		for _, earlier := range files[:i] {
+			if earlier.feed == f.feed || slices.Contains(f.feed.After, earlier.feed.Type) {
+				lines[i].After = append(lines[i].After, earlier.name)
+			}
+		}
+	}
+	return lines
+}
+
+// writeExport writes the manifest, then the XML files, then the pictures.
+func writeExport(ctx context.Context, from *dao.Export, to io.Writer, feeds []*translators.Feed, options Options) error {
+	files, err := listExport(ctx, from, feeds)
 	if err != nil {
 		return err
 	}
-	if len(files) == 0 {
+	if len(files) == 0 { // every type but Employee has a file even with no records
 		return errors.New("there are no employees to export, and an Employee file cannot be empty")
 	}
-	bundle, err := manifests.NewWriter(to, cmp.Or(options.StoreID, dto.AllStores), "1", lines)
+	archive, err := manifests.NewWriter(to, cmp.Or(options.StoreID, dto.AllStores), "1", exportManifest(files))
 	if err != nil {
 		return err
 	}
 	entries := imageEntries{}
-	setting := translators.Setting{TimeZone: options.TimeZone, Portable: true, ImageEntry: entries.of}
-	for i, f := range files {
-		content, err := bundle.Create(lines[i].Name)
+	setting := translators.Setting{TimeZone: options.TimeZone, Portable: true, ImageEntry: entries.nameFor}
+	for _, f := range files {
+		if err := f.writeXML(ctx, archive, setting); err != nil {
+			return err
+		}
+	}
+	if err := exportImages(ctx, from, archive, feeds, entries); err != nil {
+		return err
+	}
+	return archive.Close()
+}
+
+func (f exportFile) writeXML(ctx context.Context, archive *manifests.Writer, setting translators.Setting) error {
+	content, err := archive.Create(f.name)
+	if err != nil {
+		return err
+	}
+	w := f.feed.NewWriter(content, f.Header, setting)
+	if err := f.Records(ctx, w.Write); err != nil {
+		return err
+	}
+	return w.Close()
+}
+
+// exportImages writes each picture once, however many records name it.
+func exportImages(
+	ctx context.Context, from *dao.Export, archive *manifests.Writer, feeds []*translators.Feed, entries imageEntries,
+) error {
+	written := map[string]bool{}
+	write := func(image dto.Image, content []byte) error {
+		name := entries.nameFor(image)
+		if written[name] {
+			return nil
+		}
+		written[name] = true
+		entry, err := archive.Create(name)
 		if err != nil {
 			return err
 		}
-		w := f.feed.NewWriter(content, f.Header, setting)
-		if err := cmp.Or(f.Records(ctx, w.Write), w.Close()); err != nil {
-			return err
-		}
+		_, err = entry.Write(content)
+		return err
 	}
-	written := map[string]bool{}
 	for _, feed := range feeds {
-		if err := from.Images(ctx, feed.Type, func(image dto.Image, content []byte) error {
-			name := entries.of(image)
-			if written[name] {
-				return nil
-			}
-			written[name] = true
-			entry, err := bundle.Create(name)
-			if err == nil {
-				_, err = entry.Write(content)
-			}
-			return err
-		}); err != nil {
+		if err := from.Images(ctx, feed.Type, write); err != nil {
 			return err
 		}
 	}
-	return bundle.Close()
+	return nil
 }
 
-// imageEntries holds the picture that has each entry, by its name in lower case.
+// imageEntries records which picture has taken each name in the archive. Names are in lower case,
+// since some file systems ignore case.
 type imageEntries map[string]dto.Image
 
-// plainImageName is safe to unpack, and is taken for nothing but a picture.
+// plainImageName matches names that are safe to unpack, and cannot be mistaken for a feed or a
+// manifest.
 var plainImageName = regexp.MustCompile(`(?i)^([\pL\pN][\pL\pN_-]{0,60}/){0,4}[\pL\pN][\pL\pN_ .-]{0,100}\.(jpe?g|png|gif)$`)
 
-// of gives a picture its own name if that is plain and free, and else one that
-// is not plain, made of its digest.
-func (e imageEntries) of(image dto.Image) string {
+// nameFor returns a picture's name in the archive. That is its own name, if it is plain and no
+// other picture has taken it. Otherwise it is made of the digest, in a form that is never plain.
+func (e imageEntries) nameFor(image dto.Image) string {
 	name := image.FileName.Value
 	key := strings.ToLower(name)
-	if holder, taken := e[key]; plainImageName.MatchString(name) && (!taken || holder == image) {
+	holder, taken := e[key]
+	if plainImageName.MatchString(name) && (!taken || holder == image) {
 		e[key] = image
 		return name
 	}

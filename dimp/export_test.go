@@ -103,10 +103,11 @@ var publishedOrder = map[string]string{
 	"TaxImport":          "GEOCode GEOTaxJurisdiction TaxAuthority TaxableGroup TaxGroupRule",
 	"GEOCode":            "GeoCodeID TaxJurisdictionName",
 	"GEOTaxJurisdiction": "GeoCodeID PostalCode",
-	"TaxAuthority":       "TaxAuthorityID TaxAuthorityName RoundingCode RoundingDigitsQuantity AddressLine City State PostalCode CountryCode GeoCodeID JurisdictionTypeCode",
-	"TaxableGroup":       "TaxGroupID TaxGroupName TaxGroupDescription ReceiptPrintCode LocalizedTaxGroupNameDescription",
-	"TaxGroupRule": `TaxAuthorityID TaxGroupID TaxTypeID TaxTypeName TaxHolidayFlag TaxRuleName TaxRuleDescription CompoundRateSequenceNumber
-		TaxOnGrossAmountFlag CalculationMethodCode TaxRateRuleUsageCode InclusiveTaxFlag TaxRateRule`,
+	"TaxAuthority": "TaxAuthorityID TaxAuthorityName RoundingCode RoundingDigitsQuantity AddressLine City State " +
+		"PostalCode CountryCode GeoCodeID JurisdictionTypeCode",
+	"TaxableGroup": "TaxGroupID TaxGroupName TaxGroupDescription ReceiptPrintCode LocalizedTaxGroupNameDescription",
+	"TaxGroupRule": `TaxAuthorityID TaxGroupID TaxTypeID TaxTypeName TaxHolidayFlag TaxRuleName TaxRuleDescription
+		CompoundRateSequenceNumber TaxOnGrossAmountFlag CalculationMethodCode TaxRateRuleUsageCode InclusiveTaxFlag TaxRateRule`,
 	"TaxRateRule": `RateTypeCode TaxAmount TaxPercentageRate TaxAboveThresholdAmountFlag ThresholdAmount TaxRateEffectiveTimestamp
 		TaxRateExpirationTimestamp MinimumTaxableAmount MaximumTaxableAmount`,
 	"CurrencyImport": "Currency ExchangeRate",
@@ -115,9 +116,10 @@ var publishedOrder = map[string]string{
 	"StoreHierarchy":       "PreloadData HierarchyList",
 	"PreloadData": `POSDepartment MerchandiseGroup StoreRegion StoreDistrict RetailStore
 		Color Size Style UOM Manufacturer MerchandiseClassification Supplier Message`,
-	"Hierarchy":                "LocalizedName LevelList NodeList",
-	"Node":                     "LocalizedNameDescription RetailStoreId",
-	"POSDepartment":            "ChangeType POSDepartmentID ParentPOSDepartmentID LocalizedName DepartmentDefaultTaxGroup RetailStorePOSDepartment",
+	"Hierarchy": "LocalizedName LevelList NodeList",
+	"Node":      "LocalizedNameDescription RetailStoreId",
+	"POSDepartment": "ChangeType POSDepartmentID ParentPOSDepartmentID LocalizedName DepartmentDefaultTaxGroup " +
+		"RetailStorePOSDepartment",
 	"RetailStorePOSDepartment": "ChangeType RetailStoreId DefaultEntryCode EnabledFlag ListSortIndex",
 	"MerchandiseGroup":         "ChangeType ID Name MerchantID Description LocalizedNameDescription",
 	"StoreRegion":              "ChangeType RegionID RegionName LocalizedRegionName",
@@ -131,12 +133,14 @@ var publishedOrder = map[string]string{
 	"BusinessCustomer": "Address Telephone Email CustomerGroupID",
 	"Employee": `ChangeType EmployeeID EmployeeFirstName EmployeeLastName EmployeeMiddleName EmployeeFullName EmployeeRole PartyID Email
 		StatusCode Locale EmployeeAccess EmployeeType NumberDaysValid TempEmployeeExpirationDate EmployeeStoreOrHierarchyAssn`,
-	"EmployeeAccess":        "EmployeeLoginID AccessPassword WorkGroupID EmployeeAltID NewPasswordRequired PasswordCreationDate PasswordHistory",
+	"EmployeeAccess": "EmployeeLoginID AccessPassword WorkGroupID EmployeeAltID NewPasswordRequired " +
+		"PasswordCreationDate PasswordHistory",
 	"PasswordHistoryEntry":  "PasswordCreationDate AccessPassword",
 	"EmployeeHierarchyAssn": "NodeID NodeType StoreGroupFunctionID",
 
-	"ItemImport":      "PreloadData Item",
-	"Item":            "LocalizedNameDescription MerchandiseHierarchy RetailStoreItem DisplayMessage UINLabel Classification RelatedItemAssociation",
+	"ItemImport": "PreloadData Item",
+	"Item": "LocalizedNameDescription MerchandiseHierarchy RetailStoreItem DisplayMessage UINLabel " +
+		"Classification RelatedItemAssociation",
 	"RetailStoreItem": "RetailStoreID RegularPrice POSIdentity",
 
 	"PricingImport":  "PriceChange PricePromotion DiscountRule Clearance ClearanceReset",
@@ -190,10 +194,14 @@ func TestExport(t *testing.T) {
 		return all
 	}
 	pictured := func(id, name, content string) files {
-		return together(items(delta, fmt.Sprintf(`<Item ID=%q ImageFileName=%q/>`, id, name)), files{strings.TrimPrefix(name, "../"): content})
+		return together(items(delta, fmt.Sprintf(`<Item ID=%q ImageFileName=%q/>`, id, name)),
+			files{strings.TrimPrefix(name, "../"): content})
 	}
 	tree := func(group string) files {
-		return files{"Store.xml": fmt.Sprintf(`<StoreHierarchy FillType="FullIncremental" GroupType=%q><HierarchyList><Hierarchy FunctionID="1%[1]s"/></HierarchyList></StoreHierarchy>`, group)}
+		return files{
+			"Store.xml": fmt.Sprintf(`<StoreHierarchy FillType="FullIncremental" GroupType=%q><HierarchyList>`+
+				`<Hierarchy FunctionID="1%[1]s"/></HierarchyList></StoreHierarchy>`, group),
+		}
 	}
 	stock := items(fill, stocked("1", "9"))
 	sharedFrom, sharedTo := storetest.New(t), storetest.New(t)
@@ -207,24 +215,43 @@ func TestExport(t *testing.T) {
 	}{
 		{name: "every field", history: []files{storetest.EveryField()}, extra: "front.jpg"},
 		{name: "nothing", target: stock},
-		{name: "widest numbers", history: []files{items(fill, stocked("1", "-1234567890123"), stocked("2", "0.01"), `<Item ID="3" PackItemWeightCount="0.000012345"/>`)}},
+		{
+			name: "widest numbers", history: []files{
+				items(fill, stocked("1", "-1234567890123"), stocked("2", "0.01"), `<Item ID="3" PackItemWeightCount="0.000012345"/>`),
+			},
+		},
 		{name: "the last imported price change", history: []files{stock, pricing(delta, change(2, "3"), change(1, "4"))}},
 		{name: "a reset after a price change", history: []files{stock, pricing(delta, change(1, "3"), reset)}},
-		{name: "a price change after a reset", history: []files{stock, pricing(delta, change(2, "3"), reset, change(1, "4"))}, extra: "Pricing_2.xml"},
+		{
+			name:    "a price change after a reset",
+			history: []files{stock, pricing(delta, change(2, "3"), reset, change(1, "4"))}, extra: "Pricing_2.xml",
+		},
 		{name: "a withdrawn opening price", history: []files{stock, pricing(fill)}, own: "Withdrawn"},
-		{name: "stores that cancel alike", history: []files{stock, pricing(delta, fmt.Sprintf(sale, one, "7"), fmt.Sprintf(sale, one, "4241"), fmt.Sprintf(stop, `<CancelItem ID="1"/>`))}},
+		{
+			name: "stores that cancel alike", history: []files{
+				stock, pricing(delta, fmt.Sprintf(sale, one, "7"), fmt.Sprintf(sale, one, "4241"),
+					fmt.Sprintf(stop, `<CancelItem ID="1"/>`)),
+			},
+		},
 		{name: "stores that cancel differently", own: "StoreID", history: []files{
-			stock, pricing(delta, fmt.Sprintf(sale, one, "7"), fmt.Sprintf(stop, `<CancelItem ID="1"/>`)), pricing(delta, fmt.Sprintf(sale, one, "4241")),
+			stock, pricing(delta, fmt.Sprintf(sale, one, "7"), fmt.Sprintf(stop, `<CancelItem ID="1"/>`)),
+			pricing(delta, fmt.Sprintf(sale, one, "4241")),
 		}},
 		{name: "long lists", options: dimp.Options{Limits: dimp.Limits{RecordSize: 16 << 10}}, history: []files{
-			items(fill, `<Item ID="1"><RetailStoreItem>`+many(`<RetailStoreID>%d</RetailStoreID>`)+`</RetailStoreItem><RetailStoreItem>`+many(`<POSIdentity POSItemID="%d"/>`)+`</RetailStoreItem></Item>`),
-			pricing(fill, fmt.Sprintf(sale, many(`<Item ID="%d"><Price>2</Price></Item>`), "7"), fmt.Sprintf(stop, many(`<CancelItem ID="%d"/>`))),
+			items(fill, `<Item ID="1"><RetailStoreItem>`+many(`<RetailStoreID>%d</RetailStoreID>`)+
+				`</RetailStoreItem><RetailStoreItem>`+many(`<POSIdentity POSItemID="%d"/>`)+`</RetailStoreItem></Item>`),
+			pricing(fill, fmt.Sprintf(sale, many(`<Item ID="%d"><Price>2</Price></Item>`), "7"),
+				fmt.Sprintf(stop, many(`<CancelItem ID="%d"/>`))),
 		}},
 		{name: "images of one name, and of unsafe names", own: "ImageEntry", extra: "_images/4 _images/d _images/e a.jpg", history: []files{
-			pictured("1", "a.jpg", "1"), pictured("2", "a.jpg", "2"), pictured("3", "../b.jpg", "3"), pictured("4", "A.JPG", "5"), pictured("5", "a.jpg", "1"),
+			pictured("1", "a.jpg", "1"), pictured("2", "a.jpg", "2"), pictured("3", "../b.jpg", "3"),
+			pictured("4", "A.JPG", "5"), pictured("5", "a.jpg", "1"),
 		}},
 		{name: "group types", history: []files{tree("1"), tree("2"), tree("")}, extra: "Store_2.xml Store_3.xml"},
-		{name: "only pricing groups", history: []files{customers(fill, `<PricingGroup ID="7"/>`)}, target: customers(fill, `<Customer ChangeType="ADD" ID="1"/>`), extra: "Customer_2.xml"},
+		{
+			name: "only pricing groups", history: []files{customers(fill, `<PricingGroup ID="7"/>`)},
+			target: customers(fill, `<Customer ChangeType="ADD" ID="1"/>`), extra: "Customer_2.xml",
+		},
 		{name: "a language that no feed can name", options: dimp.Options{Locale: "da_DK"}, history: []files{stock}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -16,53 +16,77 @@ func TestFill(t *testing.T) {
 	var scenarios []scenario
 	for _, c := range []scenario{
 		{
-			name: "leaves only what it lists", bundle: items(fill, `<Item ID="1"><RetailStoreItem><RetailStoreID>2</RetailStoreID></RetailStoreItem></Item>`),
-			rows: rows{fields: "||t|f|0", texts: "", storeRows: "00002||", barcodes: "", classifications: "", "select count(*) from store.color": "0"},
+			name:   "leaves only what it lists",
+			bundle: items(fill, `<Item ID="1"><RetailStoreItem><RetailStoreID>2</RetailStoreID></RetailStoreItem></Item>`),
+			rows: rows{
+				fields: "||t|f|0", texts: "", storeRows: "00002||", barcodes: "", classifications: "",
+				"select count(*) from store.color": "0",
+			},
 		},
-		{name: "with no records empties the type", bundle: items(fill), files: "Item.xml processed 0/0/0/0", rows: rows{itemIDs: "", barcodes: ""}},
+		{
+			name: "with no records empties the type", bundle: items(fill), files: "Item.xml processed 0/0/0/0",
+			rows: rows{itemIDs: "", barcodes: ""},
+		},
 		{
 			name: "takes later fields, and adds children up",
-			bundle: items(fill, shirt, `<Item ID="2"/>`, `<Item ChangeType="UPD" ID="1" ItemCost="5"><ShortName Language="de">Hemd</ShortName>`+
-				`<RetailStoreItem><RetailStoreID>1</RetailStoreID><POSIdentity POSItemID="C"/></RetailStoreItem></Item>`, `<Item ChangeType="DEL" ID="2"/>`),
+			bundle: items(fill, shirt, `<Item ID="2"/>`,
+				`<Item ChangeType="UPD" ID="1" ItemCost="5"><ShortName Language="de">Hemd</ShortName>`+
+					`<RetailStoreItem><RetailStoreID>1</RetailStoreID><POSIdentity POSItemID="C"/></RetailStoreItem></Item>`,
+				`<Item ChangeType="DEL" ID="2"/>`),
 			files: "Item.xml processed 4/0/0/0",
-			rows:  rows{fields: "5.00|RED|f|t|1", texts: "de|Hemd| en|Shirt|Cotton fr|Chemise|", barcodes: "00001|A 00001|B 00001|C 00002|A 00002|B"},
+			rows: rows{
+				fields: "5.00|RED|f|t|1", texts: "de|Hemd| en|Shirt|Cotton fr|Chemise|",
+				barcodes: "00001|A 00001|B 00001|C 00002|A 00002|B",
+			},
 		},
 		{
-			name: "forgets what came before a DEL", bundle: items(fill, shirt, `<Item ChangeType="DEL" ID="1"/>`, `<Item ChangeType="UPD" ID="1" ItemCost="5"/>`),
-			rows: rows{fields: "5.00||t|f|0", texts: "", storeRows: "", barcodes: ""},
+			name:   "forgets what came before a DEL",
+			bundle: items(fill, shirt, `<Item ChangeType="DEL" ID="1"/>`, `<Item ChangeType="UPD" ID="1" ItemCost="5"/>`),
+			rows:   rows{fields: "5.00||t|f|0", texts: "", storeRows: "", barcodes: ""},
 		},
 		{
 			name: "joins the files of a type, and runs before its other files",
 			bundle: together(named("Item1.xml", items(delta, `<Item ChangeType="UPD" ID="3" ItemCost="9"/>`)),
 				named("Item2.xml", items(fill, `<Item ID="1" ItemCost="1"/>`, `<Item ID="2" ItemCost="1"/>`)),
 				named("Item3.xml", items(fill, `<Item ID="2" ItemCost="2"/>`, `<Item ID="3"/>`))),
-			files: "Item2.xml processed 2/0/0/0, Item3.xml processed 2/0/0/0, Item1.xml processed 1/0/0/0", rows: rows{costs: "1|1.00 2|2.00 3|9.00"},
+			files: "Item2.xml processed 2/0/0/0, Item3.xml processed 2/0/0/0, Item1.xml processed 1/0/0/0",
+			rows:  rows{costs: "1|1.00 2|2.00 3|9.00"},
 		},
 	} {
 		// Empty tables are written directly, and others through a stage.
 		for tables, before := range map[string][]files{"empty": nil, "full": {items(fill, green, shirt, stocked("9", "1"))}} {
 			for _, size := range []int{1, 1000} {
 				variant := c
-				variant.name, variant.before, variant.options.BatchSize = fmt.Sprintf("%s/%s tables/batches of %d", c.name, tables, size), before, size
+				variant.name = fmt.Sprintf("%s/%s tables/batches of %d", c.name, tables, size)
+				variant.before = before
+				variant.options.BatchSize = size
 				scenarios = append(scenarios, variant)
 			}
 		}
 	}
 	const (
-		people = "select (select count(*) from store.customer), (select count(*) from store.customer_group), string_agg(pricing_group_id::text, ',') from store.pricing_group"
+		people = "select (select count(*) from store.customer), (select count(*) from store.customer_group), " +
+			"string_agg(pricing_group_id::text, ',') from store.pricing_group"
 		person = `<Customer ChangeType="ADD" ID="C1" FirstName="Test" LastName="Customer"/>`
 		group  = `<PricingGroup ID="8"><LocalizedName Name="Trade"/></PricingGroup>`
 	)
 	withPeople := []files{{"Customer.xml": storetest.EveryField()["Customer.xml"]}}
 	play(t, append(scenarios,
-		scenario{name: "of pricing groups replaces only those", before: withPeople, bundle: customers(fill, group), rows: rows{people: "2|1|8"}},
-		scenario{name: "of customers replaces the whole type", before: withPeople, bundle: customers(fill, group, person), rows: rows{people: "1|0|8"}},
-		scenario{name: "of Pricing only adds pricing groups", before: withPeople, bundle: pricing(fill, strings.Replace(group, "8", "10", 1)), rows: rows{
-			"select pricing_group_id from store.pricing_group order by 1": "7 9 10",
-		}},
+		scenario{
+			name: "of pricing groups replaces only those", before: withPeople, bundle: customers(fill, group), rows: rows{people: "2|1|8"},
+		},
+		scenario{
+			name: "of customers replaces the whole type", before: withPeople, bundle: customers(fill, group, person),
+			rows: rows{people: "1|0|8"},
+		},
+		scenario{name: "of Pricing only adds pricing groups", before: withPeople,
+			bundle: pricing(fill, strings.Replace(group, "8", "10", 1)), rows: rows{
+				"select pricing_group_id from store.pricing_group order by 1": "7 9 10",
+			}},
 		scenario{
 			name: "writes no row that ends as it was", before: withShirt, options: dimp.Options{BatchSize: 1}, unchanged: true,
-			bundle: items(fill, `<Item ID="1" ItemCost="99"/>`, stocked("2", "1"), `<Item ChangeType="DEL" ID="1"/>`, shirt, `<Item ChangeType="DEL" ID="2"/>`),
+			bundle: items(fill, `<Item ID="1" ItemCost="99"/>`, stocked("2", "1"), `<Item ChangeType="DEL" ID="1"/>`,
+				shirt, `<Item ChangeType="DEL" ID="2"/>`),
 		},
 		scenario{
 			name: "counts no head of a hierarchy", bundle: files{"Merchandise.xml": storetest.EveryField()["Merchandise.xml"]},
@@ -81,7 +105,10 @@ func TestFillWithAnErrorChangesNothing(t *testing.T) {
 			name: "bad records", bundle: items(fill, good[0], good[1], badItem, good[2], good[3], badItem),
 			files: "Item.xml failed 0/0/2/4", says: []string{"Item.xml:4 [bad]", "Item.xml:7 [bad]"},
 		},
-		{name: "broken XML", bundle: items(fill, good[0], good[1], good[2], "<Item"), files: "Item.xml failed 0/0/0/3", says: []string{"error Item.xml"}},
+		{
+			name: "broken XML", bundle: items(fill, good[0], good[1], good[2], "<Item"),
+			files: "Item.xml failed 0/0/0/3", says: []string{"error Item.xml"},
+		},
 		{
 			name: "a bad second file", bundle: together(first, named("Item2.xml", items(fill, badItem))),
 			files: "Item1.xml failed 0/0/0/4, Item2.xml failed 0/0/1/0", says: []string{"one Kill And Fill with Item2.xml"},
@@ -91,15 +118,17 @@ func TestFillWithAnErrorChangesNothing(t *testing.T) {
 			files: "Item1.xml failed 0/0/0/4, Item2.xml failed 0/0/0/0", says: []string{"the file is empty"},
 		},
 		{
-			name: "a warning under Strict", options: dimp.Options{Strict: true}, bundle: items(fill, good[0], good[1], `<Item ChangeType="DEL" ID="7"/>`),
-			files: "Item.xml failed 0/0/1/2", says: []string{"error Item.xml:4 [7] DEL of an unknown item"},
+			name: "a warning under Strict", options: dimp.Options{Strict: true},
+			bundle: items(fill, good[0], good[1], `<Item ChangeType="DEL" ID="7"/>`),
+			files:  "Item.xml failed 0/0/1/2", says: []string{"error Item.xml:4 [7] DEL of an unknown item"},
 		},
 		{
 			name: "a retailer's check", sql: "alter table store.barcode add constraint no_threes check (item_id <> '3')",
 			bundle: items(fill, good...), files: "Item.xml failed 0/0/1/3", says: []string{"error Item.xml:4 [3]", "no_threes"},
 		},
 		{
-			name: "a retailer's deferred foreign key", bundle: items(fill, good...), files: "Item.xml failed 0/0/1/3", says: []string{"error Item.xml:5 [4]", "listed"},
+			name: "a retailer's deferred foreign key", bundle: items(fill, good...), files: "Item.xml failed 0/0/1/3",
+			says: []string{"error Item.xml:5 [4]", "listed"},
 			sql: `create table range (id text collate "C" primary key); insert into range values (1), (2), (3);
 				alter table store.item add constraint listed foreign key (item_id) references range initially deferred not valid`,
 		},
@@ -131,7 +160,8 @@ func TestFillSuitsForeignKeys(t *testing.T) {
 type gate struct{ s *storetest.Store }
 
 func newGate(s *storetest.Store, table string) gate {
-	s.Exec(`create function gate() returns trigger language plpgsql as $$ begin perform pg_advisory_xact_lock_shared(7); return null; end $$;
+	s.Exec(`create function gate() returns trigger language plpgsql
+			as $$ begin perform pg_advisory_xact_lock_shared(7); return null; end $$;
 		create trigger gate after insert on ` + table + ` execute function gate();
 		select pg_advisory_lock(7)`)
 	return gate{s}

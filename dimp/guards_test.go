@@ -37,36 +37,46 @@ func repriced(from, to int, start, price string) []string {
 func TestGuards(t *testing.T) {
 	t.Parallel()
 	s := guarded(t)
-	offSale := each(1, 10, `<Item ChangeType="UPD" ID="%d" AuthorizedForSale="false"><RetailStoreItem><RegularPrice>0</RegularPrice></RetailStoreItem></Item>`)
+	offSale := each(1, 10, `<Item ChangeType="UPD" ID="%d" AuthorizedForSale="false"><RetailStoreItem>`+
+		`<RegularPrice>0</RegularPrice></RetailStoreItem></Item>`)
 	for name, c := range map[string]struct {
 		bundle files
 		held   string
 		guards func(*dimp.Guards)
 	}{
-		"an empty fill":                {items(fill), "would empty Item, removing 200 of 200", nil},
-		"a fill of colours only":       {items(fill, `<PreloadData><Color Code="RED"/></PreloadData>`), "would empty Item", nil},
-		"a fill that drops a quarter":  {items(fill, catalogue(51, 200, "10")...), "", nil},
-		"a fill that drops one more":   {items(fill, catalogue(52, 200, "10")...), "remove 51 of 200 Item records", nil},
-		"deleting a quarter":           {items(delta, each(1, 50, deletion)...), "", nil},
-		"deleting far more":            {items(delta, each(1, 180, deletion)...), "remove 180 of 200", nil},
-		"deleting and adding again":    {items(full, slices.Concat(each(1, 200, deletion), catalogue(1, 200, "11"))...), "", nil},
-		"under the least count":        {items(delta, each(1, 19, deletion)...), "", func(g *dimp.Guards) { g.RemovedPercent = 0 }},
-		"four prices of zero":          {items(delta, catalogue(1, 4, "0")...), "", nil},
-		"five prices of zero":          {items(delta, catalogue(1, 5, "0")...), "leave 5 of 200 priced items", nil},
-		"over the most, at any share":  {items(delta, catalogue(1, 101, "0")...), "leave 101 of 200", func(g *dimp.Guards) { g.UnpricedPercent = 100 }},
-		"new items with no price":      {items(delta, each(201, 300, `<Item ID="%d"/>`)...), "", nil},
-		"a fill that lost its prices":  {items(fill, each(1, 200, `<Item ID="%d"><RetailStoreItem/></Item>`)...), "leave 200 of 200", nil},
-		"a fill that lost its stores":  {items(fill, each(1, 200, `<Item ID="%d"/>`)...), "leave 200 of 200", nil},
-		"zero, but taken off sale":     {items(delta, append(offSale, `<Item ChangeType="UPD" ID="11" AuthorizedForSale="true"/>`)...), "", nil},
-		"a Pricing fill of a few":      {pricing(fill, repriced(1, 30, "2020-01-01", "9")...), "leave 170 of 200", nil},
-		"a Pricing fill of all":        {pricing(fill, repriced(1, 200, "2020-01-01", "9")...), "", nil},
-		"a tenth five times dearer":    {items(delta, catalogue(1, 20, "50")...), "", nil},
-		"one more five times dearer":   {items(delta, catalogue(1, 21, "50")...), "move 21 of 200 prices by a factor of 5 or more, such as item 1 from 10.00 to 50.00", nil},
-		"five times cheaper":           {items(full, catalogue(1, 21, "2")...), "move 21 of 200", nil},
-		"not quite five times":         {items(delta, catalogue(1, 200, "49.99")...), "", nil},
-		"in cents, from a later day":   {pricing(delta, repriced(1, 40, "2999-01-01", "1000")...), "move 40 of 200", nil},
-		"zero, from a later day":       {pricing(full, repriced(1, 5, "2999-01-01", "0")...), "leave 5 of 200", nil},
-		"steep in two smaller steps":   {items(delta, slices.Concat(catalogue(1, 21, "30"), catalogue(1, 21, "90"))...), "move 21 of 200", nil},
+		"an empty fill":               {items(fill), "would empty Item, removing 200 of 200", nil},
+		"a fill of colours only":      {items(fill, `<PreloadData><Color Code="RED"/></PreloadData>`), "would empty Item", nil},
+		"a fill that drops a quarter": {items(fill, catalogue(51, 200, "10")...), "", nil},
+		"a fill that drops one more":  {items(fill, catalogue(52, 200, "10")...), "remove 51 of 200 Item records", nil},
+		"deleting a quarter":          {items(delta, each(1, 50, deletion)...), "", nil},
+		"deleting far more":           {items(delta, each(1, 180, deletion)...), "remove 180 of 200", nil},
+		"deleting and adding again":   {items(full, slices.Concat(each(1, 200, deletion), catalogue(1, 200, "11"))...), "", nil},
+		"under the least count":       {items(delta, each(1, 19, deletion)...), "", func(g *dimp.Guards) { g.RemovedPercent = 0 }},
+		"four prices of zero":         {items(delta, catalogue(1, 4, "0")...), "", nil},
+		"five prices of zero":         {items(delta, catalogue(1, 5, "0")...), "leave 5 of 200 priced items", nil},
+		"over the most, at any share": {
+			items(delta, catalogue(1, 101, "0")...), "leave 101 of 200", func(g *dimp.Guards) { g.UnpricedPercent = 100 },
+		},
+		"new items with no price":     {items(delta, each(201, 300, `<Item ID="%d"/>`)...), "", nil},
+		"a fill that lost its prices": {items(fill, each(1, 200, `<Item ID="%d"><RetailStoreItem/></Item>`)...), "leave 200 of 200", nil},
+		"a fill that lost its stores": {items(fill, each(1, 200, `<Item ID="%d"/>`)...), "leave 200 of 200", nil},
+		"zero, but taken off sale": {
+			items(delta, append(offSale, `<Item ChangeType="UPD" ID="11" AuthorizedForSale="true"/>`)...), "", nil,
+		},
+		"a Pricing fill of a few":   {pricing(fill, repriced(1, 30, "2020-01-01", "9")...), "leave 170 of 200", nil},
+		"a Pricing fill of all":     {pricing(fill, repriced(1, 200, "2020-01-01", "9")...), "", nil},
+		"a tenth five times dearer": {items(delta, catalogue(1, 20, "50")...), "", nil},
+		"one more five times dearer": {
+			items(delta, catalogue(1, 21, "50")...),
+			"move 21 of 200 prices by a factor of 5 or more, such as item 1 from 10.00 to 50.00", nil,
+		},
+		"five times cheaper":         {items(full, catalogue(1, 21, "2")...), "move 21 of 200", nil},
+		"not quite five times":       {items(delta, catalogue(1, 200, "49.99")...), "", nil},
+		"in cents, from a later day": {pricing(delta, repriced(1, 40, "2999-01-01", "1000")...), "move 40 of 200", nil},
+		"zero, from a later day":     {pricing(full, repriced(1, 5, "2999-01-01", "0")...), "leave 5 of 200", nil},
+		"steep in two smaller steps": {
+			items(delta, slices.Concat(catalogue(1, 21, "30"), catalogue(1, 21, "90"))...), "move 21 of 200", nil,
+		},
 		"with the empty guard relaxed": {items(fill), "", func(g *dimp.Guards) { g.Empty, g.RemovedPercent = false, 100 }},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -115,7 +125,8 @@ func TestApproveAndDiscard(t *testing.T) {
 		storetest.WriteFolder(folder, shrunk)
 		s.Options.StoreID = "4241"
 		result := s.Try(folder)
-		expectFiles(t, result, "Customer.xml processed 1/0/0/0, Item.xml held 0/0/0/10, Item_more.xml held 0/0/0/1, Pricing.xml held 0/0/0/1")
+		expectFiles(t, result,
+			"Customer.xml processed 1/0/0/0, Item.xml held 0/0/0/10, Item_more.xml held 0/0/0/1, Pricing.xml held 0/0/0/1")
 		if err := os.RemoveAll(folder); err != nil {
 			t.Fatal(err)
 		}
@@ -137,7 +148,8 @@ func TestApproveAndDiscard(t *testing.T) {
 		if err != nil || result.ID != id || result.Bundle != "night" {
 			t.Fatalf("%+v, %v", result, err)
 		}
-		expectFiles(t, result, "Customer.xml processed 1/0/0/0, Item.xml processed 10/0/0/0, Item_more.xml processed 1/0/0/0, Pricing.xml processed 1/0/0/0")
+		expectFiles(t, result,
+			"Customer.xml processed 1/0/0/0, Item.xml processed 10/0/0/0, Item_more.xml processed 1/0/0/0, Pricing.xml processed 1/0/0/0")
 		s.Expect("select store_id, starts_at from store.price_event", "04241|2026-06-01 00:00:00-05")
 		released(t, s)
 		_, err = dimp.Approve(t.Context(), s.URL, id, s.Options)

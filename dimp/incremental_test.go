@@ -11,7 +11,8 @@ import (
 
 const (
 	shirt = `<Item ID="1" ItemCost="4" Color="RED" Taxable="false" WillCall="true" KitSetCode="1">` +
-		`<LocalizedNameDescription Language="en" Name="Shirt" Description="Cotton"/><LocalizedNameDescription Language="fr" Name="Chemise"/>` +
+		`<LocalizedNameDescription Language="en" Name="Shirt" Description="Cotton"/>` +
+		`<LocalizedNameDescription Language="fr" Name="Chemise"/>` +
 		`<RetailStoreItem VatCode="S"><RetailStoreID>1</RetailStoreID><RetailStoreID>2</RetailStoreID><RegularPrice>10</RegularPrice>` +
 		`<POSIdentity POSItemID="A"/><POSIdentity POSItemID="B"/></RetailStoreItem>` +
 		`<DisplayMessage><ItemMsgAscn ID="1" MessageType="Screen" TransactionType="Sale"/></DisplayMessage>` +
@@ -34,8 +35,14 @@ func TestOmittedFields(t *testing.T) {
 	t.Parallel()
 	storeRow := updated(`<RetailStoreItem><RetailStoreID>1</RetailStoreID></RetailStoreItem>`)
 	play(t, []scenario{
-		{name: "Full takes the default, else null or false", before: withShirt, bundle: items(full, updated("")), rows: rows{fields: "||t|f|0"}},
-		{name: "Full keeps the opening price", before: withShirt, bundle: items(full, storeRow), rows: rows{storeRows: "00001||10.00 00002|S|10.00"}},
+		{
+			name: "Full takes the default, else null or false", before: withShirt, bundle: items(full, updated("")),
+			rows: rows{fields: "||t|f|0"},
+		},
+		{
+			name: "Full keeps the opening price", before: withShirt, bundle: items(full, storeRow),
+			rows: rows{storeRows: "00001||10.00 00002|S|10.00"},
+		},
 		{name: "Delta keeps all", before: withShirt, bundle: items(delta, storeRow), files: "Item.xml processed 1/0/0/0", unchanged: true},
 		{
 			name: "Delta stores 0 and false", before: withShirt,
@@ -43,7 +50,8 @@ func TestOmittedFields(t *testing.T) {
 		},
 		{
 			name: "Delta clears what is sent empty", before: withShirt,
-			bundle: items(delta, `<Item ChangeType="UPD" ID="1" ItemCost="" Color="" WillCall="" KitSetCode=""/>`), rows: rows{fields: "||f||"},
+			bundle: items(delta, `<Item ChangeType="UPD" ID="1" ItemCost="" Color="" WillCall="" KitSetCode=""/>`),
+			rows:   rows{fields: "||f||"},
 		},
 		{name: "Delta creates with the defaults", bundle: items(delta, `<Item ID="1"/>`), rows: rows{fields: "||t|f|0"}},
 	})
@@ -63,34 +71,54 @@ func TestChildren(t *testing.T) {
 		return `<Customer ChangeType="` + change + `" ID="C1" FirstName="Test" LastName="Customer">` + content + `</Customer>`
 	}
 	rule := func(change, content string) string {
-		return `<DiscountRule><PricingRule ChangeType="` + change + `" ID="1" StartDateTime="2026-06-01T00:00:00" Type="BuyNofXgetYatZ%off"/>` + content + `</DiscountRule>`
+		return `<DiscountRule><PricingRule ChangeType="` + change +
+			`" ID="1" StartDateTime="2026-06-01T00:00:00" Type="BuyNofXgetYatZ%off"/>` + content + `</DiscountRule>`
 	}
-	withRule := []files{pricing(full, rule("ADD", `<Sources><Source ID="A"/><Source ID="B"/></Sources><Targets><DiscountPercent>5</DiscountPercent><Target ID="T"/></Targets>`))}
-	const ruleLists = "select source_id from store.discount_rule_source union all select target_id from store.discount_rule_target order by 1"
+	withRule := []files{
+		pricing(full, rule("ADD",
+			`<Sources><Source ID="A"/><Source ID="B"/></Sources><Targets><DiscountPercent>5</DiscountPercent><Target ID="T"/></Targets>`)),
+	}
+	const ruleLists = "select source_id from store.discount_rule_source " +
+		"union all select target_id from store.discount_rule_target order by 1"
 
 	scenarios := []scenario{
-		{name: "Full replaces texts and messages", before: withShirt, bundle: items(full, updated(german)), rows: rows{texts: "de|Hemd| fr|Blouse|", messageLinks: ""}},
+		{
+			name: "Full replaces texts and messages", before: withShirt, bundle: items(full, updated(german)),
+			rows: rows{texts: "de|Hemd| fr|Blouse|", messageLinks: ""},
+		},
 		{
 			name: "Delta replaces a text per locale", before: withShirt, bundle: items(delta, updated(german)),
 			rows: rows{texts: "de|Hemd| en|Shirt|Cotton fr|Blouse|", messageLinks: "1"},
 		},
 		{name: "Delta replaces a list that is sent", before: withShirt, bundle: items(delta, updated(link)), rows: rows{messageLinks: "2"}},
-		{name: "Delta empties a list that is sent empty", before: withShirt, bundle: items(delta, updated("<DisplayMessage/>")), rows: rows{messageLinks: ""}},
-		{name: "Full replaces sources and targets", before: withRule, bundle: pricing(full, rule("UPD", `<Sources><Source ID="C"/></Sources>`)), rows: rows{ruleLists: "C"}},
-		{name: "Delta keeps unsent targets", before: withRule, bundle: pricing(delta, rule("UPD", `<Sources><Source ID="C"/></Sources>`)), rows: rows{ruleLists: "C T"}},
+		{
+			name: "Delta empties a list that is sent empty", before: withShirt,
+			bundle: items(delta, updated("<DisplayMessage/>")), rows: rows{messageLinks: ""},
+		},
+		{
+			name: "Full replaces sources and targets", before: withRule,
+			bundle: pricing(full, rule("UPD", `<Sources><Source ID="C"/></Sources>`)), rows: rows{ruleLists: "C"},
+		},
+		{
+			name: "Delta keeps unsent targets", before: withRule,
+			bundle: pricing(delta, rule("UPD", `<Sources><Source ID="C"/></Sources>`)), rows: rows{ruleLists: "C T"},
+		},
 	}
 	for _, method := range []string{full, delta} {
 		scenarios = append(scenarios, scenario{
 			name: method + " touches listed store rows and barcodes only", before: withShirt,
-			bundle: items(method, updated(`<RetailStoreItem><RetailStoreID>1</RetailStoreID><POSIdentity POSItemID="C"/><POSIdentity ChangeType="DEL" POSItemID="A"/></RetailStoreItem>`)),
-			rows:   rows{barcodes: "00001|B 00001|C 00002|A 00002|B", classifications: "OLD STAYS"},
+			bundle: items(method, updated(`<RetailStoreItem><RetailStoreID>1</RetailStoreID><POSIdentity POSItemID="C"/>`+
+				`<POSIdentity ChangeType="DEL" POSItemID="A"/></RetailStoreItem>`)),
+			rows: rows{barcodes: "00001|B 00001|C 00002|A 00002|B", classifications: "OLD STAYS"},
 		}, scenario{
 			name: method + " deletes a store row with its barcodes", before: withShirt,
 			bundle: items(method, updated(`<RetailStoreItem ChangeType="DEL"><RetailStoreID>1</RetailStoreID></RetailStoreItem>`)),
 			rows:   rows{storeRows: "00002|S|10.00", barcodes: "00002|A 00002|B"},
 		}, scenario{
-			name:   method + " touches listed addresses only",
-			before: []files{customers(full, customer("ADD", in(`Type="Home"`, "Austin")+in(`Type="Work"`, "Waco")+in(`Type="Other"`, "Plano")))},
+			name: method + " touches listed addresses only",
+			before: []files{
+				customers(full, customer("ADD", in(`Type="Home"`, "Austin")+in(`Type="Work"`, "Waco")+in(`Type="Other"`, "Plano"))),
+			},
 			bundle: customers(method, customer("UPD", in(`Type="Home"`, "Dallas")+in(`ChangeType="DEL" Type="Other"`, "Plano"))),
 			rows:   rows{"select address_type, city from store.customer_address order by 1": "Home|Dallas Work|Waco"},
 		}, scenario{
@@ -102,10 +130,12 @@ func TestChildren(t *testing.T) {
 	play(t, scenarios)
 }
 
-const taxGroup = `<TaxableGroup><TaxGroupID>100</TaxGroupID><TaxGroupName>General</TaxGroupName><TaxGroupDescription>Goods</TaxGroupDescription></TaxableGroup>`
+const taxGroup = `<TaxableGroup><TaxGroupID>100</TaxGroupID><TaxGroupName>General</TaxGroupName>` +
+	`<TaxGroupDescription>Goods</TaxGroupDescription></TaxableGroup>`
 
 func taxRule(rates ...string) string {
-	rule := `<TaxGroupRule><TaxAuthorityID>1</TaxAuthorityID><TaxGroupID>100</TaxGroupID><TaxTypeID>1</TaxTypeID><TaxTypeName>Sales</TaxTypeName>` +
+	rule := `<TaxGroupRule><TaxAuthorityID>1</TaxAuthorityID><TaxGroupID>100</TaxGroupID><TaxTypeID>1</TaxTypeID>` +
+		`<TaxTypeName>Sales</TaxTypeName>` +
 		`<TaxHolidayFlag>false</TaxHolidayFlag><TaxRuleName>Standard</TaxRuleName><TaxRuleDescription>Standard</TaxRuleDescription>` +
 		`<TaxRateRuleUsageCode>UseThresholdAmount</TaxRateRuleUsageCode><InclusiveTaxFlag>false</InclusiveTaxFlag>`
 	for _, rate := range rates {
@@ -119,17 +149,23 @@ func TestChangeTypes(t *testing.T) {
 	scenarios := []scenario{
 		{
 			name: "ADD of a stored key updates", before: withShirt, bundle: items(delta, `<Item ChangeType="ADD" ID="1" ItemCost="5"/>`),
-			files: "Item.xml processed 1/0/0/0", says: []string{"warning Item.xml:2 [1] ADD of a stored item"}, rows: rows{fields: "5.00|RED|f|t|1"},
+			files: "Item.xml processed 1/0/0/0", says: []string{"warning Item.xml:2 [1] ADD of a stored item"},
+			rows: rows{fields: "5.00|RED|f|t|1"},
 		},
 		{
 			name: "UPD and DEL of an unknown key are skipped", before: withShirt,
 			bundle: items(full, `<Item ChangeType="UPD" ID="2"><RetailStoreItem/></Item>`, `<Item ChangeType="DEL" ID="3"/>`),
-			files:  "Item.xml processed 0/2/0/0", says: []string{"[2] UPD of an unknown item", "[3] DEL of an unknown item"}, unchanged: true,
+			files:  "Item.xml processed 0/2/0/0",
+			says:   []string{"[2] UPD of an unknown item", "[3] DEL of an unknown item"}, unchanged: true,
 		},
 		{
 			name:   "DEL removes what the record owns, and nothing of another type",
-			before: []files{together(items(full, shirt), pricing(full, priceChange(1, "06-01", at("9"))))}, bundle: items(delta, `<Item ChangeType="DEL" ID="1"/>`),
-			rows: rows{itemIDs: "", texts: "", storeRows: "", barcodes: "", messageLinks: "", classifications: "", "select item_id from store.price_event_item": "1"},
+			before: []files{together(items(full, shirt), pricing(full, priceChange(1, "06-01", at("9"))))},
+			bundle: items(delta, `<Item ChangeType="DEL" ID="1"/>`),
+			rows: rows{
+				itemIDs: "", texts: "", storeRows: "", barcodes: "", messageLinks: "", classifications: "",
+				"select item_id from store.price_event_item": "1",
+			},
 		},
 		{
 			name: "a batch runs deletes, adds, updates", before: withShirt,
@@ -161,8 +197,10 @@ func TestBadRecords(t *testing.T) {
 	const (
 		constraint = "alter table store.store_item add constraint no_threes check (item_id <> '3')"
 		refuse     = `create function refuse() returns trigger language plpgsql as $$ begin raise 'no threes'; end $$;`
-		trigger    = refuse + "create trigger refuse before insert on store.barcode for each row when (new.item_id = '3') execute function refuse()"
-		deferred   = refuse + "create constraint trigger refuse after insert on store.item initially deferred for each row when (new.item_id = '3') execute function refuse()"
+		trigger    = refuse +
+			"create trigger refuse before insert on store.barcode for each row when (new.item_id = '3') execute function refuse()"
+		deferred = refuse + "create constraint trigger refuse after insert on store.item initially deferred " +
+			"for each row when (new.item_id = '3') execute function refuse()"
 	)
 	five := catalogue(1, 5, "1")
 	oneBad := items(delta, five[0], five[1], badItem, five[3], five[4])
@@ -174,15 +212,22 @@ func TestBadRecords(t *testing.T) {
 		"a trigger":          {sql: trigger, says: []string{"error Item.xml:4 [3]", "no threes"}},
 		"a deferred trigger": {sql: deferred, says: []string{"error Item.xml:4 [3]", "no threes"}},
 		"a trigger with a code of its own": {
-			sql: strings.Replace(trigger, "'no threes'", "'no threes' using errcode = 'U0001'", 1), says: []string{"error Item.xml:4 [3]", "no threes"},
+			sql:  strings.Replace(trigger, "'no threes'", "'no threes' using errcode = 'U0001'", 1),
+			says: []string{"error Item.xml:4 [3]", "no threes"},
 		},
 	} {
 		if c.status = dimp.Partial; c.bundle == nil {
 			c.bundle = items(delta, five...)
 		}
 		batch, record := c, c
-		batch.name, batch.options, batch.files, batch.rows = name+" loses the batch", pairs, "Item.xml partial 3/0/1/1", rows{itemIDs: "1 2 5"}
-		record.name, record.options, record.files, record.rows = name+" loses the record", keepGood, "Item.xml partial 4/0/1/0", rows{itemIDs: "1 2 4 5"}
+		batch.name = name + " loses the batch"
+		batch.options = pairs
+		batch.files = "Item.xml partial 3/0/1/1"
+		batch.rows = rows{itemIDs: "1 2 5"}
+		record.name = name + " loses the record"
+		record.options = keepGood
+		record.files = "Item.xml partial 4/0/1/0"
+		record.rows = rows{itemIDs: "1 2 4 5"}
 		scenarios = append(scenarios, batch, record)
 	}
 	broken := items(delta, five[0], five[1], five[2], `<Item ID="4"></Other>`, five[4])
@@ -190,10 +235,13 @@ func TestBadRecords(t *testing.T) {
 		name: "broken XML takes back the batches before it", options: pairs, bundle: broken,
 		status: dimp.Failed, files: "Item.xml failed 0/0/0/3", says: []string{"error Item.xml:5"}, rows: rows{itemIDs: ""},
 	}, scenario{
-		name: "a file that is cut short", options: pairs, bundle: files{"Item.xml": strings.TrimSuffix(items(delta, five...)["Item.xml"], "</ItemImport>\n")},
+		name: "a file that is cut short", options: pairs, bundle: files{
+			"Item.xml": strings.TrimSuffix(items(delta, five...)["Item.xml"], "</ItemImport>\n"),
+		},
 		status: dimp.Failed, files: "Item.xml failed 0/0/0/5", says: []string{"error Item.xml"}, rows: rows{itemIDs: ""},
 	}, scenario{
-		name: "an empty file", bundle: files{"Item.xml": ""}, status: dimp.Failed, files: "Item.xml failed 0/0/0/0", says: []string{"the file is empty"},
+		name: "an empty file", bundle: files{"Item.xml": ""}, status: dimp.Failed, files: "Item.xml failed 0/0/0/0",
+		says: []string{"the file is empty"},
 	}, scenario{
 		name: "Tax has batches of 100", bundle: taxes(full, strings.Repeat(taxGroup, 149), "<TaxableGroup/>"),
 		status: dimp.Partial, files: "Tax.xml partial 100/0/1/49", says: []string{"error Tax.xml:3"},

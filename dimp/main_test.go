@@ -71,7 +71,8 @@ func manifest(lines ...string) files {
 
 // stocked is an item with a name, an opening price and the barcode B<id>.
 func stocked(id, price string) string {
-	return fmt.Sprintf(`<Item ChangeType="UPS" ID="%s"><ShortName>At %s</ShortName><RetailStoreItem><RegularPrice>%[2]s</RegularPrice><POSIdentity POSItemID="B%[1]s"/></RetailStoreItem></Item>`, id, price)
+	return fmt.Sprintf(`<Item ChangeType="UPS" ID="%s"><ShortName>At %s</ShortName><RetailStoreItem>`+
+		`<RegularPrice>%[2]s</RegularPrice><POSIdentity POSItemID="B%[1]s"/></RetailStoreItem></Item>`, id, price)
 }
 
 // catalogue is the stocked items from one number to another, at one price.

@@ -34,7 +34,9 @@ func costing(change, id, cost, price string) string {
 
 func TestMendedRecordsKeepTheirOrder(t *testing.T) {
 	t.Parallel()
-	lost := []string{costing("UPD", "1", "1", "11"), costing("ADD", "3", "1", "5"), costing("ADD", "4", "1", "9"), costing("UPD", "2", "1,5", "10")}
+	lost := []string{
+		costing("UPD", "1", "1", "11"), costing("ADD", "3", "1", "5"), costing("ADD", "4", "1", "9"), costing("UPD", "2", "1,5", "10"),
+	}
 	later := []string{costing("UPD", "1", "1", "12"), costing("UPD", "3", "1", "6"), fmt.Sprintf(deletion, 4)}
 	for name, bundle := range map[string]files{
 		"in one file":  items(delta, append(lost, later...)...),
@@ -49,7 +51,8 @@ func TestMendedRecordsKeepTheirOrder(t *testing.T) {
 		})
 	}
 	t.Run("where only the bad record was lost", func(t *testing.T) {
-		s, mended := rejecting(t, true, items(delta, costing("UPD", "3", "1", "6"), costing("ADD", "3", "1,5", "5"), costing("UPD", "1", "1", "11")))
+		s, mended := rejecting(t, true,
+			items(delta, costing("UPD", "3", "1", "6"), costing("ADD", "3", "1,5", "5"), costing("UPD", "1", "1", "11")))
 		if strings.Contains(mended["Item.xml"], `ID="1"`) {
 			t.Errorf("the rejects have a record of another key:\n%s", mended["Item.xml"])
 		}

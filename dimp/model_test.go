@@ -203,7 +203,8 @@ const (
 		union all select format('customer/%s/|%s|%s', customer_id, first_name, last_name) from store.customer
 		union all select format('event/%s/%s/|%s|%s|%s', event_id, store_id, kind, priority, to_char(starts_at, 'MM-DD'))
 			from store.price_event
-		union all select format('event/%s/%s/listing/%s/%s/|%s', event_id, store_id, item_id, coalesce(to_char(starts_at, 'MM-DD'), '-'), price) from store.price_event_item
+		union all select format('event/%s/%s/listing/%s/%s/|%s', event_id, store_id, item_id,
+			coalesce(to_char(starts_at, 'MM-DD'), '-'), price) from store.price_event_item
 		union all select format('event/%s/%s/cancel/%s/', event_id, store_id, item_id) from store.price_event_cancellation
 	) every(line) order by 1`
 )

@@ -17,11 +17,13 @@ import (
 
 func drawPricing(t *rapid.T) string {
 	id, day, price := pick(t, 1, 2, 3), pick(t, "05-01", "06-10", "06-20"), pick(t, "0", "0.05", "7", "12345678901.23", "-3")
-	content := pick(t, at(price), at(price), from(pick(t, "06-10", "06-15"), price), at(price)+from("06-10", "8")) + pick(t, "", corp, "<StoreID>7</StoreID>")
+	content := pick(t, at(price), at(price), from(pick(t, "06-10", "06-15"), price), at(price)+from("06-10", "8")) +
+		pick(t, "", corp, "<StoreID>7</StoreID>")
 	return pick(t,
 		priceChange(id, day, content), reset(id, day, content), cancellation(id), as("DEL", priceChange(id, day, "")),
 		clearance(id, day, pick(t, "", `ResetDateTime="2026-06-25T00:00:00"`), content),
-		promotion(id, pick(t, "", `Priority="1"`, `ItemPriceCategory="Both"`, `ItemPriceCategory="Clearance"`, `PricingGroupID="1"`), content))
+		promotion(id, pick(t, "", `Priority="1"`, `ItemPriceCategory="Both"`, `ItemPriceCategory="Clearance"`, `PricingGroupID="1"`),
+			content))
 }
 
 // The tills' function is the judge of the guards' own pricing: the prices before
@@ -31,7 +33,10 @@ func TestMovesAreWhatTillsSee(t *testing.T) {
 	t.Parallel()
 	shared := storetest.New(t)
 	var moments []time.Time
-	for _, text := range []string{"04-01 00:00:00", "05-01 00:00:00", "06-01 00:00:00", "06-10 00:00:00", "06-15 00:00:00", "06-20 00:00:00", "06-25 00:00:00", "06-30 23:59:59", "07-01 00:00:00"} {
+	for _, text := range []string{
+		"04-01 00:00:00", "05-01 00:00:00", "06-01 00:00:00", "06-10 00:00:00", "06-15 00:00:00",
+		"06-20 00:00:00", "06-25 00:00:00", "06-30 23:59:59", "07-01 00:00:00",
+	} {
 		moment, _ := time.ParseInLocation(time.DateTime, "2026-"+text, storetest.Chicago)
 		moments = append(moments, moment)
 	}
@@ -39,13 +44,15 @@ func TestMovesAreWhatTillsSee(t *testing.T) {
 		s := shared.With(t)
 		s.Empty()
 		charged := func() []string {
-			return strings.Fields(s.Query("select store.price('04241', '1', m) from unnest($1::timestamptz[]) with ordinality u(m, n) order by n", moments))
+			return strings.Fields(s.Query("select store.price('04241', '1', m) "+
+				"from unnest($1::timestamptz[]) with ordinality u(m, n) order by n", moments))
 		}
 		s.Import(storetest.Bundle(t, items(fill, stocked("1", "10"))))
 		prices, results := [][]string{charged()}, []*dimp.Result{}
 		for range 3 {
 			bundle := pricing(pick(t, fill, full, delta, delta), rapid.SliceOfN(rapid.Custom(drawPricing), 1, 6).Draw(t, "records")...)
-			results = append(results, s.Import(storetest.Bundle(t, pick(t, bundle, bundle, bundle, items(delta, stocked("1", pick(t, "0", "10", "11")))))))
+			results = append(results,
+				s.Import(storetest.Bundle(t, pick(t, bundle, bundle, bundle, items(delta, stocked("1", pick(t, "0", "10", "11")))))))
 			prices = append(prices, charged())
 		}
 

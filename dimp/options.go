@@ -36,12 +36,12 @@ type Options struct {
 	// Central imports for a central office: Pricing files are skipped, and a
 	// Kill And Fill in a single store's bundle is refused.
 	Central bool
-	// TimeZone is that of times that name none. The default is the host's.
+	// TimeZone is the zone of a time that names none. The default is the host's.
 	TimeZone *time.Location
-	// Locale is that of texts that name no language, such as en or en_US.
+	// Locale is the locale of a text that names no language, such as en or en_US.
 	Locale string
 
-	// BatchSize is the count of records in a batch, and BatchSizes that for
+	// BatchSize is the count of records in a batch. BatchSizes overrides it for
 	// single import types, such as "Item".
 	BatchSize  int
 	BatchSizes map[string]int
@@ -58,20 +58,21 @@ type Options struct {
 	// RMSLimits makes it an error to exceed a limit of an RMS extract.
 	RMSLimits bool
 
-	// Guards are those that hold a file. Nil is DefaultGuards.
+	// Guards say when a file does so much harm that it is held for approval. Nil is DefaultGuards.
 	Guards *Guards
 	// Approve skips the guards.
 	Approve bool
 	// Without names the files that the function Approve discards.
 	Without []string
-	// Unattended adds the caution that an import needs when nobody chose the
-	// bundle: a file older than data of its type is held, a file waits behind a
-	// held one of its type unless it is a Kill And Fill, which supersedes that,
-	// and a bundle that was undone or discarded is not applied again.
+	// Unattended adds the caution that an import needs when nobody chose the bundle:
+	//   - A file that is older than the stored data of its type is held.
+	//   - A file waits behind a held one of its type. A Kill And Fill does not
+	//     wait: it supersedes the held file.
+	//   - A bundle that was undone or discarded is not applied again.
 	Unattended bool
-	// WarnOfBatchGaps warns if the batch number skips some since the store's last.
+	// WarnOfBatchGaps warns if batch numbers are missing between the store's last bundle and this one.
 	WarnOfBatchGaps bool
-	// DataDir is where held bundles and rejects are kept. With none they are not.
+	// DataDir is where held bundles and rejects are kept. If it is empty they are not kept.
 	DataDir string
 	// JournalRetention is how long an import can be undone and explained.
 	JournalRetention time.Duration
@@ -115,18 +116,28 @@ func (o Options) Check() error {
 	if !storeForm.MatchString(o.StoreID) {
 		return fmt.Errorf("the store ID is %q; it must have at most 5 characters, and no space", o.StoreID)
 	}
-	if g := o.Guards; g != nil && !(g.MovedFactor > 1) {
-		return fmt.Errorf("the guards' factor is %g; it must be above 1", g.MovedFactor)
+	// Written with ! so that NaN is refused too.
+	if o.Guards != nil && !(o.Guards.MovedFactor > 1) {
+		return fmt.Errorf("the guards' factor is %g; it must be above 1", o.Guards.MovedFactor)
 	}
-	l := o.Limits
-	numbers := []int64{int64(o.BatchSize), int64(l.Entries), l.ExpandedSize, int64(l.ExpansionRatio), int64(l.RecordSize), l.ImageSize, int64(l.Errors), int64(o.JournalRetention)}
+	numbers := []int64{
+		int64(o.BatchSize),
+		int64(o.JournalRetention),
+		int64(o.Limits.Entries),
+		o.Limits.ExpandedSize,
+		int64(o.Limits.ExpansionRatio),
+		int64(o.Limits.RecordSize),
+		o.Limits.ImageSize,
+		int64(o.Limits.Errors),
+	}
 	for name, size := range o.BatchSizes {
-		if !slices.ContainsFunc(Types(), func(t string) bool { return strings.EqualFold(t, name) }) {
+		if !hasType(Types(), name) {
 			return fmt.Errorf("a batch size is set for %q; the import types are %s", name, strings.Join(Types(), ", "))
 		}
 		numbers = append(numbers, int64(size))
 	}
-	if least := slices.Min(numbers); least < 0 {
+	least := slices.Min(numbers)
+	if least < 0 { // 0 takes the default
 		return fmt.Errorf("a batch size or limit is %d; it must be above 0", least)
 	}
 	return nil
@@ -140,11 +151,15 @@ func Types() (names []string) {
 	return names
 }
 
+// withDefaults fills in the fields that are zero. The batch size depends on the type, so batchSize
+// does that one.
 func (o Options) withDefaults() Options {
 	o.StoreID = dto.StoreID(o.StoreID)
 	o.TimeZone = cmp.Or(o.TimeZone, time.Local)
 	o.Locale = cmp.Or(o.Locale, DefaultLocale)
-	o.Guards = cmp.Or(o.Guards, new(DefaultGuards()))
+	if o.Guards == nil {
+		o.Guards = new(DefaultGuards())
+	}
 	o.JournalRetention = cmp.Or(o.JournalRetention, DefaultJournalRetention)
 	o.Limits = Limits{
 		Entries:        cmp.Or(o.Limits.Entries, DefaultMaxEntries),
@@ -172,6 +187,7 @@ func (o Options) batchSize(typ dto.Type) int {
 	return cmp.Or(o.BatchSize, DefaultBatchSize)
 }
 
+// ofBundle returns the limits that apply when a bundle is opened.
 func (l Limits) ofBundle() manifests.Limits {
 	return manifests.Limits{Entries: l.Entries, ExpandedSize: l.ExpandedSize, Ratio: l.ExpansionRatio}
 }

@@ -15,8 +15,10 @@ import (
 )
 
 const (
-	overlaidItems  = "select string_agg(concat(item_id, '=', tax_group_id, case when tax_group_from_overlay then '*' end), ' ' order by item_id) from store.item"
-	overlaidStores = "select string_agg(concat(store_id, '=', geo_code, case when geo_code_from_overlay then '*' end), ' ' order by store_id) from store.retail_store"
+	overlaidItems = "select string_agg(concat(item_id, '=', tax_group_id, case when tax_group_from_overlay then '*' end), " +
+		"' ' order by item_id) from store.item"
+	overlaidStores = "select string_agg(concat(store_id, '=', geo_code, case when geo_code_from_overlay then '*' end), " +
+		"' ' order by store_id) from store.retail_store"
 )
 
 // overlayRules reads rules that are written as "subject key value".
@@ -41,8 +43,10 @@ func itemInGroup(id, group, attributes string) string {
 }
 
 func storeInPostalCode(id, postalCode, more string) string {
-	return fmt.Sprintf(`<RetailStore><ChangeType>ADD</ChangeType><RetailStoreID>%s</RetailStoreID>%s<Address><AddressID>1</AddressID><AddressTypeCode>Work</AddressTypeCode>
-		<AddressLine1>1 Example Road</AddressLine1><City>Austin</City><PostalCode>%s</PostalCode></Address></RetailStore>`, id, more, postalCode)
+	return fmt.Sprintf(`<RetailStore><ChangeType>ADD</ChangeType><RetailStoreID>%s</RetailStoreID>%s`+
+		`<Address><AddressID>1</AddressID><AddressTypeCode>Work</AddressTypeCode>
+		<AddressLine1>1 Example Road</AddressLine1><City>Austin</City><PostalCode>%s</PostalCode></Address></RetailStore>`,
+		id, more, postalCode)
 }
 
 func TestOverlayFillsWhatFeedsLeaveEmpty(t *testing.T) {
@@ -51,7 +55,8 @@ func TestOverlayFillsWhatFeedsLeaveEmpty(t *testing.T) {
 			s := storetest.New(t)
 			setOverlay(t, s, 0, "item 1 10", "item 3 30", "merchandise_group G 20", "store 00001 A", "store 00003 C", "postal_code P B")
 			feed := func(own, ownGeoCode string) {
-				s.Feed("ItemImport", method, itemInGroup("1", "G", "")+itemInGroup("2", "G", `TaxGroup=""`)+itemInGroup("3", "G", own)+itemInGroup("4", "H", ""))
+				s.Feed("ItemImport", method,
+					itemInGroup("1", "G", "")+itemInGroup("2", "G", `TaxGroup=""`)+itemInGroup("3", "G", own)+itemInGroup("4", "H", ""))
 				s.Feed("StoreHierarchy", method, "<PreloadData>"+storeInPostalCode("1", "P", "")+storeInPostalCode("2", "P", "")+
 					storeInPostalCode("3", "P", ownGeoCode)+storeInPostalCode("4", "Q", "")+"</PreloadData>")
 			}
@@ -74,7 +79,8 @@ func TestOverlayFillsWhatFeedsLeaveEmpty(t *testing.T) {
 			s.Expect(overlaidItems, "1=10* 2=20* 3=30* 4=")
 			s.Expect(overlaidStores, "00001=A* 00002=B* 00003=C* 00004=")
 
-			s.Feed("ItemImport", method, itemInGroup("1", "H", "")+itemInGroup("2", "H", "")+itemInGroup("3", "H", "")+itemInGroup("4", "G", ""))
+			s.Feed("ItemImport", method,
+				itemInGroup("1", "H", "")+itemInGroup("2", "H", "")+itemInGroup("3", "H", "")+itemInGroup("4", "G", ""))
 			s.Expect(overlaidItems, "1=10* 2= 3=30* 4=20*")
 		})
 	}
@@ -128,8 +134,9 @@ func TestOverlayJudge(t *testing.T) {
 	setOverlay(t, s, 1, "item 8 1")
 	var strays []string
 	refusal := errors.New("refused")
-	_, err := overlay.Replace(t.Context(), s.Conn, overlayRules("item 7 2", "item 8 2", "item 9 2", "store 00001 A"), func(stray overlay.Stray) error {
-		if strays = append(strays, stray.Key+"~"+stray.Like); stray.Subject == table.StoreRule {
+	withStrays := overlayRules("item 7 2", "item 8 2", "item 9 2", "store 00001 A")
+	_, err := dao.ReplaceOverlay(t.Context(), s.Conn, withStrays, func(stray dao.Stray) error {
+		if strays = append(strays, stray.Key+"~"+stray.Like); stray.Subject == dao.StoreRule {
 			return refusal
 		}
 		return nil

@@ -19,28 +19,16 @@ func Pack(ctx context.Context, folder string, to io.Writer, batchID string, opti
 	}
 	options = options.withDefaults()
 	store := options.StoreID
-	options.StoreID = ""
+	options.StoreID = "" // or a folder that names another store would be refused
 	b, err := openBundle(ctx, folder, options, NewResult(folder))
 	if err != nil {
 		return err
 	}
 	defer b.Close()
 
-	var files []manifests.File
-	for i, t := range b.tasks {
-		for _, s := range t.sources {
-			file := manifests.File{Name: s.Name}
-			for _, earlier := range b.tasks[:i+1] {
-				for _, other := range earlier.sources {
-					if slices.Contains(t.after, earlier) || earlier == t && slices.Contains(s.After, other.Name) {
-						file.After = append(file.After, other.Name)
-					}
-				}
-			}
-			files = append(files, file)
-		}
-	}
-	w, err := manifests.NewWriter(to, cmp.Or(store, b.setting.StoreID), cmp.Or(batchID, b.BatchID, "1"), files)
+	store = cmp.Or(store, b.setting.StoreID)
+	batchID = cmp.Or(batchID, b.BatchID, "1")
+	w, err := manifests.NewWriter(to, store, batchID, packManifest(b.tasks))
 	if err != nil {
 		return err
 	}
@@ -48,4 +36,31 @@ func Pack(ctx context.Context, folder string, to io.Writer, batchID string, opti
 		return err
 	}
 	return w.Close()
+}
+
+// packManifest lists the files of tasks that are in order. Each file comes after those of the
+// tasks that its own depends on, and after those of its own task that it already names.
+func packManifest(tasks []*task) []manifests.File {
+	var files []manifests.File
+	for i, t := range tasks {
+		var dependencies []string
+		for _, earlier := range tasks[:i] {
+			if !slices.Contains(t.after, earlier) {
+				continue
+			}
+			for _, s := range earlier.sources {
+				dependencies = append(dependencies, s.Name)
+			}
+		}
+		for _, s := range t.sources {
+			file := manifests.File{Name: s.Name, After: slices.Clone(dependencies)}
+			for _, sibling := range t.sources {
+				if slices.Contains(s.After, sibling.Name) {
+					file.After = append(file.After, sibling.Name)
+				}
+			}
+			files = append(files, file)
+		}
+	}
+	return files
 }

@@ -14,8 +14,10 @@ import (
 // recordTables are where each type's records are, by the design and not by the engine.
 var recordTables = map[string]string{
 	"Tax": "geo_code geo_postal_code tax_authority tax_group tax_rule", "Currency": "currency exchange_rate",
-	"Merchandise": "department merchandise_group merchandise_level merchandise_node", "Store": "region district retail_store store_level store_node",
-	"Employee": "employee", "Customer": "customer_group pricing_group customer", "Pricing": "price_event discount_rule", "ScanSheet": "scan_sheet_component",
+	"Merchandise": "department merchandise_group merchandise_level merchandise_node",
+	"Store":       "region district retail_store store_level store_node",
+	"Employee":    "employee", "Customer": "customer_group pricing_group customer",
+	"Pricing": "price_event discount_rule", "ScanSheet": "scan_sheet_component",
 	"Item": "color size style unit_of_measure manufacturer classification supplier message item",
 }
 
@@ -25,7 +27,9 @@ func recordKeys(s *storetest.Store) map[string]string {
 	for typ, tables := range recordTables {
 		queries = append(queries, s.Query(`select string_agg(format('select %L, %L || row(%s)::text from %s', $1::text, conrelid::regclass,
 			substring(pg_get_constraintdef(oid) from '\((.*)\)'), conrelid::regclass), ' union all ')
-			from pg_constraint where contype = 'p' and conrelid::regclass::text = any(select 'store.' || unnest(string_to_array($2::text, ' ')))`, typ, tables))
+			from pg_constraint
+			where contype = 'p'
+			  and conrelid::regclass::text = any(select 'store.' || unnest(string_to_array($2::text, ' ')))`, typ, tables))
 	}
 	keys := map[string]string{}
 	for line := range strings.Lines(s.Query(strings.Join(queries, " union all "))) {
@@ -38,12 +42,15 @@ func recordKeys(s *storetest.Store) map[string]string {
 func TestPlanPredictsImportAndUndoTakesItBack(t *testing.T) {
 	t.Parallel()
 	shared := storetest.New(t)
-	const log = "select (select count(*) from dimp.import), (select count(*) from dimp.import_file), (select count(*) from dimp.import_message)"
+	const log = "select (select count(*) from dimp.import), (select count(*) from dimp.import_file), " +
+		"(select count(*) from dimp.import_message)"
 	rapid.Check(t, func(t *rapid.T) {
 		s := shared.With(t)
 		s.Empty()
 		// Guards this strict trip on small files too.
-		s.Options.Guards = &dimp.Guards{Empty: true, RemovedPercent: 25, RemovedMin: 2, UnpricedMax: 1, UnpricedMin: 2, MovedMin: 2, MovedFactor: 2}
+		s.Options.Guards = &dimp.Guards{
+			Empty: true, RemovedPercent: 25, RemovedMin: 2, UnpricedMax: 1, UnpricedMin: 2, MovedMin: 2, MovedFactor: 2,
+		}
 		var undos []func()
 		for _, bundle := range storetest.History(t) {
 			s.Options.BatchSize, s.Options.Approve = pick(t, 1, 3, 1000), pick(t, true, true, false)
@@ -66,7 +73,8 @@ func TestPlanPredictsImportAndUndoTakesItBack(t *testing.T) {
 				expectChanges(t, plan.Changes, keys, recordKeys(s))
 			}
 			undos = append(undos, func() {
-				if _, err := dimp.Undo(t.Context(), s.URL, result.ID, s.Options); err != nil && !strings.Contains(err.Error(), "nothing of it") {
+				_, err := dimp.Undo(t.Context(), s.URL, result.ID, s.Options)
+				if err != nil && !strings.Contains(err.Error(), "nothing of it") {
 					t.Fatal(err)
 				}
 				storetest.Same(t, "the tables after an undo", before, s.Rows())
@@ -106,8 +114,10 @@ func TestPlanCountsInAStoresWords(t *testing.T) {
 	s := guarded(t)
 	plan, err := dimp.Plan(t.Context(), s.URL, storetest.Bundle(t, together(
 		items(delta, stocked("1", "10"), stocked("2", "12"), stocked("3", "0"), stocked("new", "5"), fmt.Sprintf(deletion, 4),
-			updated(`<RetailStoreItem><POSIdentity POSItemID="second"/></RetailStoreItem>`), `<Item ChangeType="UPD" ID="5" TaxGroup="7"/>`),
-		pricing(delta, append(repriced(2, 2, "2020-01-01", "2.5"), repriced(4, 4, "2020-01-01", "1")[0], repriced(6, 6, "2999-01-01", "30")[0])...),
+			updated(`<RetailStoreItem><POSIdentity POSItemID="second"/></RetailStoreItem>`),
+			`<Item ChangeType="UPD" ID="5" TaxGroup="7"/>`),
+		pricing(delta, append(repriced(2, 2, "2020-01-01", "2.5"), repriced(4, 4, "2020-01-01", "1")[0],
+			repriced(6, 6, "2999-01-01", "30")[0])...),
 	)), s.Options)
 	if err != nil {
 		t.Fatal(err)
@@ -117,7 +127,8 @@ func TestPlanCountsInAStoresWords(t *testing.T) {
 	for _, m := range append(p.Largest, p.Losses...) {
 		got += fmt.Sprintf(", %s %s %s %t", m.ItemID, m.Old, m.New, m.From.Year() == 2999)
 	}
-	if want := "[{Item 200 1 4 1 false} {Pricing 0 3 0 0 false}] 3 1 2, 2 10.00 2.50 false, 6 10.00 30.00 true, 3 10.00 0.00 false"; got != want {
+	want := "[{Item 200 1 4 1 false} {Pricing 0 3 0 0 false}] 3 1 2, 2 10.00 2.50 false, 6 10.00 30.00 true, 3 10.00 0.00 false"
+	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -52,7 +52,8 @@ func drawItem(t *rapid.T) record {
 			store.send(t, "vat", ` VatCode=%q`, "S", "Z", ""), id, store.send(t, "price", "<RegularPrice>%s</RegularPrice>", prices...))
 		for _, code := range some(t, "A", "B") {
 			barcode := newNode("barcode", code, pick(t, "", "UPS", "ADD", "UPD", "DEL"))
-			xml += fmt.Sprintf(`<POSIdentity ChangeType=%q POSItemID=%q%s/>`, barcode.change, code, barcode.send(t, "returnable", ` Returnable=%q`, "true", "false"))
+			xml += fmt.Sprintf(`<POSIdentity ChangeType=%q POSItemID=%q%s/>`, barcode.change, code,
+				barcode.send(t, "returnable", ` Returnable=%q`, "true", "false"))
 			store.children = append(store.children, barcode)
 		}
 		item.children, xml = append(item.children, store), xml+"</RetailStoreItem>"

@@ -9,14 +9,16 @@ import (
 )
 
 // Each fault is a text that is replaced to mend it.
-var faults = strings.NewReplacer(`"1,5"`, `"1.5"`, "Itemcost", "ItemCost", "<item ", "<Item ", "</item>", "</Item>", "<b>x</b>", "", "oops", "", `LevelID="two"`, `LevelID="2"`, "Maybe", "0")
+var faults = strings.NewReplacer(`"1,5"`, `"1.5"`, "Itemcost", "ItemCost", "<item ", "<Item ", "</item>", "</Item>",
+	"<b>x</b>", "", "oops", "", `LevelID="two"`, `LevelID="2"`, "Maybe", "0")
 
 func TestMendedRejectsLeaveNothingMissing(t *testing.T) {
 	t.Parallel()
 	every := storetest.EveryField()
 	incremental := func(name string) string { return strings.Replace(every[name], fill, full, 1) }
 	faulty := together(items(delta,
-		stocked("1", "1"), `<Item ID="2" ItemCost="1,5" ImageFileName="front.jpg"><ShortName> Salt &amp; "--" &#233;&#10;</ShortName></Item>`,
+		stocked("1", "1"),
+		`<Item ID="2" ItemCost="1,5" ImageFileName="front.jpg"><ShortName> Salt &amp; "--" &#233;&#10;</ShortName></Item>`,
 		stocked("3", "3"), stocked("4", "4"), stocked("5", "5"),
 		`<Item ID="6" Itemcost="2" Shelf="A&amp;B"><x:Extra xmlns:x="urn:x"><Deep a="1">text</Deep></x:Extra></Item>`,
 		`<item ID="7"><ShortName>Seven</ShortName></item>`, `<PreloadData><Color Code="RED" Names="Red"/></PreloadData>`,
@@ -36,7 +38,11 @@ func TestMendedRejectsLeaveNothingMissing(t *testing.T) {
 	clean := storetest.New(t)
 	clean.Import(storetest.Bundle(t, mend(faulty)))
 
-	for name, options := range map[string]dimp.Options{"batches of 2": {BatchSize: 2}, "one batch": {}, "by record": {KeepGoodRecords: true}} {
+	for name, options := range map[string]dimp.Options{
+		"batches of 2": {BatchSize: 2},
+		"one batch":    {},
+		"by record":    {KeepGoodRecords: true},
+	} {
 		t.Run(name, func(t *testing.T) {
 			s := storetest.New(t)
 			s.Options.DataDir, s.Options.BatchSize, s.Options.KeepGoodRecords = t.TempDir(), options.BatchSize, options.KeepGoodRecords
@@ -44,7 +50,10 @@ func TestMendedRejectsLeaveNothingMissing(t *testing.T) {
 			result := s.Try(path)
 
 			rejects := storetest.Unzip(t, result.Rejects)
-			for _, want := range []string{`line 3: REJECTED: ItemCost of Item is "1,5"`, `Itemcost="2" Shelf="A&amp;B"`, `<Deep a="1">text</Deep>`, "<item ", "oops", "1<b>x</b>2"} {
+			for _, want := range []string{
+				`line 3: REJECTED: ItemCost of Item is "1,5"`, `Itemcost="2" Shelf="A&amp;B"`,
+				`<Deep a="1">text</Deep>`, "<item ", "oops", "1<b>x</b>2",
+			} {
 				if !strings.Contains(rejects["Item.xml"], want) {
 					t.Errorf("the rejects lack %s:\n%s", want, rejects["Item.xml"])
 				}

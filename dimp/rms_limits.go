@@ -13,111 +13,120 @@ import (
 	"github.com/dimp/dimp/xsd"
 )
 
-// width is the most characters that an RMS extract allows a field.
-type width struct {
+// rmsWidth is the most characters that an RMS extract allows a field.
+type rmsWidth struct {
 	what string
 	most int
 }
 
 var (
-	rmsStore  = width{"store ID", 5}
-	rmsChain  = width{"chain", 4}
-	rmsItem   = width{"item ID", 14}
-	rmsUnit   = width{"unit of measure", 2}
-	rmsColor  = width{"colour", 20}
-	rmsSize   = width{"size", 10}
-	rmsRetail = decimal.RequireFromString("999999.99")
+	rmsStore = rmsWidth{"store ID", 5}
+	rmsChain = rmsWidth{"chain", 4}
+	rmsItem  = rmsWidth{"item ID", 14}
+	rmsUnit  = rmsWidth{"unit of measure", 2}
+	rmsColor = rmsWidth{"colour", 20}
+	rmsSize  = rmsWidth{"size", 10}
 )
 
-// rmsLimits checks the records of one file.
+// rmsHighestRetail is the highest price that an RMS extract allows.
+var rmsHighestRetail = decimal.RequireFromString("999999.99")
+
+// storeLevelKey identifies a level of a store hierarchy.
+type storeLevelKey struct{ functionID, levelID int64 }
+
+// rmsLimits checks one file's records against the limits of an extract from RMS, Oracle's
+// Retail Merchandising System. They are narrower than those of the schemas.
 type rmsLimits struct {
-	// chains has the function and ID of each store level so far that is named Chain.
-	chains   [][2]int64
-	breaches []string // of the record in hand
+	// chains are the store levels named Chain that the file has had so far. RMS limits their nodes' IDs.
+	chains   []storeLevelKey
+	breaches []string // of the record being checked
 }
 
 // check adds a problem to a record for each limit that it exceeds.
 func (l *rmsLimits) check(record *translators.Record) {
 	l.breaches = l.breaches[:0]
 	for _, value := range record.Values {
-		l.record(value)
+		l.checkRecord(value)
 	}
-	slices.Sort(l.breaches) // an event has a value for each of its stores
+	// An event has a value for each of its stores, so a breach may have been found several times.
+	slices.Sort(l.breaches)
 	for _, breach := range slices.Compact(l.breaches) {
 		record.Problems = append(record.Problems, xsd.Problem{Line: record.Source.Element.Line, Message: breach})
 	}
 }
 
-func (l *rmsLimits) record(record dto.Record) {
+func (l *rmsLimits) checkRecord(record dto.Record) {
 	switch v := record.(type) {
 	case *dto.Color:
-		l.text(rmsColor, v.Code)
+		l.checkText(rmsColor, v.Code)
 	case *dto.Size:
-		l.text(rmsSize, v.Code)
+		l.checkText(rmsSize, v.Code)
 	case *dto.UnitOfMeasure:
-		l.text(rmsUnit, v.Code)
+		l.checkText(rmsUnit, v.Code)
 	case *dto.Item:
-		l.item(v)
+		l.checkItem(v)
 	case *dto.Reclassification:
-		l.text(rmsItem, v.ItemID)
+		l.checkText(rmsItem, v.ItemID)
 	case *dto.PriceEvent:
-		l.event(v.StoreID, v.Discount, v.Cancellations)
+		l.checkEvent(v.StoreID, v.Discount, v.Cancellations)
 		for _, i := range v.Items {
-			l.text(rmsItem, i.ItemID)
-			l.retail(i.Price.Amount)
+			l.checkText(rmsItem, i.ItemID)
+			l.checkRetail(i.Price.Amount)
 		}
 	case *dto.DiscountRule:
-		l.rule(v)
+		l.checkRule(v)
 	case *dto.ScanSheetComponent:
-		l.text(rmsItem, v.ItemID)
+		l.checkText(rmsItem, v.ItemID)
 	case *dto.Department:
 		for _, s := range v.Stores {
-			l.text(rmsStore, s.StoreID)
+			l.checkText(rmsStore, s.StoreID)
 		}
 	case *dto.Employee:
-		l.text(rmsStore, v.Stores...)
+		l.checkText(rmsStore, v.Stores...)
 	case *dto.RetailStore:
-		l.text(rmsStore, v.ID)
+		l.checkText(rmsStore, v.ID)
 	case *dto.StoreLevel:
 		if isChain(v.Name) || slices.ContainsFunc(v.Captions, func(c dto.Caption) bool { return isChain(c.Name) }) {
-			l.chains = append(l.chains, [2]int64{v.FunctionID.Value, v.ID.Value})
+			l.chains = append(l.chains, storeLevelKey{v.FunctionID.Value, v.ID.Value})
 		}
 	case *dto.StoreNode:
-		if l.text(rmsStore, v.Stores...); slices.Contains(l.chains, [2]int64{v.FunctionID.Value, v.LevelID.Value}) {
-			l.text(rmsChain, dto.Of(fmt.Sprint(v.ID.Value)))
+		l.checkText(rmsStore, v.Stores...)
+		if slices.Contains(l.chains, storeLevelKey{v.FunctionID.Value, v.LevelID.Value}) {
+			l.checkText(rmsChain, dto.Of(fmt.Sprint(v.ID.Value)))
 		}
 	}
 }
 
 func isChain(name dto.Text) bool { return strings.EqualFold(strings.TrimSpace(name.Value), "chain") }
 
-func (l *rmsLimits) item(v *dto.Item) {
-	l.text(rmsItem, v.ID)
-	l.text(rmsUnit, v.UnitCode)
-	l.text(rmsColor, v.ColorCode)
-	l.text(rmsSize, v.SizeCode)
+func (l *rmsLimits) checkItem(v *dto.Item) {
+	l.checkText(rmsItem, v.ID)
+	l.checkText(rmsUnit, v.UnitCode)
+	l.checkText(rmsColor, v.ColorCode)
+	l.checkText(rmsSize, v.SizeCode)
 	for _, s := range v.Stores {
-		l.text(rmsStore, s.StoreID)
-		l.retail(s.OpeningPrice.Amount)
+		l.checkText(rmsStore, s.StoreID)
+		l.checkRetail(s.OpeningPrice.Amount)
 	}
 	for _, r := range v.Related {
-		l.text(rmsItem, r.ItemID)
+		l.checkText(rmsItem, r.ItemID)
 	}
 }
 
-func (l *rmsLimits) event(store dto.Text, discount dto.Discount, cancellations []dto.Cancellation) {
-	l.text(rmsStore, store)
-	l.retail(discount.NewPrice)
+func (l *rmsLimits) checkEvent(store dto.Text, discount dto.Discount, cancellations []dto.Cancellation) {
+	l.checkText(rmsStore, store)
+	l.checkRetail(discount.NewPrice)
 	for _, c := range cancellations {
-		l.text(rmsItem, c.ItemID)
+		l.checkText(rmsItem, c.ItemID)
 	}
 }
 
-func (l *rmsLimits) rule(v *dto.DiscountRule) {
-	l.event(v.StoreID, v.Discount, v.Cancellations)
+func (l *rmsLimits) checkRule(v *dto.DiscountRule) {
+	l.checkEvent(v.StoreID, v.Discount, v.Cancellations)
+	// A source or target is an item unless its list says otherwise.
 	entry := func(list dto.RuleList, id dto.Text) {
 		if list.Type.Value != "Class" && list.Type.Value != "Department" {
-			l.text(rmsItem, id)
+			l.checkText(rmsItem, id)
 		}
 	}
 	for _, s := range v.Sources {
@@ -127,20 +136,25 @@ func (l *rmsLimits) rule(v *dto.DiscountRule) {
 		entry(v.TargetList, t.ID)
 	}
 	for _, t := range v.Thresholds {
-		l.retail(t.Discount.NewPrice)
+		l.checkRetail(t.Discount.NewPrice)
 	}
 }
 
-func (l *rmsLimits) text(w width, fields ...dto.Text) {
+func (l *rmsLimits) checkText(w rmsWidth, fields ...dto.Text) {
 	for _, f := range fields {
-		if n := utf8.RuneCountInString(f.Value); n > w.most {
-			l.breaches = append(l.breaches, fmt.Sprintf("the %s %s has %d characters; RMS extracts at most %d", w.what, xsd.Quote(f.Value), n, w.most))
+		length := utf8.RuneCountInString(f.Value)
+		if length > w.most {
+			l.breach("the %s %s has %d characters; RMS extracts at most %d", w.what, xsd.Quote(f.Value), length, w.most)
 		}
 	}
 }
 
-func (l *rmsLimits) retail(price dto.Decimal) {
-	if price.Presence == dto.Given && price.Value.GreaterThan(rmsRetail) {
-		l.breaches = append(l.breaches, fmt.Sprintf("the unit retail is %s; RMS extracts at most %s", price.Value.StringFixed(2), rmsRetail))
+func (l *rmsLimits) checkRetail(price dto.Decimal) {
+	if price.Presence == dto.Given && price.Value.GreaterThan(rmsHighestRetail) {
+		l.breach("the unit retail is %s; RMS extracts at most %s", price.Value.StringFixed(2), rmsHighestRetail)
 	}
+}
+
+func (l *rmsLimits) breach(format string, args ...any) {
+	l.breaches = append(l.breaches, fmt.Sprintf(format, args...))
 }

@@ -26,28 +26,51 @@ func TestFileOrder(t *testing.T) {
 	three := together(anItem, aPrice, aTax)
 	play(t, []scenario{
 		{name: "by type", bundle: three, files: "Tax.xml" + done + ", Item.xml" + done + ", Pricing.xml" + done},
-		{name: "by the manifest before type", bundle: together(anItem, aTax, manifest("Tax.xml[Item.xml]", "Item.xml[]")), files: "Item.xml" + done + ", Tax.xml" + done},
-		{name: "else as listed", bundle: together(anItem, aPerson, manifest("Item.xml[]", "Customer.xml[]")), files: "Item.xml" + done + ", Customer.xml" + done},
-		{name: "unlisted files", bundle: together(anItem, aTax, manifest("Item.xml[]")), files: "Tax.xml" + done + ", Item.xml" + done, says: []string{"does not list Tax.xml"}},
-		{name: "a dependency that is absent", bundle: together(anItem, manifest("Item.xml[Tax.xml]")), files: "Item.xml" + done, says: []string{"Tax.xml, which is not in the bundle"}},
+		{
+			name:   "by the manifest before type",
+			bundle: together(anItem, aTax, manifest("Tax.xml[Item.xml]", "Item.xml[]")), files: "Item.xml" + done + ", Tax.xml" + done,
+		},
+		{
+			name: "else as listed", bundle: together(anItem, aPerson, manifest("Item.xml[]", "Customer.xml[]")),
+			files: "Item.xml" + done + ", Customer.xml" + done,
+		},
+		{
+			name: "unlisted files", bundle: together(anItem, aTax, manifest("Item.xml[]")),
+			files: "Tax.xml" + done + ", Item.xml" + done, says: []string{"does not list Tax.xml"},
+		},
+		{
+			name: "a dependency that is absent", bundle: together(anItem, manifest("Item.xml[Tax.xml]")),
+			files: "Item.xml" + done, says: []string{"Tax.xml, which is not in the bundle"},
+		},
 		{
 			name: "a cycle", bundle: together(three, manifest("Tax.xml[]", "Item.xml[Pricing.xml]", "Pricing.xml[Item.xml]")),
 			status: dimp.Failed, says: []string{"Item.xml", "Pricing.xml"}, unchanged: true,
 		},
-		{name: "a listed file that is absent", bundle: together(aTax, manifest("Tax.xml[]", "Item.xml[]")), status: dimp.Failed, says: []string{`"Item.xml"`}, unchanged: true},
+		{
+			name: "a listed file that is absent", bundle: together(aTax, manifest("Tax.xml[]", "Item.xml[]")),
+			status: dimp.Failed, says: []string{`"Item.xml"`}, unchanged: true,
+		},
 		{
 			name:   "the name in any case, else the root, else skipped",
-			bundle: together(named("TAXES.xml", aTax), named("goods.xml", anItem), files{"notes.xml": "<Notes/>"}), says: []string{"notes.xml was skipped"},
-			files: "TAXES.xml" + done + ", goods.xml" + done + ", notes.xml skipped 0/0/0/0",
-		},
-		{name: "a root of another type", bundle: named("Item.xml", aTax), status: dimp.Failed, says: []string{"TaxImport"}, unchanged: true},
-		{
-			name: "a failed file blocks by type", bundle: together(three, aPerson, files{"Tax.xml": "<TaxImport"}), status: dimp.Failed, says: []string{"depends on Tax.xml"},
-			files: "Customer.xml" + done + ", Tax.xml failed 0/0/0/0, Item.xml blocked 0/0/0/0, Pricing.xml blocked 0/0/0/0", rows: rows{itemIDs: ""},
+			bundle: together(named("TAXES.xml", aTax), named("goods.xml", anItem), files{"notes.xml": "<Notes/>"}),
+			says:   []string{"notes.xml was skipped"},
+			files:  "TAXES.xml" + done + ", goods.xml" + done + ", notes.xml skipped 0/0/0/0",
 		},
 		{
-			name: "a failed file blocks by the manifest", bundle: together(items(fill, badItem), aPerson, manifest("Item.xml[]", "Customer.xml[Item.xml]")),
-			status: dimp.Failed, says: []string{"depends on Item.xml"}, files: "Item.xml failed 0/0/1/0, Customer.xml blocked 0/0/0/0", unchanged: true,
+			name: "a root of another type", bundle: named("Item.xml", aTax), status: dimp.Failed,
+			says: []string{"TaxImport"}, unchanged: true,
+		},
+		{
+			name: "a failed file blocks by type", bundle: together(three, aPerson, files{"Tax.xml": "<TaxImport"}),
+			status: dimp.Failed, says: []string{"depends on Tax.xml"},
+			files: "Customer.xml" + done + ", Tax.xml failed 0/0/0/0, Item.xml blocked 0/0/0/0, Pricing.xml blocked 0/0/0/0",
+			rows:  rows{itemIDs: ""},
+		},
+		{
+			name:   "a failed file blocks by the manifest",
+			bundle: together(items(fill, badItem), aPerson, manifest("Item.xml[]", "Customer.xml[Item.xml]")),
+			status: dimp.Failed, says: []string{"depends on Item.xml"},
+			files: "Item.xml failed 0/0/1/0, Customer.xml blocked 0/0/0/0", unchanged: true,
 		},
 		{
 			name: "a partial file blocks nothing", bundle: together(items(delta, badItem), aPrice),
@@ -78,7 +101,8 @@ func TestStoresAndRoles(t *testing.T) {
 			s := shared.With(t)
 			s.Empty()
 			s.Options = c.options
-			result := s.Try(storetest.Write(t, c.bundle, storetest.Zip(together(items(c.method, stocked("1", "10")), aPrice, manifest("Item.xml[]", "Pricing.xml[]")))))
+			result := s.Try(storetest.Write(t, c.bundle,
+				storetest.Zip(together(items(c.method, stocked("1", "10")), aPrice, manifest("Item.xml[]", "Pricing.xml[]")))))
 			status := dimp.Processed
 			if c.refusal != "" {
 				status = dimp.Failed
@@ -181,7 +205,8 @@ func start(ctx context.Context, url, path string, options dimp.Options) <-chan o
 	return ended
 }
 
-const terminate = "select pg_terminate_backend(pid, 60000) from pg_stat_activity where datname = current_database() and application_name = 'dimp'"
+const terminate = "select pg_terminate_backend(pid, 60000) from pg_stat_activity " +
+	"where datname = current_database() and application_name = 'dimp'"
 
 func TestAStoppedImportLeavesNothingAndRunsAgain(t *testing.T) {
 	t.Parallel()
@@ -234,7 +259,8 @@ func TestAStoppedImportLeavesNothingAndRunsAgain(t *testing.T) {
 						got := s.Try(path)
 						expectFiles(t, got, summary(want))
 						if got.ID != stopped.ID || got.Status != want.Status || storetest.Messages(got) != storetest.Messages(want) {
-							t.Errorf("import %d went on as %d, %s, with:\n%swant %s, with:\n%s", stopped.ID, got.ID, got.Status, storetest.Messages(got), want.Status, storetest.Messages(want))
+							t.Errorf("import %d went on as %d, %s, with:\n%swant %s, with:\n%s", stopped.ID, got.ID,
+								got.Status, storetest.Messages(got), want.Status, storetest.Messages(want))
 						}
 						const log = "select is_warning, line, count from dimp.import_message order by 1, 2, 3"
 						s.Expect(log, reference.Query(log))

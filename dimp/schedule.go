@@ -8,10 +8,11 @@ import (
 	"github.com/dimp/dimp/manifests"
 )
 
-// task is a file, or the Kill And Fill files of one type, which are one fill.
+// task is what runs as one: a single file, or all the Kill And Fill files of one type, which together
+// replace it.
 type task struct {
 	typ     dto.Type // "" for a file that is skipped
-	fill    bool
+	fill    bool     // it is a Kill And Fill
 	sources []*source
 	after   []*task // what it depends on, by the manifest or by type
 }
@@ -26,7 +27,7 @@ func (t *task) size() (total int64) {
 	return total
 }
 
-// kind returns a file with the task's type and feed method.
+// kind returns a File that has only the task's type and feed method set.
 func (t *task) kind() *File {
 	if t.fill {
 		return &File{Type: string(t.typ), FillType: string(dto.KillAndFill)}
@@ -36,30 +37,14 @@ func (t *task) kind() *File {
 
 // schedule groups the files into tasks, and puts those in order.
 func (b *bundle) schedule(sources []*source) error {
-	tasks, taskOf := group(sources)
+	tasks, taskOf := groupIntoTasks(sources)
 	nodes := make([]manifests.Task, len(tasks))
 	for i, t := range tasks {
-		node := &nodes[i]
-		node.Name = t.name()
-		for _, s := range t.sources {
-			for _, name := range s.After {
-				switch j := taskOf[name]; {
-				case j == i && name != s.Name: // within a fill
-				case t.fill && tasks[j].typ == t.typ && j != i:
-					b.Warnings = append(b.Warnings, fmt.Sprintf("the manifest puts %s after %s, but a Kill And Fill runs first in its type, or it would erase the other file's work", s.Name, name))
-				default:
-					node.Needs = append(node.Needs, j)
-				}
-			}
-		}
-		for j, other := range tasks {
-			switch first := t.sources[0]; {
-			case t.typ == "" || i == j:
-			case other.typ == t.typ && other.fill:
-				node.Needs = append(node.Needs, j)
-			case slices.Contains(first.feed.After, other.typ), other.typ == t.typ && first.feed.Amends() && !other.sources[0].feed.Amends():
-				node.Prefers = append(node.Prefers, j)
-			}
+		needs, prefers := t.dependenciesByType(tasks)
+		nodes[i] = manifests.Task{
+			Name:    t.name(),
+			Needs:   append(b.dependenciesByManifest(t, tasks, taskOf), needs...),
+			Prefers: prefers,
 		}
 	}
 	order, err := manifests.Order(nodes)
@@ -67,19 +52,66 @@ func (b *bundle) schedule(sources []*source) error {
 		return err
 	}
 	for _, i := range order {
+		t := tasks[i]
 		for _, j := range slices.Concat(nodes[i].Needs, nodes[i].Prefers) {
-			tasks[i].after = append(tasks[i].after, tasks[j])
+			t.after = append(t.after, tasks[j])
 		}
-		b.tasks = append(b.tasks, tasks[i])
-		if err := tasks[i].orderSources(); err != nil {
+		b.tasks = append(b.tasks, t)
+		if err := t.orderSources(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// group returns the tasks in the manifest's order, and each file's task by name.
-func group(sources []*source) (tasks []*task, taskOf map[string]int) {
+// dependenciesByManifest returns the positions of the tasks that the manifest puts before t.
+func (b *bundle) dependenciesByManifest(t *task, tasks []*task, taskOf map[string]int) []int {
+	var needs []int
+	for _, s := range t.sources {
+		for _, name := range s.After {
+			position := taskOf[name]
+			other := tasks[position]
+			switch {
+			case other == t && name != s.Name:
+				// Both files are in one fill, which orderSources puts in order.
+			case other != t && t.fill && other.typ == t.typ:
+				warning := fmt.Sprintf("the manifest puts %s after %s, but a Kill And Fill runs first in its type, "+
+					"or it would erase the other file's work", s.Name, name)
+				b.Warnings = append(b.Warnings, warning)
+			default:
+				needs = append(needs, position)
+			}
+		}
+	}
+	return needs
+}
+
+// dependenciesByType returns the positions of the tasks that come before t because of their
+// types. The manifest can overrule those that t prefers, but not those that it needs.
+func (t *task) dependenciesByType(tasks []*task) (needs, prefers []int) {
+	if t.typ == "" {
+		return nil, nil
+	}
+	feed := t.sources[0].feed
+	for i, other := range tasks {
+		if other == t {
+			continue
+		}
+		sameType := other.typ == t.typ
+		switch {
+		case sameType && other.fill: // which would erase t's work if it ran later
+			needs = append(needs, i)
+		case sameType && feed.Amends() && !other.sources[0].feed.Amends(): // which may add the records that t amends
+			prefers = append(prefers, i)
+		case slices.Contains(feed.After, other.typ):
+			prefers = append(prefers, i)
+		}
+	}
+	return needs, prefers
+}
+
+// groupIntoTasks returns the tasks in the manifest's order, and for each file's name the position of its task.
+func groupIntoTasks(sources []*source) (tasks []*task, taskOf map[string]int) {
 	filled := map[dto.Type]bool{}
 	for _, s := range sources {
 		if s.method() == dto.KillAndFill {
@@ -90,21 +122,25 @@ func group(sources []*source) (tasks []*task, taskOf map[string]int) {
 	for _, s := range sources {
 		t := &task{}
 		if s.skip == "" {
-			// A file whose header cannot be read may be part of the fill. Without
-			// it the fill would delete all that it holds.
 			t.typ = s.feed.Type
-			t.fill = s.method() == dto.KillAndFill || s.method() == "" && filled[t.typ]
+			// A file whose header cannot be read may be part of its type's fill, so it joins the
+			// fill and fails it. Otherwise the fill would delete every record that is in this file.
+			unreadable := s.method() == ""
+			t.fill = s.method() == dto.KillAndFill || (unreadable && filled[t.typ])
 		}
 		i := slices.IndexFunc(tasks, func(other *task) bool { return t.fill && other.fill && other.typ == t.typ })
 		if i < 0 {
-			i, tasks = len(tasks), append(tasks, t)
+			i = len(tasks)
+			tasks = append(tasks, t)
 		}
-		tasks[i].sources, taskOf[s.Name] = append(tasks[i].sources, s), i
+		tasks[i].sources = append(tasks[i].sources, s)
+		taskOf[s.Name] = i
 	}
 	return tasks, taskOf
 }
 
-// orderSources orders the files of a fill, in which later fields win.
+// orderSources puts the files of a fill in the order that the manifest asks for. It matters when two
+// files have the same record, since the later one's fields win.
 func (t *task) orderSources() error {
 	nodes := make([]manifests.Task, len(t.sources))
 	position := map[string]int{}
@@ -120,9 +156,12 @@ func (t *task) orderSources() error {
 		}
 	}
 	order, err := manifests.Order(nodes)
+	if err != nil {
+		return err
+	}
 	unordered := slices.Clone(t.sources)
 	for i, from := range order {
 		t.sources[i] = unordered[from]
 	}
-	return err
+	return nil
 }

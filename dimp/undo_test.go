@@ -24,7 +24,8 @@ func TestUndoGoesBackInOrder(t *testing.T) {
 	undo := s.Undo(second.ID)
 	s.Undo(other.ID)
 	storetest.Same(t, "the tables", loaded, s.Rows())
-	s.Expect("select id, status, undoes from dimp.import order by 1", "1|processed|", "2|undone|", "3|undone|", "4|processed|2", "5|processed|3")
+	s.Expect("select id, status, undoes from dimp.import order by 1", "1|processed|", "2|undone|", "3|undone|",
+		"4|processed|2", "5|processed|3")
 	for id, says := range map[int32]string{second.ID: "is undone", undo.ID: "itself an undo", 99: "there is no import 99"} {
 		_, err := dimp.Undo(t.Context(), s.URL, id, s.Options)
 		expectRefusal(t, err, says)

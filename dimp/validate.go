@@ -16,25 +16,30 @@ func Validate(ctx context.Context, path string, options Options) (*Result, error
 		return Fail(result, err), err
 	}
 	r := &run{options: options.withDefaults(), result: result}
-	var err error
-	if r.bundle, err = openBundle(ctx, path, r.options, result); err != nil {
+	b, err := openBundle(ctx, path, r.options, result)
+	if err != nil {
+		// A bundle that cannot be opened is a finding, unless Validate was interrupted.
 		return Fail(result, err), ctx.Err()
 	}
+	r.bundle = b
 	defer r.bundle.Close()
 	for _, t := range r.bundle.tasks {
 		for _, s := range t.sources {
 			f := newFile(s)
 			result.Files = append(result.Files, f)
-			if r.validate(ctx, s, f); ctx.Err() != nil {
-				return Fail(result, ctx.Err()), ctx.Err()
+			r.validate(ctx, s, f)
+			if err := ctx.Err(); err != nil {
+				return Fail(result, err), err
 			}
 			r.progress.done += s.Size
 		}
 	}
-	result.Status, result.FinishedAt = importlog.StatusOf(result), now()
+	result.Status = statusOf(result)
+	result.FinishedAt = now()
 	return result, nil
 }
 
+// validate reads one file, and sets its counts, messages and status in f.
 func (r *run) validate(ctx context.Context, s *source, f *File) {
 	if s.skip != "" {
 		r.options.skip(f, s)
@@ -44,7 +49,8 @@ func (r *run) validate(ctx context.Context, s *source, f *File) {
 		r.options.tally(f, p, dao.Outcome{Applied: p.found.Read - p.found.Rejected})
 		r.report(f, p.offset)
 	}
-	if f.Status = Processed; hasErrors(f) {
+	f.Status = Processed
+	if hasErrors(f) {
 		f.Status = Failed
 	}
 }

@@ -122,7 +122,8 @@ func TestAnApprovalCoversOnlyWhatWasShown(t *testing.T) {
 		s.Import(storetest.Bundle(t, manyCustomers()))
 		held := s.Try(storetest.Bundle(t, together(shrunkItems, customers(fill), manifest("Item.xml[]", "Customer.xml[]"))))
 		expectFiles(t, held, "Item.xml held 0/0/0/10, Customer.xml held 0/0/0/0")
-		s.Exec("update dimp.import_file set status = 'blocked', waiting = true, held_for = null where name = 'Customer.xml' and status = 'held'")
+		s.Exec("update dimp.import_file set status = 'blocked', waiting = true, held_for = null " +
+			"where name = 'Customer.xml' and status = 'held'")
 		expectFiles(t, approve(t, s, held.ID), "Item.xml processed 10/0/0/0, Customer.xml held 0/0/0/0")
 		storetest.Says(t, approve(t, s, held.ID), dimp.Processed)
 	})
@@ -237,6 +238,7 @@ func TestAnOlderFileChosenByHandDrawsAWarning(t *testing.T) {
 func TestNewItemsWhosePricesWereRejectedDrawAWarning(t *testing.T) {
 	t.Parallel()
 	s := guarded(t)
-	result := s.Try(storetest.Bundle(t, together(items(delta, stocked("201", "0")), pricing(delta, repriced(201, 201, "2020-01-01", "x")...))))
+	result := s.Try(storetest.Bundle(t,
+		together(items(delta, stocked("201", "0")), pricing(delta, repriced(201, 201, "2020-01-01", "x")...))))
 	storetest.Says(t, result, dimp.Partial, "Pricing.xml is partial, and new items are on sale at zero or without a price: 1, such as 201")
 }

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -19,10 +18,12 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/appliance/cluster"
+	"github.com/dimp/dimp/internal/files"
 )
 
-func check(errs ...error) {
-	if err := errors.Join(errs...); err != nil {
+// check ends the benchmark on any error. It panics, so that deferred cleaning up still runs.
+func check(err error) {
+	if err != nil {
 		log.Panic(err)
 	}
 }
@@ -33,16 +34,20 @@ func must[T any](value T, err error) T {
 }
 
 type bench struct {
-	dimp, dir   string
+	dimp        string // the binary
+	dir         string // for bundles and the cluster
 	items, runs int
 	server      *cluster.Cluster
-	databases   int
-	// results holds each case's runs, in the order first measured.
+	databases   int // made so far
+	// results holds each case's runs by its name. order has the names as they were first measured.
 	results map[string][]result
 	order   []string
 }
 
-// result is one run. Memory and wal are in bytes.
+// tenfold is the title of the cases that show how time grows with the count of items.
+const tenfold = "Ten times the items"
+
+// result is one run. Its peak memory and its write-ahead log are in bytes.
 type result struct {
 	took        time.Duration
 	memory, wal int64
@@ -80,7 +85,7 @@ func main() {
 		}
 	}
 	if wanted("scale") {
-		b.imports(ctx, "Item", "Ten times the items", nights("Item", 10*b.items)[:2])
+		b.imports(ctx, "Item", tenfold, nights("Item", 10*b.items)[:2])
 	}
 	b.printTable()
 	if wanted("till") {
@@ -98,7 +103,12 @@ type night struct {
 	flags []string
 }
 
-const firstLoad, nightly, deltaNight = "first load", "nightly Kill And Fill, 1% changed", "Delta Incremental, a third changed"
+// The nights that every type has.
+const (
+	firstLoad  = "first load"
+	nightly    = "nightly Kill And Fill, 1% changed"
+	deltaNight = "Delta Incremental, a third changed"
+)
 
 func nights(typ string, records int) []night {
 	all := []night{
@@ -110,14 +120,23 @@ func nights(typ string, records int) []night {
 		return all
 	}
 	return append(all,
-		night{"Delta with 1% bad, by record", feed{typ: typ, method: delta, records: records / 3, bad: 0.01}, []string{"--on-error", "record"}},
-		night{"Kill And Fill after those, 1% of items replaced", feed{typ: typ, method: fill, records: records, replaced: 0.01}, nil})
+		night{
+			name:  "Delta with 1% bad, by record",
+			feed:  feed{typ: typ, method: delta, records: records / 3, bad: 0.01},
+			flags: []string{"--on-error", "record"},
+		},
+		night{
+			name: "Kill And Fill after those, 1% of items replaced",
+			feed: feed{typ: typ, method: fill, records: records, replaced: 0.01},
+		})
 }
 
+// bundle returns the path of a feed's bundle, which it writes the first time.
 func (b *bench) bundle(f feed) string {
-	path := filepath.Join(b.dir, strings.Trim(strings.ReplaceAll(fmt.Sprint(f), " ", "_"), "{}")+".zip")
+	name := fmt.Sprintf("%s_%s_%d_%v_%v_%v.zip", f.typ, f.method, f.records, f.changed, f.bad, f.replaced)
+	path := filepath.Join(b.dir, name)
 	if _, err := os.Stat(path); err != nil {
-		check(f.write(path))
+		check(files.Write(path, f.writeBundle))
 	}
 	return path
 }
@@ -174,17 +193,30 @@ func (db *database) measure(ctx context.Context, work func() result) result {
 	return r
 }
 
-// run runs dimp under GNU time. The peak memory of a direct child would count this process's.
+// run runs dimp under GNU time, which reports its peak memory. For a direct child, the
+// kernel's figure would include the memory of this process.
 func (db *database) run(ctx context.Context, args ...string) result {
-	peak := filepath.Join(db.bench.dir, "peak")
-	cmd := exec.CommandContext(ctx, "time", slices.Concat([]string{"-q", "-f", "%M", "-o", peak, db.bench.dimp}, args, []string{"--db", db.url, "--data-dir", db.bench.dir})...)
+	peakFile := filepath.Join(db.bench.dir, "peak")
+	timeArgs := []string{"-q", "-f", "%M", "-o", peakFile, db.bench.dimp}
+	place := []string{"--db", db.url, "--data-dir", db.bench.dir}
+	cmd := exec.CommandContext(ctx, "time", slices.Concat(timeArgs, args, place)...)
+
 	began := time.Now()
-	const rejected = 3
-	if out, err := cmd.CombinedOutput(); err != nil && (cmd.ProcessState.ExitCode() != rejected || !slices.Contains(args, "--on-error")) {
+	out, err := cmd.CombinedOutput()
+	took := time.Since(began)
+
+	const exitRejected = 3
+	meantToReject := slices.Contains(args, "--on-error") && cmd.ProcessState.ExitCode() == exitRejected
+	if err != nil && !meantToReject {
 		log.Panicf("dimp %v: %v: %s", args, err, out)
 	}
-	took := time.Since(began)
-	return result{took: took, memory: must(strconv.ParseInt(strings.TrimSpace(string(must(os.ReadFile(peak)))), 10, 64)) << 10}
+	peak := strings.TrimSpace(string(must(os.ReadFile(peakFile))))
+	kilobytes := must(strconv.ParseInt(peak, 10, 64))
+	return result{took: took, memory: kilobytes << 10}
+}
+
+func (db *database) measureDimp(ctx context.Context, args ...string) result {
+	return db.measure(ctx, func() result { return db.run(ctx, args...) })
 }
 
 func (b *bench) baselines(ctx context.Context) {
@@ -198,6 +230,7 @@ func (b *bench) baselines(ctx context.Context) {
 	}
 }
 
+// imports measures some nights in turn, in one new database.
 func (b *bench) imports(ctx context.Context, typ, title string, all []night) {
 	db := b.database(ctx)
 	defer db.drop(ctx)
@@ -207,14 +240,17 @@ func (b *bench) imports(ctx context.Context, typ, title string, all []night) {
 	for _, n := range all {
 		path := b.bundle(n.feed)
 		if title == "Item" && n.name == nightly {
-			b.note("Item: plan of the nightly", db.measure(ctx, func() result { return db.run(ctx, "plan", path) }))
+			b.note("Item: plan of the nightly", db.measureDimp(ctx, "plan", path))
 		}
-		b.note(title+": "+n.name, db.measure(ctx, func() result { return db.run(ctx, append([]string{"import", path}, n.flags...)...) }))
+		args := append([]string{"import", path}, n.flags...)
+		b.note(title+": "+n.name, db.measureDimp(ctx, args...))
 	}
 }
 
+// tills prints how long a till's lookup takes while the database is idle, and during imports.
 func (b *bench) tills(ctx context.Context) {
-	db, all := b.database(ctx), nights("Item", b.items)
+	db := b.database(ctx)
+	all := nights("Item", b.items)
 	defer db.drop(ctx)
 	db.run(ctx, "import", b.bundle(all[0].feed))
 	fmt.Print("\n| A till's `store.lookup` | Median | p99 |\n|---|--:|--:|\n")

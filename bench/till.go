@@ -30,7 +30,7 @@ func (db *database) till(ctx context.Context, items int, work func()) (median, p
 		}
 		began := time.Now()
 		must(conn.Exec(ctx, "select * from store.lookup('04241', $1)", fmt.Sprint(itemID(rand.IntN(items)))))
-		if n >= 10 { // the first ones make the plans
+		if n >= 10 { // the first lookups also plan their queries
 			times = append(times, time.Since(began))
 		}
 	}

@@ -29,34 +29,39 @@ const versionTable = "dimp.schema_version"
 
 // Apply brings the database up to date. Processes may call it at the same time.
 func Apply(ctx context.Context, conn *pgx.Conn) error {
-	if current, err := isCurrent(ctx, conn); current || err != nil {
+	version, err := Version(ctx, conn)
+	if err != nil {
 		return err
 	}
-	// goose works on connections of its own while this one holds the lock.
+	if version == Latest() {
+		return nil
+	}
+	// This transaction only holds the lock. goose works on connections of its own.
 	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, "select pg_advisory_xact_lock($1)", database.MigrationLock); err != nil {
 			return err
 		}
-		db := stdlib.OpenDB(*conn.Config())
-		defer db.Close()
-		if _, err := db.ExecContext(ctx, "create schema if not exists dimp"); err != nil {
-			return fmt.Errorf("create dimp's schemas: %w", err)
-		}
-		provider, err := goose.NewProvider(goose.DialectPostgres, db, files,
-			goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
-		if err == nil {
-			_, err = provider.Up(ctx)
-		}
-		if err != nil {
-			return fmt.Errorf("migrate the database: %w", err)
-		}
-		return nil
+		return migrate(ctx, conn.Config())
 	})
 }
 
-func isCurrent(ctx context.Context, conn *pgx.Conn) (bool, error) {
-	version, err := Version(ctx, conn)
-	return version == Latest(), err
+// migrate runs the files that a database has not had yet.
+func migrate(ctx context.Context, config *pgx.ConnConfig) error {
+	db := stdlib.OpenDB(*config)
+	defer db.Close()
+	// goose keeps its table of versions in this schema, so no migration can create it.
+	if _, err := db.ExecContext(ctx, "create schema if not exists dimp"); err != nil {
+		return fmt.Errorf("create dimp's schemas: %w", err)
+	}
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, files,
+		goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return fmt.Errorf("migrate the database: %w", err)
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("migrate the database: %w", err)
+	}
+	return nil
 }
 
 // Latest is the version that Apply brings a database to.
@@ -80,15 +85,10 @@ func Schemas() []string {
 	return names
 }
 
-// Version returns how many migrations a database has had, without changing it.
-// One that this dimp cannot use is an error.
+// Version returns how many migrations a database has had, without changing it. It returns
+// an error if the server is too old for dimp, or the tables are too new for this release.
 func Version(ctx context.Context, conn *pgx.Conn) (int, error) {
-	var server, version int
-	var migrated bool
-	err := conn.QueryRow(ctx, "select current_setting('server_version_num')::int / 10000, to_regclass($1) is not null", versionTable).Scan(&server, &migrated)
-	if err == nil && migrated {
-		err = conn.QueryRow(ctx, "select coalesce(max(version_id), 0) from "+versionTable).Scan(&version)
-	}
+	server, version, err := queryVersions(ctx, conn)
 	if err != nil {
 		return 0, fmt.Errorf("read the database's version: %w", err)
 	}
@@ -99,4 +99,20 @@ func Version(ctx context.Context, conn *pgx.Conn) (int, error) {
 		return 0, fmt.Errorf("%w (its tables are at version %d, and this dimp knows %d)", ErrNewer, version, Latest())
 	}
 	return version, nil
+}
+
+// queryVersions returns PostgreSQL's major version, and that of dimp's tables, which is 0 in a new database.
+func queryVersions(ctx context.Context, conn *pgx.Conn) (server, tables int, err error) {
+	const query = `
+		select current_setting('server_version_num')::int / 10000,
+		       to_regclass($1) is not null`
+	var migrated bool
+	if err := conn.QueryRow(ctx, query, versionTable).Scan(&server, &migrated); err != nil {
+		return 0, 0, err
+	}
+	if !migrated {
+		return server, 0, nil
+	}
+	err = conn.QueryRow(ctx, "select coalesce(max(version_id), 0) from "+versionTable).Scan(&tables)
+	return server, tables, err
 }

@@ -17,10 +17,30 @@ var departments = []struct {
 	kinds, products []string
 	sizes           []string
 }{
-	{"Produce", foodTax, 6, []string{"Organic", "Local", "Ripe", "Loose"}, []string{"apples", "avocados", "carrots", "limes", "tomatoes"}, []string{"1 lb", "2 lb", "5 lb"}},
-	{"Pantry", foodTax, 14, []string{"Whole grain", "Roasted", "Smoked", "Sweet & salty"}, []string{"almonds", "coffee", "crackers", "granola", "rice"}, []string{"8 oz", "12 oz", "2 lb"}},
-	{"Kitchen", generalTax, 90, []string{"Cast iron", "Enamel", "Steel", "Stoneware"}, []string{"casserole", "colander", "kettle", "sauté pan", "skillet"}, []string{"small", "medium", "large"}},
-	{"Linens", generalTax, 60, []string{"Cotton", "Flannel", "Linen", "Wool"}, []string{"blanket", "pillowcase", "sheet", "tablecloth", "throw"}, []string{"blue", "grey", "white"}},
+	{
+		name: "Produce", taxGroup: foodTax, dearest: 6,
+		kinds:    []string{"Organic", "Local", "Ripe", "Loose"},
+		products: []string{"apples", "avocados", "carrots", "limes", "tomatoes"},
+		sizes:    []string{"1 lb", "2 lb", "5 lb"},
+	},
+	{
+		name: "Pantry", taxGroup: foodTax, dearest: 14,
+		kinds:    []string{"Whole grain", "Roasted", "Smoked", "Sweet & salty"},
+		products: []string{"almonds", "coffee", "crackers", "granola", "rice"},
+		sizes:    []string{"8 oz", "12 oz", "2 lb"},
+	},
+	{
+		name: "Kitchen", taxGroup: generalTax, dearest: 90,
+		kinds:    []string{"Cast iron", "Enamel", "Steel", "Stoneware"},
+		products: []string{"casserole", "colander", "kettle", "sauté pan", "skillet"},
+		sizes:    []string{"small", "medium", "large"},
+	},
+	{
+		name: "Linens", taxGroup: generalTax, dearest: 60,
+		kinds:    []string{"Cotton", "Flannel", "Linen", "Wool"},
+		products: []string{"blanket", "pillowcase", "sheet", "tablecloth", "throw"},
+		sizes:    []string{"blue", "grey", "white"},
+	},
 }
 
 // product is what the files must agree on about the nth item.
@@ -31,7 +51,7 @@ type product struct {
 }
 
 func (s Store) product(n int) product {
-	dice := s.dice(1, n)
+	dice := s.dice(productKind, n)
 	department := n % len(departments)
 	d := departments[department]
 	return product{
@@ -48,6 +68,7 @@ func groupID(department int) dto.Text      { return text(fmt.Sprintf("3:%04d", 1
 // barcode is an EAN-13 from the range that is reserved for use inside a company.
 func barcode(n int) string {
 	digits := fmt.Sprintf("20%010d", n+1)
+	// For the check digit, the digits count once and three times in turn.
 	sum := 0
 	for i, digit := range digits {
 		sum += int(digit-'0') * (1 + 2*(i%2))
@@ -59,7 +80,9 @@ func (s Store) merchandise(emit emit) {
 	for i, d := range departments {
 		emit(&dto.Department{
 			Change: dto.Add, ID: departmentID(i), TaxGroupID: whole(d.taxGroup), Captions: named(d.name),
-			Stores: []dto.StoreDepartment{{Change: dto.Add, StoreID: text(s.ID), DefaultEntryCode: text("false"), Enabled: yes, SortIndex: whole(i)}},
+			Stores: []dto.StoreDepartment{{
+				Change: dto.Add, StoreID: text(s.ID), DefaultEntryCode: text("false"), Enabled: yes, SortIndex: whole(i),
+			}},
 		})
 	}
 	emit(&dto.MerchandiseGroup{Change: dto.Add, ID: text("1:0001"), Name: text("Food and home")})

@@ -47,7 +47,9 @@ func tax(emit emit) {
 }
 
 func currencies(emit emit) {
-	emit(&dto.Currency{Change: dto.Add, ISOCode: text("USD"), CountryCode: text("US"), Name: text("US dollar"), IsBase: yes, Priority: whole(0)})
+	emit(&dto.Currency{
+		Change: dto.Add, ISOCode: text("USD"), CountryCode: text("US"), Name: text("US dollar"), IsBase: yes, Priority: whole(0),
+	})
 	emit(&dto.Currency{Change: dto.Add, ISOCode: text("MXN"), CountryCode: text("MX"), Name: text("Mexican peso"), Priority: whole(1)})
 	emit(&dto.ExchangeRate{
 		Change: dto.Add, ISOCode: text("MXN"), EffectiveOn: day(2026, time.January, 1), ExpiresOn: day(2036, time.January, 1),
@@ -69,7 +71,7 @@ func (s Store) stores(emit emit) {
 	emit(&dto.StoreNode{ID: whole(11), ParentID: whole(1), LevelID: whole(2), Name: text("Central Texas"), Stores: []dto.Text{text(s.ID)}})
 }
 
-// People are numbered, not named, and have no passwords.
+// employees are numbered instead of named, and have no passwords.
 func (s Store) employees(emit emit) {
 	for n := range 12 {
 		role := "Cashier"
@@ -87,7 +89,7 @@ func (s Store) customers(emit emit) {
 	emit(&dto.CustomerGroup{Change: dto.Add, ID: whole(1), Captions: named("Loyalty club")})
 	emit(&dto.PricingGroup{Change: dto.Add, ID: whole(tradeGroup), Captions: named("Trade")})
 	for n := range s.Items/5 + 1 {
-		dice := s.dice(2, n)
+		dice := s.dice(customerKind, n)
 		c := &dto.Customer{
 			Change: dto.Add, ID: text(fmt.Sprintf("C%07d", n+1)), FirstName: text("Customer"), LastName: text(fmt.Sprint(n + 1)),
 			Status: text("Active"), ReceiptPreference: text(pick(dice, "PRINT", "EMAIL", "BOTH")),

@@ -26,64 +26,99 @@ type Store struct {
 	Seed  uint64
 }
 
-// emit takes one record of a file.
+// emit writes one record of a file.
 type emit func(dto.Record)
 
 const imageName = "produce.jpg"
 
 // Write writes the store's Kill And Fill bundle.
 func (s Store) Write(ctx context.Context, to io.Writer) error {
-	content := map[dto.Type]func(emit){
-		dto.TaxType: tax, dto.CurrencyType: currencies, dto.MerchandiseType: s.merchandise,
-		dto.StoreType: s.stores, dto.EmployeeType: s.employees, dto.CustomerType: s.customers,
-		dto.ItemType: s.items, dto.PricingType: s.pricing, dto.ScanSheetType: s.scanSheet,
-	}
-	name := func(typ dto.Type) string { return fmt.Sprintf("%s_%s.xml", typ, s.ID) }
-	feeds := translators.Feeds()
-	files := make([]manifests.File, len(feeds))
-	for i, feed := range feeds {
-		files[i].Name = name(feed.Type)
-		for _, before := range feed.After {
-			files[i].After = append(files[i].After, name(before))
-		}
-	}
-	bundle, err := manifests.NewWriter(to, s.ID, "1", files)
+	bundle, err := manifests.NewWriter(to, s.ID, "1", s.manifest())
 	if err != nil {
 		return err
 	}
-	for _, feed := range feeds {
-		file, err := bundle.Create(name(feed.Type))
-		if err != nil {
-			return err
-		}
-		w := feed.NewWriter(file, dto.Header{Method: dto.KillAndFill, Version: text("1.0")}, translators.Setting{TimeZone: time.UTC})
-		content[feed.Type](func(r dto.Record) {
-			if err == nil {
-				if err = ctx.Err(); err == nil {
-					err = w.Write(r)
-				}
-			}
-		})
-		if err == nil {
-			err = w.Close()
-		}
-		if err != nil {
+	for _, feed := range translators.Feeds() {
+		if err := s.writeFeed(ctx, bundle, feed); err != nil {
 			return err
 		}
 	}
-	file, err := bundle.Create(imageName)
-	if err != nil {
-		return err
-	}
-	picture := image.NewRGBA(image.Rect(0, 0, 32, 32))
-	draw.Draw(picture, picture.Bounds(), image.NewUniform(color.RGBA{R: 90, G: 160, B: 70, A: 255}), image.Point{}, draw.Src)
-	if err := jpeg.Encode(file, picture, nil); err != nil {
+	if err := writePicture(bundle); err != nil {
 		return err
 	}
 	return bundle.Close()
 }
 
-// dice gives the nth thing of a kind its own luck, whatever the count of items.
+func (s Store) fileName(typ dto.Type) string { return fmt.Sprintf("%s_%s.xml", typ, s.ID) }
+
+// manifest lists a file for each type, after those that it depends on.
+func (s Store) manifest() []manifests.File {
+	var files []manifests.File
+	for _, feed := range translators.Feeds() {
+		file := manifests.File{Name: s.fileName(feed.Type)}
+		for _, before := range feed.After {
+			file.After = append(file.After, s.fileName(before))
+		}
+		files = append(files, file)
+	}
+	return files
+}
+
+func (s Store) writeFeed(ctx context.Context, bundle *manifests.Writer, feed *translators.Feed) error {
+	generators := map[dto.Type]func(emit){
+		dto.TaxType:         tax,
+		dto.CurrencyType:    currencies,
+		dto.MerchandiseType: s.merchandise,
+		dto.StoreType:       s.stores,
+		dto.EmployeeType:    s.employees,
+		dto.CustomerType:    s.customers,
+		dto.ItemType:        s.items,
+		dto.PricingType:     s.pricing,
+		dto.ScanSheetType:   s.scanSheet,
+	}
+	file, err := bundle.Create(s.fileName(feed.Type))
+	if err != nil {
+		return err
+	}
+	header := dto.Header{Method: dto.KillAndFill, Version: text("1.0")}
+	w := feed.NewWriter(file, header, translators.Setting{TimeZone: time.UTC})
+
+	// A generator cannot be stopped, so the records after a failure are dropped.
+	var failure error
+	generators[feed.Type](func(r dto.Record) {
+		switch {
+		case failure != nil:
+		case ctx.Err() != nil:
+			failure = ctx.Err()
+		default:
+			failure = w.Write(r)
+		}
+	})
+	if failure != nil {
+		return failure
+	}
+	return w.Close()
+}
+
+// writePicture adds the green square that the scan sheet shows.
+func writePicture(bundle *manifests.Writer) error {
+	file, err := bundle.Create(imageName)
+	if err != nil {
+		return err
+	}
+	green := image.NewUniform(color.RGBA{R: 90, G: 160, B: 70, A: 255})
+	picture := image.NewRGBA(image.Rect(0, 0, 32, 32))
+	draw.Draw(picture, picture.Bounds(), green, image.Point{}, draw.Src)
+	return jpeg.Encode(file, picture, nil)
+}
+
+// The kinds of thing that are made at random.
+const (
+	productKind  = 1
+	customerKind = 2
+)
+
+// dice returns the random numbers for the nth thing of a kind. Each thing has its own, so it comes out
+// the same however many others there are.
 func (s Store) dice(kind, n int) *rand.Rand {
 	return rand.New(rand.NewPCG(s.Seed, uint64(kind)<<40|uint64(n)))
 }

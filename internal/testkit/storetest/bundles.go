@@ -41,6 +41,7 @@ func XML(root, method, records string) string {
 	return fmt.Sprintf("<%s FillType=%q>\n%s\n</%[1]s>\n", root, method, records)
 }
 
+// bundles counts those written, to give each a batch number of its own.
 var bundles atomic.Int32
 
 // Feed writes a bundle of one file for store 04241, under a name of its own.
@@ -52,7 +53,8 @@ func Feed(t T, root, method, records string) string {
 // has a manifest it gets one that lists its XML files by name.
 func Bundle(t T, files Files) string {
 	const manifest = "META-INF/MANIFEST.MF"
-	if files = maps.Clone(files); files[manifest] == "" {
+	files = maps.Clone(files)
+	if files[manifest] == "" {
 		for i, name := range slices.Sorted(maps.Keys(files)) {
 			if strings.HasSuffix(name, ".xml") {
 				files[manifest] += fmt.Sprintf("File%d: %s[]\n", i+1, name)
@@ -145,9 +147,11 @@ func Unzip(t T, path string) Files {
 
 // Items returns the records of the items from one number to another, at one price.
 func Items(from, to int, price string) string {
+	const item = `<Item ChangeType="UPS" ID="%d"><ShortName>Item %[1]d</ShortName>` +
+		`<RetailStoreItem><RegularPrice>%s</RegularPrice><POSIdentity POSItemID="B%[1]d"/></RetailStoreItem></Item>`
 	var records strings.Builder
 	for id := from; id <= to; id++ {
-		fmt.Fprintf(&records, `<Item ChangeType="UPS" ID="%d"><ShortName>Item %[1]d</ShortName><RetailStoreItem><RegularPrice>%s</RegularPrice><POSIdentity POSItemID="B%[1]d"/></RetailStoreItem></Item>`+"\n", id, price)
+		fmt.Fprintf(&records, item+"\n", id, price)
 	}
 	return records.String()
 }

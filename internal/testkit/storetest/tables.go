@@ -19,15 +19,21 @@ func (s *Store) Exec(sql string) {
 	}
 }
 
-// used is a FROM item with the tables of master data and of the journal that
-// have ever had a row.
-const used = `(select oid::regclass as name from pg_class where relkind = 'r' and pg_relation_size(oid) > 0
-	and (relnamespace = 'store'::regnamespace or relnamespace = 'dimp'::regnamespace and relname like 'journal%')) used`
+// usedTables is a subquery that names the tables of master data and of the journal
+// that have ever had a row.
+const usedTables = `(
+	select oid::regclass as name
+	from pg_class
+	where relkind = 'r'
+	  and pg_relation_size(oid) > 0
+	  and (relnamespace = 'store'::regnamespace
+	       or (relnamespace = 'dimp'::regnamespace and relname like 'journal%'))
+) used`
 
 // Empty deletes the master data and the journal, which is quicker than a new Store.
 func (s *Store) Empty() {
 	s.t.Helper()
-	s.Exec(s.Query("select string_agg('delete from ' || name, ';') from " + used))
+	s.Exec(s.Query("select string_agg('delete from ' || name, ';') from " + usedTables))
 }
 
 // Versions returns where each row of the master data and the journal lies, and
@@ -35,12 +41,13 @@ func (s *Store) Empty() {
 func (s *Store) Versions() Snapshot {
 	s.t.Helper()
 	snapshot := Snapshot{}
-	query := s.Query("select string_agg(format('select %L, ctid, xmin from %1$s', name), ' union all ') from " + used)
-	if query != "" {
-		for line := range strings.Lines(s.Query(query + " order by 1, 2")) {
-			table, version, _ := strings.Cut(strings.TrimSpace(line), "|")
-			snapshot[table] += version + "\n"
-		}
+	query := s.Query("select string_agg(format('select %L, ctid, xmin from %1$s', name), ' union all ') from " + usedTables)
+	if query == "" {
+		return snapshot
+	}
+	for line := range strings.Lines(s.Query(query + " order by 1, 2")) {
+		table, version, _ := strings.Cut(strings.TrimSpace(line), "|")
+		snapshot[table] += version + "\n"
 	}
 	return snapshot
 }
@@ -58,10 +65,12 @@ func (s *Store) Undo(id int32) *dimp.Result {
 // Await polls until a condition holds, and fails the test if it never does.
 func Await(t T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+	deadline := time.Now().Add(2 * time.Minute)
+	for !holds() {
 		if time.Now().After(deadline) {
 			t.Fatalf("%s never happened", what)
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 

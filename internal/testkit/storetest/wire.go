@@ -1,7 +1,6 @@
 package storetest
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"net"
@@ -10,23 +9,26 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Wire is a way to a store's database that can be cut, as a crash would cut it.
+// Wire is a proxy in front of a store's database. It can be cut, as a crash would cut a connection.
 type Wire struct {
 	URL string
 
 	mutex       sync.Mutex
 	connections []net.Conn
 	cut         bool
-	steps, last int
+	steps       int // so far
+	lastStep    int // at which the wire cuts itself, or 0
 }
 
-// Wire opens one. If last is above 0 it cuts itself at that step. Each commit is
-// two steps: one before the server has it, and one before its answer is back.
-func (s *Store) Wire(last int) *Wire {
+// Wire opens a Wire. If lastStep is above 0 the wire cuts itself at that step. Each commit is two
+// steps: the odd one is before the server has the commit, and the even one is before its answer is
+// back.
+func (s *Store) Wire(lastStep int) *Wire {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(err)
 	config := s.Conn.Config()
-	w := &Wire{URL: fmt.Sprintf("postgres://%s@%s/%s?sslmode=disable", config.User, listener.Addr(), config.Database), last: last}
+	url := fmt.Sprintf("postgres://%s@%s/%s?sslmode=disable", config.User, listener.Addr(), config.Database)
+	w := &Wire{URL: url, lastStep: lastStep}
 	s.t.Cleanup(func() {
 		_ = listener.Close()
 		w.Cut()
@@ -43,6 +45,10 @@ func (s *Store) Wire(last int) *Wire {
 	return w
 }
 
+// commitMessage is the query "commit" in PostgreSQL's protocol.
+const commitMessage = "Q\x00\x00\x00\x0bcommit\x00"
+
+// carry passes bytes between one client and the server, until either hangs up or the wire is cut.
 func (w *Wire) carry(client net.Conn, host string, port uint16) {
 	defer client.Close()
 	network, socket := pgconn.NetworkAddress(host, port)
@@ -62,33 +68,38 @@ func (w *Wire) carry(client net.Conn, host string, port uint16) {
 		_, _ = io.Copy(client, server)
 		_ = client.Close()
 	}()
-	for buffer := make([]byte, 64<<10); ; {
-		n, err := client.Read(buffer)
-		if bytes.Equal(buffer[:n], []byte("Q\x00\x00\x00\x0bcommit\x00")) && w.cutsCommit() {
-			if w.last%2 == 0 {
-				_, _ = server.Write(buffer[:n])
+	buffer := make([]byte, 64<<10)
+	for {
+		n, readErr := client.Read(buffer)
+		if string(buffer[:n]) == commitMessage {
+			wasCut := w.countCommit()
+			if wasCut && w.lastStep%2 == 0 {
+				_, _ = server.Write(buffer[:n]) // the server commits, but the client never hears of it
 			}
-			return
+			if wasCut {
+				return
+			}
 		}
-		if _, failure := server.Write(buffer[:n]); err != nil || failure != nil {
+		_, writeErr := server.Write(buffer[:n])
+		if readErr != nil || writeErr != nil {
 			return
 		}
 	}
 }
 
-// cutsCommit counts a commit's two steps, and cuts the wire if either is the last.
-func (w *Wire) cutsCommit() bool {
+// countCommit counts a commit's two steps, and cuts the wire if either is the last.
+func (w *Wire) countCommit() (wasCut bool) {
 	w.mutex.Lock()
 	w.steps += 2
-	last := w.steps == w.last || w.steps == w.last+1
+	reached := w.steps == w.lastStep || w.steps == w.lastStep+1
 	w.mutex.Unlock()
-	if last {
+	if reached {
 		w.Cut()
 	}
-	return last
+	return reached
 }
 
-// Steps returns how many there have been.
+// Steps returns how many steps there have been: two for each commit.
 func (w *Wire) Steps() int {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -102,7 +113,8 @@ func (w *Wire) Cut() {
 	for _, c := range w.connections {
 		_ = c.Close()
 	}
-	w.cut, w.connections = true, nil
+	w.cut = true
+	w.connections = nil
 }
 
 // Mend lets new connections through.

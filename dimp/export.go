@@ -39,7 +39,7 @@ func Export(ctx context.Context, url string, to io.Writer, types []string, optio
 			feeds = append(feeds, feed)
 		}
 	}
-	return dao.ReadSnapshot(ctx, conn, options.Limits.RecordSize, func(from *dao.Export) error {
+	return snapshot.Read(ctx, conn, options.Limits.RecordSize, func(from *snapshot.Export) error {
 		return writeExport(ctx, from, to, feeds, options)
 	})
 }
@@ -66,7 +66,7 @@ type exportFile struct {
 }
 
 // listExport returns the files to write. A type may need several: Item.xml, Item_2.xml and so on.
-func listExport(ctx context.Context, from *dao.Export, feeds []*translators.Feed) ([]exportFile, error) {
+func listExport(ctx context.Context, from *snapshot.Export, feeds []*translators.Feed) ([]exportFile, error) {
 	var files []exportFile
 	for _, feed := range feeds {
 		parts, err := from.Files(ctx, feed.Type)
@@ -100,7 +100,7 @@ func exportManifest(files []exportFile) []manifests.File {
 }
 
 // writeExport writes the manifest, then the XML files, then the pictures.
-func writeExport(ctx context.Context, from *dao.Export, to io.Writer, feeds []*translators.Feed, options Options) error {
+func writeExport(ctx context.Context, from *snapshot.Export, to io.Writer, feeds []*translators.Feed, options Options) error {
 	files, err := listExport(ctx, from, feeds)
 	if err != nil {
 		return err
@@ -139,7 +139,7 @@ func (f exportFile) writeXML(ctx context.Context, archive *manifests.Writer, set
 
 // exportImages writes each picture once, however many records name it.
 func exportImages(
-	ctx context.Context, from *dao.Export, archive *manifests.Writer, feeds []*translators.Feed, entries imageEntries,
+	ctx context.Context, from *snapshot.Export, archive *manifests.Writer, feeds []*translators.Feed, entries imageEntries,
 ) error {
 	written := map[string]bool{}
 	write := func(image dto.Image, content []byte) error {

@@ -135,8 +135,8 @@ func TestOverlayJudge(t *testing.T) {
 	var strays []string
 	refusal := errors.New("refused")
 	withStrays := overlayRules("item 7 2", "item 8 2", "item 9 2", "store 00001 A")
-	_, err := dao.ReplaceOverlay(t.Context(), s.Conn, withStrays, func(stray dao.Stray) error {
-		if strays = append(strays, stray.Key+"~"+stray.Like); stray.Subject == dao.StoreRule {
+	_, err := overlay.Replace(t.Context(), s.Conn, withStrays, func(stray overlay.Stray) error {
+		if strays = append(strays, stray.Key+"~"+stray.Like); stray.Subject == table.StoreRule {
 			return refusal
 		}
 		return nil

@@ -34,7 +34,7 @@ func Validate(ctx context.Context, path string, options Options) (*Result, error
 			r.progress.done += s.Size
 		}
 	}
-	result.Status = statusOf(result)
+	result.Status = importlog.StatusOf(result)
 	result.FinishedAt = now()
 	return result, nil
 }

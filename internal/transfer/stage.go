@@ -6,26 +6,45 @@ import (
 	"io/fs"
 )
 
-// A reader may take a file away as soon as it sees it, so its absence proves nothing.
-// To hand one over exactly once: Stage it, commit that, and Reveal it. After a crash,
-// start again from whichever of the two the commit calls for.
+// Staging hands files over exactly once. It says how a file's hidden name is made from its real one.
+//
+// A reader may take a file away as soon as it sees it, so a file's absence does not prove that it
+// was never sent. Therefore: Stage the file, record that in the database, and Reveal it. After a
+// crash, Stage it again if there is no record, and Reveal it again if there is one.
+type Staging struct{ Prefix, Suffix string }
 
-func staged(name string) string { return ".staged-" + name + ".tmp" }
+var defaultStaging = Staging{Prefix: ".staged-", Suffix: ".tmp"}
 
-// Stage puts a file in a folder under a hidden name.
-func Stage(f Folder, name string, write func(io.Writer) error) error {
-	if err := f.Remove(staged(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+func (s Staging) hidden(name string) string { return s.Prefix + name + s.Suffix }
+
+// Stage puts a file in a folder under its hidden name, in place of any that a crash has left.
+func (s Staging) Stage(f Folder, name string, write func(io.Writer) error) error {
+	if err := f.Remove(s.hidden(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return f.Put(staged(name), write)
+	return f.Put(s.hidden(name), write)
 }
 
-// Reveal gives a staged file its name, unless that has happened.
-func Reveal(f Folder, name string) error {
-	err := f.Rename(staged(name), name)
-	// Only a missing source says that it has, and FTP gives other causes the same code.
-	if err != nil && errors.Is(f.Get(staged(name), io.Discard), fs.ErrNotExist) {
-		return nil
+// Reveal gives a staged file its real name. If that has happened before, it reports false and no error.
+func (s Staging) Reveal(f Folder, name string) (renamed bool, _ error) {
+	err := f.Rename(s.hidden(name), name)
+	if err == nil {
+		return true, nil
 	}
+	// FTP gives one code to a missing file and to other refusals, so look for the staged file itself.
+	if errors.Is(f.Get(s.hidden(name), io.Discard), fs.ErrNotExist) {
+		return false, nil
+	}
+	return false, err
+}
+
+// Stage is Staging.Stage with the usual hidden name.
+func Stage(f Folder, name string, write func(io.Writer) error) error {
+	return defaultStaging.Stage(f, name, write)
+}
+
+// Reveal is Staging.Reveal with the usual hidden name.
+func Reveal(f Folder, name string) error {
+	_, err := defaultStaging.Reveal(f, name)
 	return err
 }

@@ -33,38 +33,49 @@ func (a *app) undoCommand() *cobra.Command {
 
 // wakeInbox has a running server take up the files that waited behind a hold.
 func (a *app) wakeInbox(ctx context.Context, url string) {
+	const warning = "files that waited will run on schedule, not at once: "
 	pool, err := databases.Pool(ctx, url)
-	if err == nil {
-		defer pool.Close()
-		err = serve.WakeInbox(ctx, pool)
-	}
 	if err != nil {
-		a.warn("files that waited will run on schedule, not at once: " + err.Error())
+		a.warn(warning + err.Error())
+		return
+	}
+	defer pool.Close()
+	if err := serve.WakeInbox(ctx, pool); err != nil {
+		a.warn(warning + err.Error())
 	}
 }
 
-// actionCommand is a command that does something to a logged import.
-func (a *app) actionCommand(use, short string, act func(context.Context, string, int32, dimp.Options) (*dimp.Result, error)) *cobra.Command {
+// importAction does something to a logged import, as dimp.Approve does.
+type importAction func(ctx context.Context, url string, id int32, options dimp.Options) (*dimp.Result, error)
+
+// actionCommand is a command that runs an action on the import whose ID it is given.
+func (a *app) actionCommand(use, short string, action importAction) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Args: takes(1, 1), ValidArgsFunction: cobra.NoFileCompletions,
+		Use:               use,
+		Short:             short,
+		Args:              takes(1, 1),
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
-			id, err := importID(args[0])
+			ctx := command.Context()
+			id, err := parseImportID(args[0])
 			if err != nil {
 				return err
 			}
 			var result *dimp.Result
-			var failure error
-			if err := a.withImporter(command.Context(), func(url string, options dimp.Options) {
-				if result, failure = act(command.Context(), url, id, options); failure == nil {
-					a.wakeInbox(command.Context(), url)
+			var actionErr error
+			err = a.withImporter(ctx, func(url string, options dimp.Options) {
+				result, actionErr = action(ctx, url, id, options)
+				if actionErr == nil {
+					a.wakeInbox(ctx, url)
 				}
-			}); err != nil {
+			})
+			if err != nil {
 				return err
 			}
-			if failure != nil && result.ID == 0 {
-				return failure
+			if actionErr != nil && result.ID == 0 { // there is no import to print the error with
+				return actionErr
 			}
-			return a.conclude(result)
+			return a.finishImport(result)
 		},
 	}
 }

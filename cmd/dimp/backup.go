@@ -17,23 +17,26 @@ import (
 	"github.com/dimp/dimp/migrations"
 )
 
+// shelf returns the place for backups at a location, which is a folder or a URL.
 func (a *app) shelf(location string) backup.Shelf {
-	return backup.Shelf{Location: location, Options: transfer.Options{KnownHosts: a.Serve.KnownHosts, IdentityFile: a.Serve.IdentityFile, CAFile: a.Serve.CAFile}}
+	options := transfer.Options{KnownHosts: a.Serve.KnownHosts, IdentityFile: a.Serve.IdentityFile, CAFile: a.Serve.CAFile}
+	return backup.Shelf{Location: location, Options: options}
 }
 
 var errNoBackupFolder = usageError{errors.New("there is no home folder to keep backups in; set --backup-to or --data-dir")}
 
 func (a *app) backupCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "backup [FILE|DIR]",
-		Short:   "Back up the database",
-		Long:    "Back up the database to backup_to, and remove all but the latest backup_keep there.\nGiven a file or a folder, write there instead and remove nothing.",
+		Use:   "backup [FILE|DIR]",
+		Short: "Back up the database",
+		Long: `Back up the database to backup_to, and remove all but the latest backup_keep there.
+Given a file or a folder, write there instead and remove nothing.`,
 		Example: "  dimp backup\n  dimp backup /media/usb/\n  dimp backup before-stocktake.dump",
 		Args:    takes(0, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			return a.holdDatabase(ctx, cluster.Acquire, func(db database) error {
-				path, _, err := a.backUpTo(ctx, db, strings.Join(args, ""))
+				path, _, err := a.backUpTo(ctx, db, optionalArg(args, 0, ""))
 				if err != nil {
 					return err
 				}
@@ -45,7 +48,8 @@ func (a *app) backupCommand() *cobra.Command {
 
 // backUp makes one backup and prunes old ones, and says what it did.
 func (a *app) backUp(ctx context.Context, db database) (summary string, err error) {
-	switch path, removed, err := a.backUpTo(ctx, db, ""); {
+	path, removed, err := a.backUpTo(ctx, db, "")
+	switch {
 	case errors.Is(err, backup.ErrEmpty):
 		return err.Error(), nil
 	case err != nil:
@@ -57,21 +61,28 @@ func (a *app) backUp(ctx context.Context, db database) (summary string, err erro
 	}
 }
 
+// backUpTo writes a backup to a file or into a folder. A target of "" means
+// backup_to, and only then are old backups removed.
 func (a *app) backUpTo(ctx context.Context, db database, target string) (path string, removed int, err error) {
-	shelf, keep := a.shelf(target), 0
+	destination := a.shelf(target)
+	keep := 0 // all
 	if target == "" {
-		if shelf, keep = a.shelf(a.Database.BackupTo), a.Database.BackupKeep; shelf.Location == "" {
+		if a.Database.BackupTo == "" {
 			return "", 0, errNoBackupFolder
 		}
+		destination = a.shelf(a.Database.BackupTo)
+		keep = a.Database.BackupKeep
 	}
 	err = db.asItIs(ctx, func(d *backup.Database) (err error) {
-		if version, err := migrations.Version(ctx, d.Conn); err == nil && version == 0 { // else there would be nothing to restore
+		// A database that has never been used gets its tables first, so that its backup can be restored.
+		version, err := migrations.Version(ctx, d.Conn)
+		if err == nil && version == 0 {
 			if err := migrations.Apply(ctx, d.Conn); err != nil {
 				return err
 			}
 		}
-		if target == "" || isFolder(shelf) {
-			path, removed, err = shelf.Add(ctx, d, keep)
+		if target == "" || isFolder(destination) {
+			path, removed, err = destination.Add(ctx, d, keep)
 			return err
 		}
 		path = target
@@ -80,37 +91,36 @@ func (a *app) backUpTo(ctx context.Context, db database, target string) (path st
 	return path, removed, err
 }
 
-func isFolder(s backup.Shelf) bool {
-	info, err := os.Stat(s.Location)
-	return err == nil && info.IsDir() || s.Remote() || strings.HasSuffix(s.Location, "/")
+// isFolder reports whether a location names a folder of backups, and not one file.
+func isFolder(place backup.Shelf) bool {
+	if place.Remote() || strings.HasSuffix(place.Location, "/") {
+		return true
+	}
+	info, err := os.Stat(place.Location)
+	return err == nil && info.IsDir()
 }
 
 func (a *app) restoreCommand() *cobra.Command {
 	var force bool
 	command := &cobra.Command{
-		Use:     "restore [FILE]",
-		Short:   "Restore a backup, by default the latest",
-		Long:    "Give dimp's tables the rows of a backup, in one transaction. FILE is a path, or a\nname in backup_to. Your own views and grants stay, and tills keep reading.",
+		Use:   "restore [FILE]",
+		Short: "Restore a backup, by default the latest",
+		Long: `Give dimp's tables the rows of a backup, in one transaction. FILE is a path, or a
+name in backup_to. Your own views and grants stay, and tills keep reading.`,
 		Example: "  dimp restore\n  dimp restore --force before-stocktake.dump",
 		Args:    takes(0, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			file, path, err := a.fetchBackup(ctx, strings.Join(args, ""))
+			file, path, err := a.fetchBackup(ctx, optionalArg(args, 0, ""))
 			if err != nil {
 				return err
 			}
 			defer file.Close()
 			return a.withDatabase(ctx, func(db database) error {
-				return db.asItIs(ctx, func(d *backup.Database) error {
-					err := d.Restore(ctx, file, force, func() { fmt.Fprintln(a.err, "Waiting for an import to finish.") })
-					if err == nil && db.private != nil {
-						err = cluster.GrantTills(ctx, d.Conn)
-					}
-					if err != nil {
-						return err
-					}
-					return a.print(map[string]string{"restored": path}, func() { fmt.Fprintln(a.out, "Restored", plain(path)) })
-				})
+				if err := a.restore(ctx, db, file, force); err != nil {
+					return err
+				}
+				return a.print(map[string]string{"restored": path}, func() { fmt.Fprintln(a.out, "Restored", plain(path)) })
 			})
 		},
 	}
@@ -118,11 +128,28 @@ func (a *app) restoreCommand() *cobra.Command {
 	return command
 }
 
+func (a *app) restore(ctx context.Context, db database, file *os.File, force bool) error {
+	return db.asItIs(ctx, func(d *backup.Database) error {
+		onWait := func() { fmt.Fprintln(a.err, "Waiting for an import to finish.") }
+		if err := d.Restore(ctx, file, force, onWait); err != nil {
+			return err
+		}
+		if db.private == nil {
+			return nil
+		}
+		return cluster.GrantTills(ctx, d.Conn)
+	})
+}
+
+// fetchBackup opens the backup that a name stands for: the latest in a folder, a file,
+// or one in backup_to. A name of "" is the latest in backup_to.
 func (a *app) fetchBackup(ctx context.Context, name string) (_ *os.File, path string, _ error) {
-	if shelf := a.shelf(name); isFolder(shelf) {
-		return shelf.Fetch(ctx, "")
+	if place := a.shelf(name); isFolder(place) {
+		return place.Fetch(ctx, "")
 	}
-	if file, err := os.Open(name); !errors.Is(err, os.ErrNotExist) || strings.Contains(name, "/") {
+	file, err := os.Open(name)
+	isPath := strings.Contains(name, "/")
+	if isPath || !errors.Is(err, os.ErrNotExist) {
 		return file, name, err
 	}
 	if a.Database.BackupTo == "" {

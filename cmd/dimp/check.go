@@ -9,6 +9,11 @@ import (
 	"github.com/dimp/dimp/internal/store/check"
 )
 
+// checkReport is the JSON of check.
+type checkReport struct {
+	Findings []dao.Finding `json:"findings"`
+}
+
 func (a *app) checkCommand() *cobra.Command {
 	var examples uint
 	command := &cobra.Command{
@@ -22,16 +27,18 @@ It exits 3 if it finds any.`,
 		Args: takes(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withConnection(command.Context(), func(conn *pgx.Conn) error {
-				findings, err := check.All(command.Context(), conn, a.PricesIncludeTax, int(examples))
-				if err == nil {
-					err = a.print(struct {
-						Findings []check.Finding `json:"findings"`
-					}{append([]check.Finding{}, findings...)}, func() { a.printFindings(findings) })
+				findings, err := dao.Check(command.Context(), conn, a.PricesIncludeTax, int(examples))
+				if err != nil {
+					return err
 				}
-				if err == nil && len(findings) > 0 {
+				report := checkReport{Findings: append([]dao.Finding{}, findings...)} // [] in JSON, if there are none
+				if err := a.print(report, func() { a.printFindings(findings) }); err != nil {
+					return err
+				}
+				if len(findings) > 0 {
 					return exit(exitRejected)
 				}
-				return err
+				return nil
 			})
 		},
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net"
 	"os"
@@ -15,14 +14,19 @@ import (
 )
 
 func (a *app) clusterCommand() *cobra.Command {
-	command := &cobra.Command{Use: "cluster", Short: "Look after the private cluster", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	command := &cobra.Command{
+		Use:   "cluster",
+		Short: "Look after the private cluster",
+		Args:  cobra.NoArgs,
+		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
 	command.AddCommand(&cobra.Command{
 		Use:   "run",
 		Short: "Keep the private cluster running, and do nothing else",
-		Long:  "Keep the private cluster running and open to tills, until stopped. As a service of\nits own, this lets dimp serve restart without stopping the tills.",
-		Args:  takes(0, 0),
-		RunE:  func(command *cobra.Command, _ []string) error { return a.runCluster(command.Context()) },
+		Long: `Keep the private cluster running and open to tills, until stopped. As a service of
+its own, this lets dimp serve restart without stopping the tills.`,
+		Args: takes(0, 0),
+		RunE: func(command *cobra.Command, _ []string) error { return a.runCluster(command.Context()) },
 	})
 	return command
 }
@@ -31,7 +35,7 @@ func (a *app) runCluster(ctx context.Context) error {
 	log := a.logger()
 	if a.DB != "" { // not an error, so that the service needs no disabling
 		log.Info("db names another server, so there is no private cluster to keep")
-		return tellSystemd()
+		return notifySystemd()
 	}
 	host := func(ctx context.Context, dataDir string) (*cluster.Cluster, error) {
 		if err := a.CheckTills(); err != nil {
@@ -48,20 +52,20 @@ func (a *app) runCluster(ctx context.Context) error {
 			return err
 		}
 		log.Info("the private cluster is running")
-		if err := tellSystemd(); err != nil {
+		if err := notifySystemd(); err != nil {
 			log.Warn("systemd was not told", "error", err)
 		}
 		wait()
 		return nil
 	})
 	if ctx.Err() != nil {
-		return nil
+		return nil // being stopped is how it ends
 	}
 	return err
 }
 
-// tellSystemd lets the units start that wait for this one.
-func tellSystemd() error {
+// notifySystemd says that this unit is ready, so that systemd starts the units that wait for it.
+func notifySystemd() error {
 	socket := os.Getenv("NOTIFY_SOCKET")
 	if socket == "" {
 		return nil
@@ -70,12 +74,13 @@ func tellSystemd() error {
 	if err != nil {
 		return err
 	}
+	defer conn.Close()
 	_, err = conn.Write([]byte("READY=1"))
-	return errors.Join(err, conn.Close())
+	return err
 }
 
-// keepDatabase is for long-running commands. It sets up the tills' access, returns once that is done, and
-// until ctx ends restarts the private cluster if it dies. wait returns once it has let go.
+// keepDatabase is for long-running commands. It opens the private cluster to the tills, and
+// returns. Until ctx ends, a goroutine restarts the cluster if it dies. wait waits for that goroutine.
 func (a *app) keepDatabase(ctx context.Context, db database, log *slog.Logger) (wait func(), err error) {
 	if err := a.CheckTills(); err != nil {
 		return nil, usageError{err}

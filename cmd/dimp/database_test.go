@@ -32,7 +32,8 @@ func TestAnOlderClusterIsBackedUpAndMigrated(t *testing.T) {
 			old := stdlib.OpenDB(*d.Conn.Config())
 			defer old.Close()
 			_, schemaErr := d.Conn.Exec(ctx, "create schema dimp")
-			provider, err := goose.NewProvider(goose.DialectPostgres, old, os.DirFS("../../migrations"), goose.WithTableName("dimp.schema_version"))
+			provider, err := goose.NewProvider(goose.DialectPostgres, old, os.DirFS("../../migrations"),
+				goose.WithTableName("dimp.schema_version"))
 			if err == nil {
 				_, err = provider.UpTo(ctx, 3)
 			}

@@ -13,7 +13,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/doctor"
 )
 
-// withoutSettings stands in for the hook that loads the settings.
+// withoutSettings replaces the root command's hook that loads the settings, for a command that must run even if they are wrong.
 func withoutSettings(*cobra.Command, []string) {}
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -24,14 +24,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		PersistentPreRun: withoutSettings,
 		RunE: func(command *cobra.Command, _ []string) error {
 			report := a.examine(command.Context())
-			err := a.print(report, func() {
-				for _, f := range report.Findings {
-					fmt.Fprintf(a.out, "%-8s %-10s %s\n", f.Status, f.Check, plain(f.Message))
-					for line := range strings.Lines(f.Mend) {
-						fmt.Fprintf(a.out, "%19s %s\n", "", plain(strings.TrimSuffix(line, "\n")))
-					}
-				}
-			})
+			err := a.print(report, func() { a.printExamination(report) })
 			if err != nil || report.Status == doctor.Failed {
 				return exit(exitFailed)
 			}
@@ -40,55 +33,104 @@ func (a *app) doctorCommand() *cobra.Command {
 	}
 }
 
-func (a *app) examine(ctx context.Context) *doctor.Report {
-	r := &doctor.Report{}
-	a.examineSettings(r)
-	var folders []string
-	usable := false
-	for _, f := range []struct{ setting, path string }{
-		{"data_dir", a.DataDir}, {"inbox", a.Serve.Inbox}, {"archive", a.Serve.Archive}, {"backup_to", a.Database.BackupTo},
-	} {
-		if a.shelf(f.path).Remote() {
-			r.Add(doctor.OK, f.setting, "on another machine, and not tried; dimp backup tries it", "")
-		} else if f.path != "" && r.Folder(f.setting, f.path, a.DataDir, f.setting == "inbox") {
-			folders, usable = append(folders, f.path), usable || f.setting == "data_dir"
+func (a *app) printExamination(report *doctor.Report) {
+	for _, f := range report.Findings {
+		fmt.Fprintf(a.out, "%-8s %-10s %s\n", f.Status, f.Check, plain(f.Message))
+		for line := range strings.Lines(f.Mend) {
+			fmt.Fprintf(a.out, "%19s %s\n", "", plain(strings.TrimSuffix(line, "\n")))
 		}
 	}
-	var size uint64
-	if a.DB != "" || usable && r.Cluster(a.DataDir) {
-		err := a.holdDatabase(ctx, cluster.Acquire, func(db database) error {
-			return db.asItIs(ctx, func(d *backup.Database) (err error) {
-				size, err = r.Database(ctx, d, time.Now().In(a.zone()))
-				return err
-			})
-		})
-		if mend := "check db, and that its server runs and lets this user in"; err != nil {
-			if a.DB == "" {
-				mend = "mend what server.log names; if the cluster is damaged, move " + cluster.Dir(a.DataDir) + " away and run dimp restore"
-			}
-			r.Add(doctor.Failed, "database", strings.Join(strings.Fields(err.Error()), " "), mend)
-		}
-	} else if !usable {
-		r.Add(doctor.Warning, "database", "not checked", "mend the above, and run dimp doctor again")
-	}
-	r.Disks(size, folders...)
-	r.Synchronised()
-	return r
 }
 
-func (a *app) examineSettings(r *doctor.Report) {
-	err := a.Load()
-	if err == nil {
-		err = a.CheckTills()
-	}
-	switch {
-	case err != nil:
-		for problem := range strings.SplitSeq(err.Error(), "\n") {
-			r.Add(doctor.Failed, "settings", problem, "correct it; dimp serve --help lists the settings")
-		}
-	case a.DataDir == "":
-		r.Add(doctor.Failed, "settings", "there is no home folder to keep data in", "set data_dir")
-	default:
-		r.Add(doctor.OK, "settings", "valid", "")
-	}
+func (a *app) examine(ctx context.Context) *doctor.Report {
+	report := &doctor.Report{}
+	a.examineSettings(report)
+	folders, dataDirUsable := a.examineFolders(report)
+	databaseSize := a.examineDatabase(ctx, report, dataDirUsable)
+	report.Disks(databaseSize, folders...)
+	report.Synchronised()
+	return report
 }
+
+func (a *app) examineSettings(report *doctor.Report) {
+	if err := a.loadAndCheckSettings(); err != nil {
+		for _, problem := range splitJoined(err) {
+			report.Add(doctor.Failed, "settings", problem.Error(), "correct it; dimp serve --help lists the settings")
+		}
+		return
+	}
+	if a.DataDir == "" {
+		report.Add(doctor.Failed, "settings", "there is no home folder to keep data in", "set data_dir")
+		return
+	}
+	report.Add(doctor.OK, "settings", "valid", "")
+}
+
+func (a *app) loadAndCheckSettings() error {
+	if err := a.Load(); err != nil {
+		return err
+	}
+	return a.CheckTills()
+}
+
+// splitJoined returns the errors that errors.Join has put together, at any depth.
+func splitJoined(err error) []error {
+	joined, ok := err.(interface{ Unwrap() []error }) //nolint:errorlint // an error that wraps a join has a text of its own
+	if !ok {
+		return []error{err}
+	}
+	var parts []error
+	for _, part := range joined.Unwrap() {
+		parts = append(parts, splitJoined(part)...)
+	}
+	return parts
+}
+
+// examineFolders returns the local folders that can be used, and whether the data directory is one.
+func (a *app) examineFolders(report *doctor.Report) (usable []string, dataDirUsable bool) {
+	examine := func(setting, path string, shared bool) bool {
+		if a.shelf(path).Remote() {
+			report.Add(doctor.OK, setting, "on another machine, and not tried; dimp backup tries it", "")
+			return false
+		}
+		if path == "" || !report.Folder(setting, path, a.DataDir, shared) {
+			return false
+		}
+		usable = append(usable, path)
+		return true
+	}
+	const private, shared = false, true
+	dataDirUsable = examine("data_dir", a.DataDir, private)
+	examine("inbox", a.Serve.Inbox, shared)
+	examine("archive", a.Serve.Archive, private)
+	examine("backup_to", a.Database.BackupTo, private)
+	return usable, dataDirUsable
+}
+
+// examineDatabase returns the database's size in bytes, or 0 if that is not known.
+func (a *app) examineDatabase(ctx context.Context, report *doctor.Report, dataDirUsable bool) (size uint64) {
+	mend := "check db, and that its server runs and lets this user in"
+	if a.DB == "" {
+		if !dataDirUsable {
+			report.Add(doctor.Warning, "database", "not checked", "mend the above, and run dimp doctor again")
+			return 0
+		}
+		canStart := report.Cluster(a.DataDir)
+		if !canStart {
+			return 0
+		}
+		mend = "mend what server.log names; if the cluster is damaged, move " + cluster.Dir(a.DataDir) + " away and run dimp restore"
+	}
+	err := a.holdDatabase(ctx, cluster.Acquire, func(db database) error {
+		return db.asItIs(ctx, func(d *backup.Database) (err error) {
+			size, err = report.Database(ctx, d, time.Now().In(a.zone()))
+			return err
+		})
+	})
+	if err != nil {
+		report.Add(doctor.Failed, "database", onOneLine(err.Error()), mend)
+	}
+	return size
+}
+
+func onOneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -31,6 +31,7 @@ details and employees' password values.`,
 		},
 	}
 	command.Flags().StringSliceVar(&types, "type", nil, "the import `types` to write, with commas or repeated (default all)")
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("type", cobra.FixedCompletions(dimp.Types(), cobra.ShellCompDirectiveNoFileComp)))
+	completeTypes := cobra.FixedCompletions(dimp.Types(), cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("type", completeTypes))
 	return command
 }

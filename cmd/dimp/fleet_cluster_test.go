@@ -96,7 +96,9 @@ func TestAFleetSurvivesALostNodeAndACutLink(t *testing.T) {
 	storetest.Await(t, "the stream's leader", func() bool {
 		lost = slices.IndexFunc(nodes, func(n *bus.Server) bool {
 			info, err := n.Jsz(&nats.JSzOptions{Accounts: true, Streams: true})
-			return err == nil && slices.ContainsFunc(info.AccountDetails, func(a *nats.AccountDetail) bool { return n.JetStreamIsStreamLeader(a.Id, "FLEET_ORDERS") })
+			return err == nil && slices.ContainsFunc(info.AccountDetails, func(a *nats.AccountDetail) bool {
+				return n.JetStreamIsStreamLeader(a.Id, "FLEET_ORDERS")
+			})
 		})
 		return lost >= 0
 	})
@@ -139,7 +141,8 @@ func TestAFleetSurvivesALostNodeAndACutLink(t *testing.T) {
 		dbs[i].Expect("select string_agg(replace(bundle, '.zip', ''), ' ' order by id) from dimp.import", want)
 		dbs[i].Expect("select min(opening_price)::int, count(*) from store.store_item", "14|200")
 		stores[i].awaitEmptyInbox()
-		if archived := strings.Fields(storetest.Names(filepath.Join(stores[i].data, "archive"))); len(archived) != len(strings.Fields(want)) {
+		archived := strings.Fields(storetest.Names(filepath.Join(stores[i].data, "archive")))
+		if len(archived) != len(strings.Fields(want)) {
 			t.Errorf("store %d has archived %v", i+1, archived)
 		}
 	}

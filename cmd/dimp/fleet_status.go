@@ -11,13 +11,18 @@ import (
 )
 
 func (a *app) fleetStatusCommand() *cobra.Command {
-	return a.officeCommand("status [BUNDLE]", "Show the stores by outcome, the stragglers and the commonest errors", 0, 1, func(ctx context.Context, o *fleet.Office, args []string) error {
-		status, err := o.Status(ctx, append(args, "")[0])
-		if err != nil {
-			return err
-		}
-		return a.print(status, func() { a.printFleet(status) })
-	})
+	return &cobra.Command{
+		Use:   "status [BUNDLE]",
+		Short: "Show the stores by outcome, the stragglers and the commonest errors",
+		Args:  takes(0, 1),
+		RunE: a.withOffice(func(ctx context.Context, office *fleet.Office, args []string) error {
+			status, err := office.Status(ctx, optionalArg(args, 0, ""))
+			if err != nil {
+				return err
+			}
+			return a.print(status, func() { a.printFleet(status) })
+		}),
+	}
 }
 
 func outcomesText(counts map[string]int) string {
@@ -30,12 +35,13 @@ func outcomesText(counts map[string]int) string {
 
 // printFirst prints a table of a list's first entries.
 func printFirst[T any](a *app, list []T, t *table, row func(T) []string) {
-	const most = 20
-	for _, entry := range list[:min(len(list), most)] {
+	const maxRows = 20
+	for _, entry := range list[:min(len(list), maxRows)] {
 		t.add(row(entry)...)
 	}
-	if t.print(a.out); len(list) > most {
-		fmt.Fprintf(a.out, "and %s more; --json lists all\n", number(len(list)-most))
+	t.print(a.out)
+	if len(list) > maxRows {
+		fmt.Fprintf(a.out, "and %s more; --json lists all\n", number(len(list)-maxRows))
 	}
 }
 
@@ -48,18 +54,30 @@ func (a *app) printFleet(s *fleet.Status) {
 	default:
 		fmt.Fprintf(a.out, "Stores: %s.\n", outcomesText(s.Outcomes))
 	}
-	printFirst(a, s.Bundles, newTable("BUNDLE", "ID", "PUBLISHED", "FOR", "STORES", ">APPLIED", ">NOT APPLIED"), func(b fleet.Progress) []string {
-		terms := storesText(b.Stores) + a.terms(b.Bundle) + map[bool]string{true: ", recalled"}[b.Recalled]
-		return []string{b.Name, b.ID, a.clock(b.Published), terms, outcomesText(b.Outcomes), number(b.Applied), number(b.Read - b.Applied)}
-	})
-	printFirst(a, s.Stragglers, newTable("STRAGGLER", "LINK", "LAST HEARD", "BUNDLE", "OUTCOME", "DOING"), func(s fleet.Standing) []string {
-		heard := "never"
-		if !s.LastSeen.IsZero() {
-			heard = a.clock(s.LastSeen)
-		}
-		return []string{s.StoreID, s.Link, heard, s.Bundle, s.Outcome, s.Activity}
-	})
-	printFirst(a, s.Errors, newTable(">STORES", "SUCH AS", "ERROR"), func(e fleet.Error) []string {
-		return []string{number(len(e.Stores)), strings.Join(e.Stores[:min(3, len(e.Stores))], ", "), e.Message}
-	})
+	bundles := newTable("BUNDLE", "ID", "PUBLISHED", "FOR", "STORES", ">APPLIED", ">NOT APPLIED")
+	printFirst(a, s.Bundles, bundles, a.fleetBundleRow)
+	stragglers := newTable("STRAGGLER", "LINK", "LAST HEARD", "BUNDLE", "OUTCOME", "DOING")
+	printFirst(a, s.Stragglers, stragglers, a.stragglerRow)
+	printFirst(a, s.Errors, newTable(">STORES", "SUCH AS", "ERROR"), fleetErrorRow)
+}
+
+func (a *app) fleetBundleRow(b fleet.Progress) []string {
+	recipients := storesText(b.Stores) + a.releaseText(b.Bundle)
+	if b.Recalled {
+		recipients += ", recalled"
+	}
+	return []string{b.Name, b.ID, a.clock(b.Published), recipients, outcomesText(b.Outcomes), number(b.Applied), number(b.Read - b.Applied)}
+}
+
+func (a *app) stragglerRow(s fleet.Standing) []string {
+	lastHeard := "never"
+	if !s.LastSeen.IsZero() {
+		lastHeard = a.clock(s.LastSeen)
+	}
+	return []string{s.StoreID, s.Link, lastHeard, s.Bundle, s.Outcome, s.Activity}
+}
+
+func fleetErrorRow(e fleet.Error) []string {
+	examples := e.Stores[:min(3, len(e.Stores))]
+	return []string{number(len(e.Stores)), strings.Join(examples, ", "), e.Message}
 }

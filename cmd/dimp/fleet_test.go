@@ -19,7 +19,8 @@ import (
 func (a *appliance) member(id string, env ...string) (*appliance, *storetest.Store) {
 	db, credentials := storetest.New(a.t), filepath.Join(a.t.TempDir(), "store.creds")
 	a.run("fleet", "enrol", id, credentials)
-	return newAppliance(a.t, a.t.TempDir(), db.URL, append([]string{"DIMP_STORE_ID=" + id, "DIMP_FLEET_CREDENTIALS=" + credentials, "DIMP_FLEET_HEARTBEAT=1s"}, env...)...), db
+	env = append([]string{"DIMP_STORE_ID=" + id, "DIMP_FLEET_CREDENTIALS=" + credentials, "DIMP_FLEET_HEARTBEAT=1s"}, env...)
+	return newAppliance(a.t, a.t.TempDir(), db.URL, env...), db
 }
 
 func (a *appliance) awaitOutcomes(bundle, outcomes string) (status fleet.Status) {
@@ -49,7 +50,8 @@ func TestHeadOfficeActsOnAStore(t *testing.T) {
 	certificate, key := transfertest.Certificate(t)
 	office := newAppliance(t, t.TempDir(), "", "DIMP_TLS_CERT="+certificate, "DIMP_TLS_KEY="+key, "DIMP_FLEET_CA="+certificate)
 	hub := office.start("fleet", "hub", "--listen", "127.0.0.1:0", "--require-credentials")
-	store, db := office.member("4241", "DIMP_FLEET_URL="+strings.Replace(hub.address, "http", "tls", 1), "DIMP_FLEET_CA="+certificate, "DIMP_IMPORT_SCHEDULE=off", "DIMP_INBOX_SETTLE=1h", "DIMP_TOKEN="+testToken)
+	store, db := office.member("4241", "DIMP_FLEET_URL="+strings.Replace(hub.address, "http", "tls", 1), "DIMP_FLEET_CA="+certificate,
+		"DIMP_IMPORT_SCHEDULE=off", "DIMP_INBOX_SETTLE=1h", "DIMP_TOKEN="+testToken)
 	s := store.serve()
 	const price = "select count(*), max(opening_price)::int from store.store_item"
 	publish := func(n int, method, records string, flags ...string) string {
@@ -69,7 +71,8 @@ func TestHeadOfficeActsOnAStore(t *testing.T) {
 
 	empty := publish(3, "KillAndFill", "", "--now")
 	office.awaitOutcomes(empty, "held:1")
-	linktest.Has(t, office.run("fleet", "status"), "Stores: 1 held.", "Item.xml: it would empty Item, removing 30 of 30 records; it would stop 30 of 30 barcodes from ringing up in store 04241, such as B1, and the limit is 25%\n")
+	linktest.Has(t, office.run("fleet", "status"), "Stores: 1 held.", "Item.xml: it would empty Item, removing 30 of 30 records; "+
+		"it would stop 30 of 30 barcodes from ringing up in store 04241, such as B1, and the limit is 25%\n")
 	office.run("fleet", "discard", empty)
 	office.awaitOutcomes(empty, "discarded:1")
 	db.Expect(price, "30|10")

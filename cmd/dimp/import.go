@@ -22,12 +22,13 @@ the files that have not been applied.`,
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			var result *dimp.Result
-			if err := a.withImporter(ctx, func(url string, options dimp.Options) {
+			err := a.withImporter(ctx, func(url string, options dimp.Options) {
 				result, _ = dimp.Import(ctx, url, args[0], options) // the result holds the error
-			}); err != nil {
+			})
+			if err != nil {
 				result = dimp.Fail(dimp.NewResult(args[0]), err)
 			}
-			return a.conclude(result)
+			return a.finishImport(result)
 		},
 	}
 	a.importFlags(command)
@@ -35,7 +36,8 @@ the files that have not been applied.`,
 }
 
 func (a *app) importFlags(command *cobra.Command) {
-	command.Flags().BoolVar(&a.Import.Force, "force", false, "run all files and compare every row, even if the bundle was imported before or newer data has come since")
+	command.Flags().BoolVar(&a.Import.Force, "force", false,
+		"run all files and compare every row, even if the bundle was imported before or newer data has come since")
 	command.Flags().BoolVar(&a.Import.Approve, "approve", false, "skip the guards")
 }
 
@@ -49,8 +51,8 @@ func (a *app) withImporter(ctx context.Context, work func(url string, options di
 	})
 }
 
-// conclude prints a result, and returns its exit code.
-func (a *app) conclude(result *dimp.Result) error {
+// finishImport prints a result, and returns its exit code.
+func (a *app) finishImport(result *dimp.Result) error {
 	if err := a.print(result, func() { a.printImport(result, fewErrors) }); err != nil {
 		return err
 	}

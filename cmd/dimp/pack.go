@@ -25,7 +25,8 @@ store that a manifest in the folder names, else for every store.`,
 			if err != nil {
 				return err
 			}
-			out, batchID := append(args, folder+".zip")[1], ""
+			out := optionalArg(args, 1, folder+".zip")
+			batchID := ""
 			if command.Flags().Changed("batch") {
 				batchID = strconv.FormatUint(batch, 10)
 			}

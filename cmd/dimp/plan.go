@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -24,41 +25,55 @@ import would.`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: completeBundles,
 		RunE: func(command *cobra.Command, args []string) error {
-			ctx := command.Context()
-			id, err := importID(args[0])
-			if held && err != nil {
+			preview, err := a.plan(command.Context(), args[0], held)
+			if err != nil {
 				return err
 			}
-			var preview *dimp.Preview
-			err = a.withImporter(ctx, func(url string, options dimp.Options) {
-				if held { // the preview holds the error
-					preview, _ = dimp.PlanHeld(ctx, url, id, options)
-				} else {
-					preview, _ = dimp.Plan(ctx, url, args[0], options)
-				}
-			})
-			if err == nil {
-				err = a.print(preview, func() { a.printPreview(preview) })
-			}
-			if err != nil {
+			if err := a.print(preview, func() { a.printPreview(preview) }); err != nil {
 				return err
 			}
 			return exitFor(preview.Status)
 		},
 	}
 	command.Flags().BoolVar(&held, "held", false, "take the ID of a held import instead of a bundle")
-	command.Flags().StringArrayVar(&a.Import.Without, "without", nil, "with --held: leave this `FILE` out, as approve does; may be repeated")
+	command.Flags().StringArrayVar(&a.Import.Without, "without", nil,
+		"with --held: leave this `FILE` out, as approve does; may be repeated")
 	a.importFlags(command)
 	return command
 }
 
+// plan previews the bundle at a path or, with held, the held import with an ID.
+// If the import itself would fail, that is in the preview and is no error.
+func (a *app) plan(ctx context.Context, pathOrID string, held bool) (*dimp.Preview, error) {
+	var preview *dimp.Preview
+	if !held {
+		err := a.withImporter(ctx, func(url string, options dimp.Options) {
+			preview, _ = dimp.Plan(ctx, url, pathOrID, options)
+		})
+		return preview, err
+	}
+	id, err := parseImportID(pathOrID)
+	if err != nil {
+		return nil, err
+	}
+	err = a.withImporter(ctx, func(url string, options dimp.Options) {
+		preview, _ = dimp.PlanHeld(ctx, url, id, options)
+	})
+	return preview, err
+}
+
+// planVerdicts follow a bundle's name, and say how its import would end.
+var planVerdicts = map[dimp.Status]string{
+	dimp.Processed: "would be imported",
+	dimp.Partial:   "would be imported, but for its rejects",
+	dimp.Held:      "would be held for approval",
+	dimp.Failed:    "would fail",
+	dimp.Blocked:   "would wait behind a hold",
+	dimp.Discarded: "would be imported without the files that are discarded",
+}
+
 func (a *app) printPreview(p *dimp.Preview) {
-	verdict := map[dimp.Status]string{
-		dimp.Processed: "would be imported", dimp.Partial: "would be imported, but for its rejects",
-		dimp.Held: "would be held for approval", dimp.Failed: "would fail",
-		dimp.Blocked: "would wait behind a hold", dimp.Discarded: "would be imported without the files that are discarded",
-	}[p.Status]
-	fmt.Fprintf(a.out, "%s %s. Nothing was changed.\n", plain(p.Bundle), verdict)
+	fmt.Fprintf(a.out, "%s %s. Nothing was changed.\n", plain(p.Bundle), planVerdicts[p.Status])
 	if addressee := service.Addressee(p); addressee != "" {
 		fmt.Fprintln(a.out, plain(addressee))
 	}
@@ -69,7 +84,8 @@ func (a *app) printPreview(p *dimp.Preview) {
 	}
 	records.print(a.out)
 	if len(p.Changes) > 0 {
-		fmt.Fprintf(a.out, "\nItems whose price changes: %s. Left at zero or without a price: %s.\n", number(p.Prices.Changed), number(p.Prices.Lost))
+		fmt.Fprintf(a.out, "\nItems whose price changes: %s. Left at zero or without a price: %s.\n",
+			number(p.Prices.Changed), number(p.Prices.Lost))
 	}
 	a.printMoves("LARGEST MOVES", p.Prices.Largest)
 	a.printMoves("LOSE THEIR PRICE", p.Prices.Losses)

@@ -24,7 +24,8 @@ The same seed, count of items and store_id give the same bytes.`,
 				return usageError{errors.New("--items must be 0 or more")}
 			}
 			s.ID = dto.StoreID(cmp.Or(a.Import.StoreID, "04241"))
-			return a.writeBundle(append(args, "sample.zip")[0], func(w io.Writer) error { return s.Write(command.Context(), w) })
+			out := optionalArg(args, 0, "sample.zip")
+			return a.writeBundle(out, func(w io.Writer) error { return s.Write(command.Context(), w) })
 		},
 	}
 	command.Flags().IntVar(&s.Items, "items", 1000, "how many items")

@@ -38,7 +38,8 @@ type appliance struct {
 func newAppliance(t *testing.T, data, db string, env ...string) *appliance {
 	must(t, os.MkdirAll(filepath.Join(data, "inbox"), 0o700))
 	return &appliance{t, data, append([]string{
-		"DIMP_DATA_DIR=" + data, "DIMP_DB=" + db, "DIMP_LISTEN=127.0.0.1:0", "DIMP_IMPORT_SCHEDULE=@every 1s", "DIMP_INBOX_SETTLE=0s", "DIMP_BATCH_SIZE=50",
+		"DIMP_DATA_DIR=" + data, "DIMP_DB=" + db, "DIMP_LISTEN=127.0.0.1:0",
+		"DIMP_IMPORT_SCHEDULE=@every 1s", "DIMP_INBOX_SETTLE=0s", "DIMP_BATCH_SIZE=50",
 	}, env...)}
 }
 
@@ -177,7 +178,8 @@ func TestAlarmsAndMetrics(t *testing.T) {
 	t.Cleanup(webhook.Close)
 	db := storetest.New(t)
 	wire := db.Wire(0)
-	a := newAppliance(t, t.TempDir(), wire.URL, "DIMP_ALARM_WEBHOOK="+webhook.URL+"/s3cret", "DIMP_ALARM_REPEAT=1s", "DIMP_ALARM_SILENCE=3s", "DIMP_ON_ERROR=record", "DIMP_TOKEN="+testToken)
+	a := newAppliance(t, t.TempDir(), wire.URL, "DIMP_ALARM_WEBHOOK="+webhook.URL+"/s3cret",
+		"DIMP_ALARM_REPEAT=1s", "DIMP_ALARM_SILENCE=3s", "DIMP_ON_ERROR=record", "DIMP_TOKEN="+testToken)
 	a.drop("1.zip", "DeltaIncremental", storetest.Items(1, 3, "1")+`<Item ID="bad" ItemCost="x"/>`)
 	a.drop("2.zip", "KillAndFill", "<Item")
 	a.drop("3.zip", "KillAndFill", "")
@@ -187,8 +189,9 @@ func TestAlarmsAndMetrics(t *testing.T) {
 		defer mutex.Unlock()
 		return heard["partial"] == 1 && heard["failed"] == 1 && heard["held"] >= 2 && heard["silence"] >= 1
 	})
-	if got := s.get(t, "/metrics"); !strings.Contains(got, `dimp_imports{status="held"} 1`) || !strings.Contains(got, "dimp_database_up 1") {
-		t.Error(got)
+	metrics := s.get(t, "/metrics")
+	if !strings.Contains(metrics, `dimp_imports{status="held"} 1`) || !strings.Contains(metrics, "dimp_database_up 1") {
+		t.Error(metrics)
 	}
 	if log := s.logged(); strings.Contains(log, "s3cret") || !strings.Contains(log, "dimp approve 3") {
 		t.Error(log)
@@ -212,7 +215,8 @@ func smallDisk(t *testing.T, size string) string {
 	if os.Geteuid() != 0 {
 		args = append(args, "--map-root-user")
 	}
-	holder := exec.Command("unshare", append(args, "sh", "-c", `mount -t tmpfs -o "size=$1" dimp "$0" && echo mounted && exec cat`, dir, size)...)
+	const script = `mount -t tmpfs -o "size=$1" dimp "$0" && echo mounted && exec cat`
+	holder := exec.Command("unshare", append(args, "sh", "-c", script, dir, size)...)
 	hold, _ := holder.StdinPipe()
 	said, _ := holder.StdoutPipe()
 	must(t, holder.Start())
@@ -229,9 +233,13 @@ func TestDisasters(t *testing.T) {
 	records := storetest.Items(1, 1000, "10") + `<Item ID="bad" ItemCost="x"/>` + storetest.Items(500, 6000, "11")
 	outcome := func(a *appliance) string {
 		a.awaitEmptyInbox()
-		return a.run("sql", "--", "-At", "-c", "select md5(string_agg(s::text, '' order by item_id)), (select count(*) from dimp.journal_store_item) from store.store_item s",
-			"-c", "select i.id, i.status, applied, rejected, rolled_back from dimp.import i join dimp.import_file on import_id = i.id") +
-			storetest.Names(filepath.Join(a.data, "archive")) + storetest.Unzip(a.t, filepath.Join(a.data, "rejects", "rejects_1.zip"))["Item.xml"]
+		const rows = `select md5(string_agg(s::text, '' order by item_id)), (select count(*) from dimp.journal_store_item)
+			from store.store_item s`
+		const log = `select i.id, i.status, applied, rejected, rolled_back
+			from dimp.import i join dimp.import_file on import_id = i.id`
+		return a.run("sql", "--", "-At", "-c", rows, "-c", log) +
+			storetest.Names(filepath.Join(a.data, "archive")) +
+			storetest.Unzip(a.t, filepath.Join(a.data, "rejects", "rejects_1.zip"))["Item.xml"]
 	}
 	calm := newAppliance(t, t.TempDir(), storetest.New(t).URL)
 	calm.drop("night.zip", "DeltaIncremental", records)

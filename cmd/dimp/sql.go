@@ -50,12 +50,16 @@ func (a *app) psql(ctx context.Context, db database, args []string) error {
 	if db.private != nil {
 		program = db.private.Program(program)
 	}
-	// Ctrl-C is psql's, to cancel a query with. The cluster must outlast it.
+	// In psql, Ctrl-C cancels a query. It must not end dimp, which keeps the private cluster running.
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
-	psql := exec.CommandContext(context.WithoutCancel(ctx), program, append([]string{"--dbname", withoutPassword(db.url)}, args...)...)
-	psql.Stdin, psql.Stdout, psql.Stderr, psql.Env = os.Stdin, a.out, a.err, os.Environ()
+	args = append([]string{"--dbname", withoutPassword(db.url)}, args...)
+	psql := exec.CommandContext(context.WithoutCancel(ctx), program, args...)
+	psql.Stdin = os.Stdin
+	psql.Stdout = a.out
+	psql.Stderr = a.err
+	psql.Env = os.Environ()
 	if password != "" {
 		psql.Env = append(psql.Env, "PGPASSWORD="+password)
 	}
@@ -64,16 +68,19 @@ func (a *app) psql(ctx context.Context, db database, args []string) error {
 	}
 	err = psql.Run()
 	if _, ran := errors.AsType[*exec.ExitError](err); ran {
-		return exit(exitFailed)
-	} else if err != nil {
+		return exit(exitFailed) // psql has said why
+	}
+	if err != nil {
 		return fmt.Errorf("run psql (apt install postgresql-client): %w", err)
 	}
 	return nil
 }
 
+// keywordPassword matches the password in a connection string such as "host=db password='a b'".
 var keywordPassword = regexp.MustCompile(`(^|\s)password\s*=\s*('(\\.|[^'\\])*'|(\\.|\S)*)`)
 
-// withoutPassword keeps a password out of the list of processes.
+// withoutPassword takes the password out of a database's URL or connection string,
+// so that it can be an argument, which other users see in the list of processes.
 func withoutPassword(address string) string {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme == "" {
@@ -82,7 +89,9 @@ func withoutPassword(address string) string {
 	if u.User != nil {
 		u.User = url.User(u.User.Username())
 	}
-	u.RawQuery = strings.Join(slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(p string) bool { return strings.HasPrefix(p, "password=") }), "&")
+	parameters := strings.Split(u.RawQuery, "&")
+	parameters = slices.DeleteFunc(parameters, func(p string) bool { return strings.HasPrefix(p, "password=") })
+	u.RawQuery = strings.Join(parameters, "&")
 	if u.Host == "" && u.Path == "" {
 		u.Path = "/" // else the two slashes after the scheme are lost
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	var most uint
+	var limit uint
 	command := &cobra.Command{
 		Use:               "status [ID]",
 		Short:             "List the latest imports, or show one with all its errors",
@@ -22,37 +22,32 @@ func (a *app) statusCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			if len(args) == 0 {
-				return a.withConnection(ctx, func(conn *pgx.Conn) error { return a.listImports(ctx, conn, int(most)) })
+				return a.withConnection(ctx, func(conn *pgx.Conn) error { return a.listImports(ctx, conn, int(limit)) })
 			}
-			id, err := importID(args[0])
+			id, err := parseImportID(args[0])
 			if err != nil {
 				return err
 			}
-			return a.withConnection(ctx, func(conn *pgx.Conn) error {
-				result, err := importlog.ImportByID(ctx, conn, id)
-				if errors.Is(err, importlog.ErrNoImport) {
-					return fmt.Errorf("there is no import %d; dimp status lists them", id)
-				} else if err != nil {
-					return err
-				}
-				return a.print(result, func() { a.printImport(result, allErrors) })
-			})
+			return a.withConnection(ctx, func(conn *pgx.Conn) error { return a.showImport(ctx, conn, id) })
 		},
 	}
-	command.Flags().UintVar(&most, "limit", 20, "how many imports to list")
+	command.Flags().UintVar(&limit, "limit", 20, "how many imports to list")
 	return command
 }
 
-func importID(text string) (int32, error) {
-	id, err := strconv.ParseInt(text, 10, 32)
-	if err != nil {
-		return 0, usageError{fmt.Errorf("%q is not the ID of an import; dimp status lists them", text)}
+func (a *app) showImport(ctx context.Context, conn *pgx.Conn, id int32) error {
+	result, err := dao.ImportByID(ctx, conn, id)
+	if errors.Is(err, dao.ErrNoImport) {
+		return fmt.Errorf("there is no import %d; dimp status lists them", id)
 	}
-	return int32(id), nil
+	if err != nil {
+		return err
+	}
+	return a.print(result, func() { a.printImport(result, allErrors) })
 }
 
-func (a *app) listImports(ctx context.Context, conn *pgx.Conn, most int) error {
-	imports, err := importlog.FindImports(ctx, conn, "", most, 0)
+func (a *app) listImports(ctx context.Context, conn *pgx.Conn, limit int) error {
+	imports, err := dao.FindImports(ctx, conn, "", limit, 0)
 	if err != nil {
 		return err
 	}
@@ -68,7 +63,8 @@ func (a *app) listImports(ctx context.Context, conn *pgx.Conn, most int) error {
 			if i.Progress != nil {
 				status += fmt.Sprintf(" %d%%", i.Progress.Percent)
 			}
-			t.add(strconv.Itoa(int(i.ID)), a.clock(i.StartedAt), i.Bundle, status, number(len(i.Files)), number(i.Applied()), number(i.NotApplied()))
+			t.add(strconv.Itoa(int(i.ID)), a.clock(i.StartedAt), i.Bundle, status,
+				number(len(i.Files)), number(i.Applied()), number(i.NotApplied()))
 		}
 		t.print(a.out)
 	})

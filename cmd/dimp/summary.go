@@ -13,7 +13,7 @@ import (
 // How many of a file's errors to print.
 const fewErrors, allErrors = 10, math.MaxInt
 
-func (a *app) printImport(result *dimp.Result, mostErrors int) {
+func (a *app) printImport(result *dimp.Result, maxErrors int) {
 	title := fmt.Sprintf("Import of %s: %s", plain(result.Bundle), result.Status)
 	if result.ID != 0 {
 		title = fmt.Sprintf("Import %d of %s: %s", result.ID, plain(result.Bundle), result.Status)
@@ -23,10 +23,11 @@ func (a *app) printImport(result *dimp.Result, mostErrors int) {
 	}
 	fmt.Fprintln(a.out, title)
 	if p := result.Progress; p != nil && p.File != "" {
-		fmt.Fprintf(a.out, "It is at %s, record %s: %d%% of the bundle. The tills get it when it ends.\n", plain(p.File), number(p.Records), p.Percent)
+		fmt.Fprintf(a.out, "It is at %s, record %s: %d%% of the bundle. The tills get it when it ends.\n",
+			plain(p.File), number(p.Records), p.Percent)
 	}
 	a.printFiles(result)
-	a.printMessages(result, mostErrors)
+	a.printMessages(result, maxErrors)
 	if result.Rejects != "" {
 		fmt.Fprintf(a.out, "The records that were not applied are in %s; mend it and import it.\n", plain(result.Rejects))
 	}
@@ -35,37 +36,17 @@ func (a *app) printImport(result *dimp.Result, mostErrors int) {
 func (a *app) printFiles(result *dimp.Result) {
 	t := newTable("FILE", "METHOD", "STATUS", ">READ", ">APPLIED", ">SKIPPED", ">REJECTED", ">ROLLED BACK")
 	for _, f := range result.Files {
-		t.add(f.Name, f.FillType, string(f.Status), number(f.Read), number(f.Applied), number(f.Skipped), number(f.Rejected), number(f.RolledBack))
+		t.add(f.Name, f.FillType, string(f.Status),
+			number(f.Read), number(f.Applied), number(f.Skipped), number(f.Rejected), number(f.RolledBack))
 	}
 	t.print(a.out)
 }
 
-func (a *app) printMessages(result *dimp.Result, mostErrors int) {
-	var lines []string
-	add := func(file string, status dimp.Status, messages importlog.Messages) {
-		for _, m := range messages.Warnings {
-			lines = append(lines, "warning: "+describe(file, m))
-		}
-		for i, m := range messages.Errors {
-			// The last may be what ended the file.
-			if last := i == len(messages.Errors)-1; last && (status == dimp.Held || status == dimp.Blocked) {
-				lines = append(lines, string(status)+": "+describe(file, m))
-			} else if last || i < mostErrors {
-				lines = append(lines, "error: "+describe(file, m))
-			}
-		}
-	}
-	add("", "", result.Messages)
+// printMessages prints the warnings and errors of an import and of its files.
+func (a *app) printMessages(result *dimp.Result, maxErrors int) {
+	lines := messageLines("", "", result.Messages, maxErrors)
 	for _, f := range result.Files {
-		add(f.Name, f.Status, f.Messages)
-		if shown := min(len(f.Errors)-1, mostErrors) + 1; shown < len(f.Errors) && result.ID != 0 {
-			lines = append(lines, fmt.Sprintf("%s has %s errors in all; dimp status %d lists more.", f.Name, number(f.ErrorCount), result.ID))
-		} else if shown < f.ErrorCount {
-			lines = append(lines, fmt.Sprintf("%s has %s errors in all; dimp validate lists up to --max-errors of them.", f.Name, number(f.ErrorCount)))
-		}
-		if advice := consequence(f); advice != "" && result.ID != 0 {
-			lines = append(lines, f.Name+": "+advice)
-		}
+		lines = append(lines, fileLines(f, result.ID, maxErrors)...)
 	}
 	if len(lines) > 0 {
 		fmt.Fprintln(a.out)
@@ -73,6 +54,46 @@ func (a *app) printMessages(result *dimp.Result, mostErrors int) {
 	for _, line := range lines {
 		fmt.Fprintln(a.out, plain(line))
 	}
+}
+
+// fileLines returns a file's messages, where to find the errors that are left out, and
+// what the errors mean for the tables. importID is 0 if the import is not in the log.
+func fileLines(f *dimp.File, importID int32, maxErrors int) []string {
+	place := f.Name
+	if f.Status == dimp.Skipped || f.Type == "" {
+		place = "" // it was not read, and the message that says why names it
+	}
+	lines := messageLines(place, f.Status, f.Messages, maxErrors)
+
+	shown := min(len(f.Errors)-1, maxErrors) + 1 // the last is always shown
+	total := fmt.Sprintf("%s has %s errors in all", f.Name, number(f.ErrorCount))
+	if shown < len(f.Errors) && importID != 0 {
+		lines = append(lines, fmt.Sprintf("%s; dimp status %d lists more.", total, importID))
+	} else if shown < f.ErrorCount {
+		lines = append(lines, total+"; dimp validate lists up to --max-errors of them.")
+	}
+	if text := consequence(f); text != "" && importID != 0 {
+		lines = append(lines, f.Name+": "+text)
+	}
+	return lines
+}
+
+// messageLines returns all warnings, the first errors, and the last error, which may be what ended the file.
+func messageLines(file string, status dimp.Status, messages dao.Messages, maxErrors int) []string {
+	var lines []string
+	for _, m := range messages.Warnings {
+		lines = append(lines, "warning: "+describe(file, m))
+	}
+	for i, m := range messages.Errors {
+		isLast := i == len(messages.Errors)-1
+		switch {
+		case isLast && (status == dimp.Held || status == dimp.Blocked):
+			lines = append(lines, string(status)+": "+describe(file, m))
+		case isLast || i < maxErrors:
+			lines = append(lines, "error: "+describe(file, m))
+		}
+	}
+	return lines
 }
 
 // consequence says what the tables hold after a file that went wrong.
@@ -83,14 +104,16 @@ func consequence(f *dimp.File) string {
 	case f.Status == dimp.Failed:
 		return "nothing of it was applied."
 	case f.Status == dimp.Partial && f.RolledBack > 0:
-		return fmt.Sprintf("%s good records were rolled back with the bad ones' batches; --on-error record keeps such records.", number(f.RolledBack))
+		return fmt.Sprintf("%s good records were rolled back with the bad ones' batches; --on-error record keeps such records.",
+			number(f.RolledBack))
 	}
 	return ""
 }
 
+// describe puts before a message where it applies: the file, unless that is "", the line and the record.
 func describe(file string, m dimp.Message) string {
 	var place []string
-	if file != "" && !strings.HasPrefix(m.Message, file) {
+	if file != "" {
 		place = append(place, file)
 	}
 	if m.Line > 0 {

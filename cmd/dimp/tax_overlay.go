@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -44,65 +45,77 @@ value will do too. After any error the rules stay as they were.`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: cobra.FixedCompletions([]string{"csv", "tsv", "txt"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE: func(command *cobra.Command, args []string) error {
-			ctx := command.Context()
-			file, err := overlay.Read(args[0])
-			if err != nil {
-				return err
-			}
-			if len(file.Rules) == 0 && !empty {
-				return fmt.Errorf("%s has no rules; to remove all that are in force, add --empty", args[0])
-			}
-			return a.withConnection(ctx, func(conn *pgx.Conn) error {
-				options, done := a.withProgress(a.Import)
-				defer done()
-				if err := importlog.Lock(ctx, conn, func() { options.Progress(dimp.Progress{Waiting: true}) }); err != nil {
-					return err
-				}
-				changed, err := file.Load(ctx, conn, options.Strict)
-				if err != nil {
-					return err
-				}
-				loaded := loadedOverlay{dimp.Processed, len(file.Rules), changed, file.Warnings}
-				return a.print(loaded, func() { a.printLoadedOverlay(loaded) })
-			})
+			return a.loadOverlay(command.Context(), args[0], empty)
 		},
 	}
 	command.Flags().BoolVar(&empty, "empty", false, "accept a file with no rules, which removes them all")
 	return command
 }
 
-func (a *app) printLoadedOverlay(loaded loadedOverlay) {
-	const mostWarnings = 20
-	for i, w := range loaded.Warnings {
-		if i == mostWarnings {
-			a.warn(fmt.Sprintf("and %s more; --json lists them all", number(len(loaded.Warnings)-i)))
-			break
+func (a *app) loadOverlay(ctx context.Context, path string, acceptEmpty bool) error {
+	file, err := overlay.Read(path)
+	if err != nil {
+		return err
+	}
+	if len(file.Rules) == 0 && !acceptEmpty {
+		return fmt.Errorf("%s has no rules; to remove all that are in force, add --empty", path)
+	}
+	return a.withConnection(ctx, func(conn *pgx.Conn) error {
+		options, done := a.withProgress(a.Import)
+		defer done()
+		onWait := func() { options.Progress(dimp.Progress{Waiting: true}) }
+		if err := dao.Lock(ctx, conn, onWait); err != nil {
+			return err
 		}
-		a.warn(w.Error())
+		changed, err := file.Load(ctx, conn, options.Strict)
+		if err != nil {
+			return err
+		}
+		loaded := loadedOverlay{Status: dimp.Processed, Rules: len(file.Rules), Changed: changed, Warnings: file.Warnings}
+		return a.print(loaded, func() { a.printLoadedOverlay(loaded) })
+	})
+}
+
+func (a *app) printLoadedOverlay(loaded loadedOverlay) {
+	const maxWarnings = 20
+	shown := min(len(loaded.Warnings), maxWarnings)
+	for _, warning := range loaded.Warnings[:shown] {
+		a.warn(warning.Error())
+	}
+	if more := len(loaded.Warnings) - shown; more > 0 {
+		a.warn(fmt.Sprintf("and %s more; --json lists them all", number(more)))
 	}
 	fmt.Fprintf(a.out, "Rules in force: %s. Items and stores changed: %s.\n", number(loaded.Rules), number(loaded.Changed))
 }
 
+// overlayList is the JSON of tax-overlay list.
+type overlayList struct {
+	Rules []dao.OverlayRule `json:"rules"`
+}
+
 func (a *app) overlayListCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "list", Short: "List the rules in force", Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		Use:               "list",
+		Short:             "List the rules in force",
+		Args:              takes(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withConnection(command.Context(), func(conn *pgx.Conn) error {
 				rules, err := overlay.Rules(command.Context(), conn)
 				if err != nil {
 					return err
 				}
-				return a.print(struct {
-					Rules []overlay.OverlayRule `json:"rules"`
-				}{rules}, func() {
-					fmt.Fprintf(a.out, "Rules in force: %s.\n", number(len(rules)))
-					t := newTable("TYPE", "KEY", "VALUE")
-					for _, r := range rules {
-						t.add(r.Subject, r.Key, r.Value)
-					}
-					t.print(a.out)
-				})
+				return a.print(overlayList{Rules: rules}, func() { a.printOverlayRules(rules) })
 			})
 		},
 	}
+}
+
+func (a *app) printOverlayRules(rules []dao.OverlayRule) {
+	fmt.Fprintf(a.out, "Rules in force: %s.\n", number(len(rules)))
+	t := newTable("TYPE", "KEY", "VALUE")
+	for _, rule := range rules {
+		t.add(rule.Subject, rule.Key, rule.Value)
+	}
+	t.print(a.out)
 }

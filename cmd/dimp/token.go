@@ -18,9 +18,7 @@ func (a *app) tokenCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(struct {
-				Token string `json:"token"`
-			}{token}, func() { fmt.Fprintln(a.out, token) })
+			return a.print(map[string]string{"token": token}, func() { fmt.Fprintln(a.out, token) })
 		},
 	}
 }

@@ -27,7 +27,8 @@ It exits 0 if there is no error, and else 1.`,
 			return exitFor(result.Status)
 		},
 	}
-	command.Flags().BoolVar(&a.Import.RMSLimits, "rms-limits", false, "also list the IDs, codes and prices that are too large for an RMS extract")
+	command.Flags().BoolVar(&a.Import.RMSLimits, "rms-limits", false,
+		"also list the IDs, codes and prices that are too large for an RMS extract")
 	return command
 }
 

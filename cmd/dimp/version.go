@@ -20,17 +20,20 @@ func versionText() string {
 	return version
 }
 
+// versions is the JSON of version.
+type versions struct {
+	Version string `json:"version"`
+	Go      string `json:"go"`
+	Libxml2 string `json:"libxml2"`
+}
+
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
 		Short: "Print dimp's version",
 		Args:  takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			v := struct {
-				Version string `json:"version"`
-				Go      string `json:"go"`
-				Libxml2 string `json:"libxml2"`
-			}{versionText(), runtime.Version(), xsd.LibraryVersion}
+			v := versions{Version: versionText(), Go: runtime.Version(), Libxml2: xsd.LibraryVersion}
 			return a.print(v, func() { fmt.Fprintf(a.out, "dimp %s (%s, libxml2 %s)\n", v.Version, v.Go, v.Libxml2) })
 		},
 	}

@@ -11,19 +11,20 @@ import (
 )
 
 func (a *app) whyCommand() *cobra.Command {
-	var q question
+	var flags priceFlags
 	command := &cobra.Command{
 		Use:               "why ITEM",
 		Short:             "Explain the price of an item or a barcode, and show its history",
 		Args:              takes(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
-			at, err := q.moment(a.zone())
+			at, err := flags.moment(a.zone())
 			if err != nil {
 				return err
 			}
+			question := why.Question{Item: args[0], StoreID: a.Import.StoreID, At: at, PricingGroup: flags.group(command)}
 			return a.withConnection(command.Context(), func(conn *pgx.Conn) error {
-				answer, err := price.Explain(command.Context(), conn, price.Question{Item: args[0], StoreID: a.Import.StoreID, At: at, PricingGroup: q.group(command)})
+				answer, err := why.Explain(command.Context(), conn, question)
 				if err != nil {
 					return err
 				}
@@ -31,7 +32,7 @@ func (a *app) whyCommand() *cobra.Command {
 			})
 		},
 	}
-	q.declare(command)
+	flags.declare(command)
 	return command
 }
 

@@ -20,32 +20,46 @@ func (a *app) xsdCommand() *cobra.Command {
 		Short: "Write dimp's schemas into a folder",
 		Args:  takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if err := os.MkdirAll(args[0], 0o700); err != nil {
-				return err
-			}
+			dir := args[0]
 			schemas := xsd.Files()
 			if ofBus {
 				schemas = xsd.MessageFiles()
 			}
-			names, err := fs.Glob(schemas, "*.xsd")
+			paths, err := writeSchemas(dir, schemas)
 			if err != nil {
 				return err
 			}
-			for i, name := range names {
-				names[i] = filepath.Join(args[0], name)
-				if err := files.Write(names[i], func(w io.Writer) error {
-					content, err := fs.ReadFile(schemas, name)
-					if err == nil {
-						_, err = w.Write(content)
-					}
-					return err
-				}); err != nil {
-					return err
-				}
-			}
-			return a.print(written{names}, func() { fmt.Fprintf(a.out, "Wrote %d schemas to %s\n", len(names), plain(args[0])) })
+			return a.print(written{paths}, func() { fmt.Fprintf(a.out, "Wrote %d schemas to %s\n", len(paths), plain(dir)) })
 		},
 	}
 	command.Flags().BoolVar(&ofBus, "rib", false, "those of the bus's messages instead")
 	return command
+}
+
+// writeSchemas copies schemas into a folder, and returns their paths there.
+func writeSchemas(dir string, schemas fs.FS) ([]string, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	names, err := fs.Glob(schemas, "*.xsd")
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, name := range names {
+		content, err := fs.ReadFile(schemas, name)
+		if err != nil {
+			return nil, err
+		}
+		path := filepath.Join(dir, name)
+		err = files.Write(path, func(w io.Writer) error {
+			_, err := w.Write(content)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
 }

@@ -63,7 +63,9 @@ func (b *browser) see(text string) {
 func (b *browser) press(text string) {
 	b.t.Helper()
 	for range 80 {
-		if b.do(chromedp.KeyEvent(kb.Tab)); strings.HasPrefix(b.evaluate("document.activeElement != document.body && document.activeElement.innerText"), text) {
+		b.do(chromedp.KeyEvent(kb.Tab))
+		focused := b.evaluate("document.activeElement != document.body && document.activeElement.innerText")
+		if strings.HasPrefix(focused, text) {
 			b.do(chromedp.KeyEvent(kb.Enter))
 			return
 		}
@@ -150,7 +152,8 @@ func (b *browser) tour(name string, check func(path string), paths ...string) {
 			b.do(chromedp.EmulateViewport(width, 640))
 			b.open(path)
 			b.see("dimp")
-			if check(path); b.evaluate("document.documentElement.scrollWidth <= innerWidth && getComputedStyle(document.body).margin") != "0px" {
+			check(path)
+			if b.evaluate("document.documentElement.scrollWidth <= innerWidth && getComputedStyle(document.body).margin") != "0px" {
 				b.t.Errorf("%s has no style, or is wider than %d", path, width)
 			}
 			if dir := os.Getenv("SCREENSHOTS"); dir != "" {
@@ -167,34 +170,43 @@ func TestFeedTextStaysText(t *testing.T) {
 	const markup = `"><i id=x>`
 	b, xml := newBrowser(newSite(t, "--on-error", "record")), html.EscapeString(markup)
 	marked := func(method, records string) string {
-		return storetest.Write(t, markup+".zip", storetest.Zip(storetest.Files{"Item" + markup + ".xml": storetest.XML("ItemImport", method, records)}))
+		files := storetest.Files{"Item" + markup + ".xml": storetest.XML("ItemImport", method, records)}
+		return storetest.Write(t, markup+".zip", storetest.Zip(files))
 	}
 	item := func(price string) string {
-		return fmt.Sprintf(`<Item ChangeType="UPS" ID="%s" POSDepartmentID="%[1]s"><ShortName>%[1]s</ShortName><RetailStoreItem><RegularPrice>%s</RegularPrice><POSIdentity POSItemID="%[1]s"/></RetailStoreItem></Item>`+"\n", xml, price)
+		return fmt.Sprintf(`<Item ChangeType="UPS" ID="%s" POSDepartmentID="%[1]s"><ShortName>%[1]s</ShortName>`+
+			`<RetailStoreItem><RegularPrice>%s</RegularPrice><POSIdentity POSItemID="%[1]s"/></RetailStoreItem></Item>`+"\n", xml, price)
 	}
 	b.Try(marked(delta, item("1")+storetest.Items(1, 30, "1")+`<Item ID="`+xml+`2" ItemCost="`+xml+`"/>`))
 	b.Try(marked(fill, item("2")))
 	must(t, os.WriteFile(filepath.Join(b.server.Inbox.Dir, markup), nil, 0o600))
-	b.Exec(`insert into dimp.job_run (job, cause, status, started_at, message) values ('import', 'schedule', 'failed', now(), '` + markup + `')`)
+	b.Exec(`insert into dimp.job_run (job, cause, status, started_at, message)
+		values ('import', 'schedule', 'failed', now(), '` + markup + `')`)
 	b.signIn()
 	b.choose(marked(delta, item("3")+`<Item ID="`+xml+`2" ItemCost="`+xml+`"/>`))
 	b.see("would be left out")
 	b.tour("markup", func(path string) {
-		if b.evaluate("document.querySelector('i, #x')") != "null" || !strings.Contains(b.evaluate("document.body.innerText + document.querySelector('#q')?.value"), "<i id=x>") {
+		shown := b.evaluate("document.body.innerText + document.querySelector('#q')?.value")
+		if b.evaluate("document.querySelector('i, #x')") != "null" || !strings.Contains(shown, "<i id=x>") {
 			t.Errorf("%s does not show the text as text:\n%s", path, b.evaluate("document.body.innerHTML"))
 		}
-	}, b.evaluate("location.pathname"), "/", "/imports", "/imports/1", "/imports/2", "/items", "/item?id="+markup, "/uploads", "/jobs?q="+markup, "/jobs/import", "/jobs/"+markup)
+	}, b.evaluate("location.pathname"), "/", "/imports", "/imports/1", "/imports/2", "/items", "/item?id="+markup,
+		"/uploads", "/jobs?q="+markup, "/jobs/import", "/jobs/"+markup)
 }
 
 func TestEveryPageFitsEmptyAndFull(t *testing.T) {
 	t.Parallel()
-	b := newBrowser(newSite(t, "--rtlog-enabled", "--bdi-dir", "../../examples/bdi", "--fbdi-source", t.TempDir(), "--fbdi-out", t.TempDir()))
+	b := newBrowser(newSite(t, "--rtlog-enabled", "--bdi-dir", "../../examples/bdi",
+		"--fbdi-source", t.TempDir(), "--fbdi-out", t.TempDir()))
 	works := func(path string) {
 		if strings.Contains(b.evaluate("document.title"), "did not work") {
 			t.Errorf("%s: %s", path, b.evaluate("document.body.innerText"))
 		}
 	}
-	lists := []string{"/", "/imports", "/items", "/uploads", "/jobs", "/jobs/import", "/links", "/links/rtlog", "/links/fbdi", "/links/bdi", "/links/bdi/Suppliers", "/links/rfid", "/links/rib", "/links/fleet"}
+	lists := []string{
+		"/", "/imports", "/items", "/uploads", "/jobs", "/jobs/import", "/links",
+		"/links/rtlog", "/links/fbdi", "/links/bdi", "/links/bdi/Suppliers", "/links/rfid", "/links/rib", "/links/fleet",
+	}
 	b.tour("out", works, "/sign-in")
 	b.signIn()
 	b.tour("empty", works, lists...)
@@ -213,7 +225,9 @@ func TestEveryPageFitsEmptyAndFull(t *testing.T) {
 		}
 		b.Try(night(n, items(delta, records)))
 	}
-	b.Exec("update dimp.import set started_at = started_at - (29 - id + (id < 9)::int) * interval '1 day', finished_at = finished_at - (29 - id + (id < 9)::int) * interval '1 day'")
+	b.Exec(`update dimp.import
+		set started_at = started_at - (29 - id + (id < 9)::int) * interval '1 day',
+			finished_at = finished_at - (29 - id + (id < 9)::int) * interval '1 day'`)
 	b.Try(night(28, storetest.Files{"Pricing.xml": storetest.XML("PricingImport", fill,
 		`<PriceChange ID="1" StartDate="2026-01-01"><Item ID="100001"><Price>199.00</Price></Item></PriceChange>`)}))
 	must(t, os.Rename(night(29, items(delta, "")), filepath.Join(b.server.Inbox.Dir, "MOM-04241-129.jar")))
@@ -221,5 +235,6 @@ func TestEveryPageFitsEmptyAndFull(t *testing.T) {
 	b.see("It can be imported")
 	b.useLinks()
 	promoted := b.Query("select min(item_id) from store.price_event_item where kind = 'promotion'")
-	b.tour("full", works, append(lists, b.evaluate("location.pathname"), "/imports/25", "/imports/28", "/imports/29", "/item?id="+promoted, "/links/rfid/1", "/links/rib/1")...)
+	b.tour("full", works, append(lists, b.evaluate("location.pathname"), "/imports/25", "/imports/28", "/imports/29",
+		"/item?id="+promoted, "/links/rfid/1", "/links/rib/1")...)
 }

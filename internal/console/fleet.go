@@ -11,22 +11,30 @@ import (
 
 func (c *Console) declareFleet() {
 	c.page("GET /links/fleet", c.fleetPage)
-	route(c, http.MethodGet, "/fleet", "Stores by outcome, the stragglers and the commonest errors", func(ctx context.Context, in *struct {
-		Bundle string `query:"bundle" doc:"A name or an ID; without it, the latest bundles"`
-	}) (*fleet.Status, error) {
-		return c.FleetStatus(ctx, in.Bundle)
-	})
+	route(c, http.MethodGet, "/fleet", "Stores by outcome, the stragglers and the commonest errors",
+		func(ctx context.Context, in *fleetRequest) (*fleet.Status, error) {
+			return c.FleetStatus(ctx, in.Bundle)
+		})
+}
+
+type fleetRequest struct {
+	Bundle string `query:"bundle" doc:"A name or an ID; without it, the latest bundles"`
 }
 
 type fleetPage struct {
-	// Chain is nil in a store, and where the hub is not to be had.
-	Chain              *fleet.Status
-	Bundle, Problem    string
+	// Chain is the whole fleet's status. It is nil in a store, and if the hub cannot be reached.
+	Chain *fleet.Status
+	// Bundle is the name or ID that was asked for, if any.
+	Bundle string
+	// Problem is the error of asking the hub.
+	Problem string
+	// Off is set if no hub is set up.
 	Off                bool
 	Bundles            list[fleet.Progress]
 	Stragglers, Stores list[fleet.Standing]
 	Errors             list[fleet.Error]
-	Own                list[*fleet.Delivery]
+	// Own is the bundles that head office has sent to this store.
+	Own list[*fleet.Delivery]
 }
 
 func (c *Console) fleetPage(w http.ResponseWriter, r *http.Request) error {
@@ -36,15 +44,21 @@ func (c *Console) fleetPage(w http.ResponseWriter, r *http.Request) error {
 	}
 	const size = 20
 	page := fleetPage{Bundle: r.FormValue("bundle"), Own: pageOf(newPager(r, "own", size), own)}
-	switch page.Chain, err = c.FleetStatus(r.Context(), page.Bundle); {
+	status, err := c.FleetStatus(r.Context(), page.Bundle)
+	switch {
 	case err == nil:
-		page.Bundles, page.Errors = pageOf(newPager(r, "bundles", size), page.Chain.Bundles), pageOf(newPager(r, "errors", size), page.Chain.Errors)
-		page.Stragglers, page.Stores = pageOf(newPager(r, "stragglers", size), page.Chain.Stragglers), pageOf(newPager(r, "stores", size), page.Chain.Stores)
+		page.Chain = status
+		page.Bundles = pageOf(newPager(r, "bundles", size), status.Bundles)
+		page.Errors = pageOf(newPager(r, "errors", size), status.Errors)
+		page.Stragglers = pageOf(newPager(r, "stragglers", size), status.Stragglers)
+		page.Stores = pageOf(newPager(r, "stores", size), status.Stores)
 	case errors.Is(err, service.ErrNotFound):
 		return err
 	case errors.Is(err, service.ErrInvalid):
 		page.Off = true
-	case !errors.Is(err, service.ErrForbidden):
+	case errors.Is(err, service.ErrForbidden):
+		// This is a store, which sees only its own bundles.
+	default:
 		page.Problem = err.Error()
 	}
 	return render(c, w, r, http.StatusOK, "fleet", frame[fleetPage]{Title: "The fleet", Data: page})

@@ -24,5 +24,6 @@ func TestTheFleet(t *testing.T) {
 	s.useFleet()
 	s.call("GET /links/fleet", nil, http.StatusOK, "1 processed", "silent", "&lt;b&gt;4,20")
 	s.call("GET /links/fleet?bundle=other.zip", nil, http.StatusNotFound)
-	s.call("GET /api/v1/fleet?bundle=MOM-CORP-130.jar", nil, http.StatusOK, `"outcomes":{"failed":1,"pending":1,"processed":1}`, `"stores":["04242"]`)
+	s.call("GET /api/v1/fleet?bundle=MOM-CORP-130.jar", nil, http.StatusOK,
+		`"outcomes":{"failed":1,"pending":1,"processed":1}`, `"stores":["04242"]`)
 }

@@ -11,36 +11,42 @@ import (
 	"github.com/dimp/dimp/internal/console/service"
 )
 
-// patience is how long a page waits for its tasks before it shows their progress instead.
-const patience = 2 * time.Second
+const (
+	// taskWait is how long a page waits for its tasks before it shows their progress instead.
+	taskWait      = 2 * time.Second
+	errorsPerPage = 10
+)
 
-// part is a part of a page that a task works out.
-type part struct {
+// taskSection is a section of a page that a task works out. It has the task's
+// outcome, or its progress while it runs, or its error.
+type taskSection struct {
 	service.Outcome
 	Pending *service.Activity
 	Problem string
 }
 
-func partOf(patient context.Context, t *service.Task, err error) *part {
-	if err == nil {
-		if _ = t.Wait(patient); !t.Done() {
-			return &part{Pending: new(t.Activity())}
-		}
-		err = t.Err
+// awaitSection waits for a task until waitCtx ends. startErr is the error of starting the task, if that has failed.
+func awaitSection(waitCtx context.Context, task *service.Task, startErr error) *taskSection {
+	if startErr != nil {
+		return &taskSection{Problem: startErr.Error()}
 	}
-	if err != nil {
-		return &part{Problem: err.Error()}
+	_ = task.Wait(waitCtx) // the task itself tells how the wait has ended
+	switch {
+	case !task.Done():
+		return &taskSection{Pending: new(task.Activity())}
+	case task.Err != nil:
+		return &taskSection{Problem: task.Err.Error()}
 	}
-	return &part{Outcome: t.Outcome}
+	return &taskSection{Outcome: task.Outcome}
 }
 
 type importPage struct {
 	*dimp.Result
-	Plan, Prices        *part
+	Plan, Prices        *taskSection
 	PricePager          *pager
 	Faults              list[service.Fault]
 	CanUndo, HasRejects bool
-	// HeldFiles names those that an approval can leave out.
+	// HeldFiles names the files that an approval can leave out.
 	HeldFiles []string
 }
 
@@ -49,37 +55,58 @@ func (c *Console) oneImport(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	ctx := r.Context()
-	patient, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	page := importPage{
-		Result: i, Faults: pageOf(newPager(r, "errors", 10), service.Faults(i)), PricePager: newPager(r, "prices", pageSize),
-		CanUndo:    i.Undoes == 0 && i.Status != dimp.Running && slices.ContainsFunc(i.Files, func(f *dimp.File) bool { return f.Stands() && !f.Pruned }),
-		HasRejects: i.Rejects != "" && mayHaveRejects(ctx, i),
+		Result:     i,
+		Faults:     pageOf(newPager(r, "errors", errorsPerPage), service.Faults(i)),
+		PricePager: newPager(r, "prices", pageSize),
+		CanUndo:    canUndo(i),
+		HasRejects: i.Rejects != "" && mayHaveRejects(r.Context(), i),
 	}
 	for _, f := range i.Files {
 		if f.Status == dimp.Held {
 			page.HeldFiles = append(page.HeldFiles, f.Name)
 		}
 	}
-	refresh := i.Status == dimp.Running
-	await := func(t *service.Task, err error) *part {
-		p := partOf(patient, t, err)
-		refresh = refresh || p.Pending != nil
-		return p
-	}
-	if i.Has(dimp.Held) && !refresh {
-		page.Plan = await(c.HeldPlan(ctx, i.ID))
-	}
-	if len(page.Faults.Entries) > 0 && i.Status != dimp.Running {
-		withXML(page.Faults.Entries, await(c.Excerpts(ctx, i, page.Faults.Pager.Page)).Outcome)
-	}
-	if service.HasPriceChanges(i) {
-		if page.Prices = await(c.PriceChanges(ctx, i, page.PricePager.Page)); page.Prices.Prices != nil {
-			page.PricePager.of(page.Prices.Prices.Total)
-		}
+	refresh := true
+	if i.Status != dimp.Running {
+		refresh = c.addTaskSections(r.Context(), &page)
 	}
 	return render(c, w, r, http.StatusOK, "import", frame[importPage]{Title: i.Bundle, Refresh: refresh, Data: page})
+}
+
+func canUndo(i *dimp.Result) bool {
+	if i.Undoes != 0 || i.Status == dimp.Running {
+		return false
+	}
+	return slices.ContainsFunc(i.Files, func(f *dimp.File) bool { return f.Stands() && !f.Pruned })
+}
+
+// addTaskSections adds what takes time to work out: the plan of a held import, the XML
+// of the errors, and the price changes. It reports whether any of them is not ready yet.
+func (c *Console) addTaskSections(ctx context.Context, page *importPage) (pending bool) {
+	waitCtx, cancel := context.WithTimeout(ctx, taskWait)
+	defer cancel()
+	var sections []*taskSection
+	if page.Has(dimp.Held) {
+		task, err := c.HeldPlan(ctx, page.ID)
+		page.Plan = awaitSection(waitCtx, task, err)
+		sections = append(sections, page.Plan)
+	}
+	if len(page.Faults.Entries) > 0 {
+		task, err := c.Excerpts(ctx, page.Result, page.Faults.Pager.Page)
+		excerpts := awaitSection(waitCtx, task, err)
+		withXML(page.Faults.Entries, excerpts.Outcome)
+		sections = append(sections, excerpts)
+	}
+	if service.HasPriceChanges(page.Result) {
+		task, err := c.PriceChanges(ctx, page.Result, page.PricePager.Page)
+		page.Prices = awaitSection(waitCtx, task, err)
+		if changes := page.Prices.Prices; changes != nil {
+			page.PricePager.of(changes.Total)
+		}
+		sections = append(sections, page.Prices)
+	}
+	return slices.ContainsFunc(sections, func(s *taskSection) bool { return s.Pending != nil })
 }
 
 func (c *Console) act(w http.ResponseWriter, r *http.Request) error {
@@ -101,12 +128,13 @@ func (c *Console) task(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	patient, cancel := context.WithTimeout(r.Context(), patience/4)
+	waitCtx, cancel := context.WithTimeout(r.Context(), taskWait/4)
 	defer cancel()
-	switch p := partOf(patient, t, nil); {
-	case p.Pending != nil:
-		return render(c, w, r, http.StatusOK, "task", frame[*part]{Title: "At work", Refresh: true, Data: p})
-	case t.Err != nil:
+	section := awaitSection(waitCtx, t, nil)
+	if section.Pending != nil {
+		return render(c, w, r, http.StatusOK, "task", frame[*taskSection]{Title: "At work", Refresh: true, Data: section})
+	}
+	if t.Err != nil {
 		return t.Err
 	}
 	return seeOther(w, r, fmt.Sprint("/imports/", t.Result.ID))
@@ -126,7 +154,7 @@ func (c *Console) receive(w http.ResponseWriter, r *http.Request) error {
 
 type uploadPage struct {
 	service.Upload
-	Plan   *part
+	Plan   *taskSection
 	Faults list[service.Fault]
 }
 
@@ -135,12 +163,12 @@ func (c *Console) upload(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	patient, cancel := context.WithTimeout(r.Context(), patience)
+	waitCtx, cancel := context.WithTimeout(r.Context(), taskWait)
 	defer cancel()
 	t, err := c.UploadPlan(r.Context(), u)
-	page := uploadPage{Upload: u, Plan: partOf(patient, t, err)}
-	if p := page.Plan.Preview; p != nil {
-		page.Faults = pageOf(newPager(r, "errors", 10), service.Faults(p.Result))
+	page := uploadPage{Upload: u, Plan: awaitSection(waitCtx, t, err)}
+	if preview := page.Plan.Preview; preview != nil {
+		page.Faults = pageOf(newPager(r, "errors", errorsPerPage), service.Faults(preview.Result))
 	}
 	return render(c, w, r, http.StatusOK, "upload", frame[uploadPage]{Title: u.Name, Refresh: page.Plan.Pending != nil, Data: page})
 }

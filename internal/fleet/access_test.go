@@ -58,7 +58,8 @@ func TestAStoresCredentialsReachOnlyItsOwn(t *testing.T) {
 		}
 	}
 	for _, subject := range []string{
-		get + "FLEET_ORDERS.fleet.order.B.1", get + "FLEET_ORDERS.fleet.order.*.*", get + "FLEET_ORDERS.fleet.bundle.*.*", get + "FLEET_ORDERS",
+		get + "FLEET_ORDERS.fleet.order.B.1", get + "FLEET_ORDERS.fleet.order.*.*",
+		get + "FLEET_ORDERS.fleet.bundle.*.*", get + "FLEET_ORDERS",
 		get + "FLEET_CONTENT.fleet.content.B.*.0", get + "FLEET_CONTENT.fleet.content.*.*.0", get + "FLEET_REPORTS.fleet.report.*.B.*",
 		"$JS.API.STREAM.MSG.GET.FLEET_CONTENT", "$JS.API.STREAM.INFO.FLEET_ORDERS", "$JS.API.CONSUMER.CREATE.FLEET_CONTENT",
 		"fleet.report." + id + ".B.x", "fleet.canary.x.B", "fleet.store.B.x", "fleet.order.CORP.2", "fleet.news.CORP",
@@ -72,8 +73,14 @@ func TestAStoresCredentialsReachOnlyItsOwn(t *testing.T) {
 
 	// NATS sends an answer wherever the request says, so what is stored that way must not count.
 	victim := "fleet.report." + id + ".B.x"
-	_, err = conn.RequestMsg(&nats.Msg{Subject: "fleet.canary.x.A", Data: []byte(`{"outcome":"processed"}`), Header: nats.Header{"Dimp-Subject": {victim}}}, time.Minute)
-	must(t, errors.Join(err, conn.PublishRequest(get+"FLEET_REPORTS.fleet.canary.x.A", victim, nil), conn.PublishRequest(get+"FLEET_REPORTS.fleet.canary.x.A", "fleet.order.CORP.2", nil)))
+	_, err = conn.RequestMsg(&nats.Msg{
+		Subject: "fleet.canary.x.A",
+		Data:    []byte(`{"outcome":"processed"}`),
+		Header:  nats.Header{"Dimp-Subject": {victim}},
+	}, time.Minute)
+	must(t, err)
+	must(t, conn.PublishRequest(get+"FLEET_REPORTS.fleet.canary.x.A", victim, nil))
+	must(t, conn.PublishRequest(get+"FLEET_REPORTS.fleet.canary.x.A", "fleet.order.CORP.2", nil))
 	has(t, string(ask(get+"FLEET_REPORTS.fleet.canary.x.A", "")), "processed")
 	ask("fleet.canary.x.A", "") // which is stored after the answer
 	has(t, string(ask(get+"FLEET_ORDERS.fleet.order.CORP.*", "")), "all.zip")

@@ -1,17 +1,12 @@
 package fleet
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,92 +18,124 @@ import (
 	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/files"
+	"github.com/dimp/dimp/internal/retry"
 )
 
 // Local is the store that an Agent works for.
 type Local interface {
-	// ImportOf returns a bundle's import, or its refusal since a time, or nil.
+	// ImportOf returns a bundle's import. If there is none, it returns the
+	// bundle's refusal since a time, and else nil.
 	ImportOf(ctx context.Context, b Bundle, since time.Time) (*dimp.Result, error)
 	// Act approves, discards or undoes an import.
 	Act(ctx context.Context, kind string, id int32, force bool) error
-	// Withdraw takes a file out of the inbox, unless its import has begun.
+	// Withdraw takes a file out of the inbox. It returns false if its import has begun.
 	Withdraw(name string) (bool, error)
+	// ImportNow has the inbox imported without waiting for its schedule.
 	ImportNow(context.Context) error
+	// Raise raises an alarm in the store.
 	Raise(context.Context, alarm.Alarm)
 }
 
-// Agent is a store's end.
+// Agent is a store's end of the fleet. It reads head office's orders, downloads
+// bundles into the inbox, and reports what became of them.
 type Agent struct {
 	Config
 	StoreID, Inbox, Version string
 	Local                   Local
 	Log                     *slog.Logger
 
-	conn     *bus.Conn
-	ledger   *ledger
-	saved    []byte
+	conn   *bus.Conn
+	ledger *ledger
+	// savedLedger is what the ledger's file holds, so that it is written only when it changes.
+	savedLedger []byte
+	// activity is what the next heartbeat says that the store is doing.
 	activity atomic.Pointer[string]
-	patience time.Duration     // with the hub, which grows on a slow link
-	verdicts map[string]string // the canaries' outcomes, by subject, until the next news
-	hurried  map[string]bool
+	// timeout is how long a request to the hub may take. It grows on a slow link.
+	timeout time.Duration
+	// canaryOutcomes caches the canaries' reports by subject, until the orders are next read.
+	canaryOutcomes map[string]string
+	// importRequests has the reasons for which an immediate import has been asked already.
+	importRequests map[importRequest]bool
 }
 
-// Run works until ctx ends. It waits while another has the same Dir.
+// Run works until ctx ends. If another agent uses the same Dir, it first waits for that one to end.
 func (a *Agent) Run(ctx context.Context) error {
-	lock, err := files.LockDir(a.Dir)
-	for ; errors.Is(err, files.ErrLocked); lock, err = files.LockDir(a.Dir) {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(time.Second):
-		}
-	}
-	if err != nil {
+	lock, err := a.awaitLock(ctx)
+	if err != nil || lock == nil {
 		return err
 	}
 	defer lock.Close()
-	if a.ledger, err = a.readLedger(); err != nil {
+	a.ledger, err = a.readLedger()
+	if err != nil {
 		return err
 	}
-	a.verdicts, a.hurried = map[string]string{}, map[string]bool{}
-	a.doing("")
-	news, connected := make(chan struct{}, 1), make(chan struct{}, 1)
-	onConnect := func(*nats.Conn) { ring(news); ring(connected) }
-	if a.conn, err = a.connect(a.Log, bus.Lasting, nats.CustomInboxPrefix(inboxOf(a.StoreID)), nats.ConnectHandler(onConnect), nats.ReconnectHandler(onConnect)); err != nil {
+	a.canaryOutcomes = map[string]string{}
+	a.importRequests = map[importRequest]bool{}
+	a.setActivity("")
+
+	news := make(chan struct{}, 1)
+	connected := make(chan struct{}, 1)
+	onConnect := func(*nats.Conn) {
+		notify(news)
+		notify(connected)
+	}
+	a.conn, err = a.connect(a.Log, bus.Lasting, nats.CustomInboxPrefix(replyPrefix(a.StoreID)),
+		nats.ConnectHandler(onConnect), nats.ReconnectHandler(onConnect))
+	if err != nil {
 		return err
 	}
 	defer a.conn.Close()
-	for _, subject := range newsOf(a.StoreID) {
-		if _, err := a.conn.Conn().Subscribe(subject, func(*nats.Msg) { ring(news) }); err != nil {
+	for _, subject := range newsSubjects(a.StoreID) {
+		if _, err := a.conn.Conn().Subscribe(subject, func(*nats.Msg) { notify(news) }); err != nil {
 			return err
 		}
 	}
-	var beating sync.WaitGroup
-	beating.Go(func() { a.beat(ctx, connected) })
+
+	var heartbeats sync.WaitGroup
+	heartbeats.Go(func() { a.sendHeartbeats(ctx, connected) })
 	a.work(ctx, news)
-	beating.Wait()
+	heartbeats.Wait()
 	return nil
 }
 
-func ring(bell chan<- struct{}) {
+// awaitLock locks Dir. It returns nil and no error if ctx ends first.
+func (a *Agent) awaitLock(ctx context.Context) (*os.File, error) {
+	for {
+		lock, err := files.LockDir(a.Dir)
+		if !errors.Is(err, files.ErrLocked) {
+			return lock, err
+		}
+		if err := retry.Wait(ctx, time.Second); err != nil {
+			return nil, nil //nolint:nilerr // being stopped is no failure
+		}
+	}
+}
+
+// notify leaves a signal in a channel, unless one is there already.
+func notify(signals chan<- struct{}) {
 	select {
-	case bell <- struct{}{}:
+	case signals <- struct{}{}:
 	default:
 	}
 }
 
-func (a *Agent) doing(what string) { a.activity.Store(new(clip(what))) }
+func (a *Agent) setActivity(activity string) { a.activity.Store(new(truncate(activity))) }
 
-// clip keeps a text well within the size of a report.
-func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), 500)], "") }
+// truncate shortens a text, so that a report or heartbeat with it stays within maxReportSize.
+func truncate(text string) string {
+	const maxBytes = 500
+	return strings.ToValidUTF8(text[:min(len(text), maxBytes)], "")
+}
 
-// beat goes on however long the work takes.
-func (a *Agent) beat(ctx context.Context, connected <-chan struct{}) {
+// sendHeartbeats runs beside work, so that a long download or import does not make the store look silent.
+func (a *Agent) sendHeartbeats(ctx context.Context, connected <-chan struct{}) {
 	subject := "fleet.store." + a.StoreID + "." + a.ledger.Salt
 	for {
 		pause := a.Heartbeat - rand.N(a.Heartbeat/10) // so that stores which connected together drift apart
-		if put(ctx, a.conn, subject, heartbeat{a.Heartbeat, a.Version, *a.activity.Load()}) != nil {
-			pause = min(pause, 5*time.Second) // the work has the same trouble, and tells of it
+		beat := heartbeat{Every: a.Heartbeat, Version: a.Version, Activity: *a.activity.Load()}
+		if err := putJSON(ctx, a.conn, subject, beat); err != nil {
+			// The error is not logged here, because work meets it too and logs it.
+			pause = min(pause, 5*time.Second)
 		}
 		select {
 		case <-ctx.Done():
@@ -119,171 +146,148 @@ func (a *Agent) beat(ctx context.Context, connected <-chan struct{}) {
 	}
 }
 
-// work looks at the store every second. It asks the hub at news, once more soon
-// after in case a copy lagged, and at every heartbeat in case news was lost.
+// work makes a pass every second until ctx ends. Most passes look only at the store. The
+// orders are read when news comes, again a second later in case a replica of the hub
+// lagged, and once in every heartbeat's interval in case news was lost.
 func (a *Agent) work(ctx context.Context, news <-chan struct{}) {
-	var nextAsk, failingSince time.Time
-	var logged string
-	for pause, heard := time.Duration(0), false; ; {
+	backOff := retry.Policy{First: time.Second, Longest: a.Heartbeat, Growth: retry.TenthOfOutage}
+	var (
+		pause    time.Duration
+		nextRead time.Time // when to read the orders; zero means in the next pass
+		hadNews  bool
+		failure  outage
+	)
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-news:
-			heard, nextAsk = true, time.Time{}
+			hadNews = true
+			nextRead = time.Time{}
 		case <-time.After(pause):
 		}
-		ask := time.Now().After(nextAsk)
-		busy, err := a.pass(ctx, ask)
-		switch pause = time.Second; {
+		readOrders := time.Now().After(nextRead)
+		busy, err := a.pass(ctx, readOrders)
+
+		pause = time.Second
+		switch {
 		case busy || err != nil:
-			pause, nextAsk = 0, time.Time{}
-		case ask && heard:
-			heard, nextAsk = false, time.Now().Add(time.Second)
-		case ask:
-			nextAsk = time.Now().Add(a.Heartbeat)
+			pause = 0
+			nextRead = time.Time{}
+		case readOrders && hadNews:
+			hadNews = false
+			nextRead = time.Now().Add(time.Second)
+		case readOrders:
+			nextRead = time.Now().Add(a.Heartbeat)
 		}
 		if err == nil || ctx.Err() != nil {
-			failingSince, logged = time.Time{}, ""
+			failure = outage{}
 			continue
 		}
-		failingSince = cmp.Or(failingSince, time.Now())
-		pause = min(max(time.Second, time.Since(failingSince)/10), a.Heartbeat)
-		if a.doing(err.Error()); err.Error() != logged {
-			logged = err.Error()
-			a.Log.Warn("the fleet's work is held up, and will be tried again", "error", err)
-		}
-		if time.Since(failingSince) > time.Hour {
-			a.Local.Raise(ctx, alarm.Alarm{Kind: "fleet_interrupted", Lasting: true, Message: "for over an hour, bundles from head office have been held up: " + err.Error()})
-		}
+		a.noteFailure(ctx, &failure, err)
+		pause = backOff.Delay(failure.Streak)
 	}
 }
 
-// pass does all that can be done now. Trouble with the hub or with the database
-// stops only what needs that one.
-func (a *Agent) pass(ctx context.Context, ask bool) (busy bool, _ error) {
-	hub := a.conn.Up()
-	if hub == nil && ask {
-		clear(a.verdicts)
-		hub = a.readOrders(ctx)
-	}
-	var waiting string
-	store := a.save()
-	for i, d := range a.ledger.Deliveries {
-		// Someone in the store may act on any import, but most likely on one of the last.
-		recent := i >= len(a.ledger.Deliveries)-3
-		if store == nil && (d.Report.Outcome == Received || d.Report.ImportID != 0 && (ask || recent)) {
-			_, store = a.look(ctx, d)
-		}
-	}
-	if store == nil {
-		store = a.obey(ctx)
-	}
-	// With the hub in reach but its orders unread, a recall may be among them.
-	if store == nil && (hub == nil || a.conn.Up() != nil) {
-		waiting, store = a.hand(ctx)
-		store = cmp.Or(store, a.hurry(ctx))
-	}
-	if hub == nil {
-		hub = a.report(ctx)
-	}
-	if hub == nil {
-		busy, hub = a.download(ctx)
-	}
-	if !busy && hub == nil && store == nil {
-		a.doing(waiting)
-	}
-	return busy, cmp.Or(store, a.tidy(), a.save(), hub)
+// outage is a run of passes that have all failed.
+type outage struct {
+	retry.Streak
+	lastLogged string
 }
 
-// hurry has the inbox imported now if a bundle is urgent, or lost its night by
-// waiting for another of its name.
-func (a *Agent) hurry(ctx context.Context) error {
-	for _, d := range a.ledger.Deliveries {
-		key, due := d.Bundle.ID+d.Report.Outcome, !time.Now().Before(d.Bundle.At)
-		behindName := d.Report.Outcome == Pending && due && slices.ContainsFunc(a.ledger.Deliveries, func(e *Delivery) bool { return e.Queued && e.Report.Outcome == Pending })
-		if !a.hurried[key] && (d.Report.Outcome == Received && (d.Bundle.Now || d.Queued) || behindName && d.Bundle.Now) {
-			if err := a.Local.ImportNow(ctx); err != nil {
-				return err
-			}
-			a.hurried[key] = true
-		} else if !isOpen(d.Report.Outcome) {
-			delete(a.hurried, d.Bundle.ID+Pending)
-			delete(a.hurried, d.Bundle.ID+Received)
-		}
+// noteFailure logs a pass's error unless it repeats the last, and raises an alarm after an hour of them.
+func (a *Agent) noteFailure(ctx context.Context, failure *outage, err error) {
+	failure.Fail(time.Now())
+	message := err.Error()
+	a.setActivity(message)
+	if message != failure.lastLogged {
+		failure.lastLogged = message
+		a.Log.Warn("the fleet's work is held up, and will be tried again", "error", err)
 	}
-	return nil
+	if failure.Duration() > time.Hour {
+		a.Local.Raise(ctx, alarm.Alarm{
+			Kind:    "fleet_interrupted",
+			Lasting: true,
+			Message: "for over an hour, bundles from head office have been held up: " + message,
+		})
+	}
 }
 
-// report sends what the hub does not have yet.
-func (a *Agent) report(ctx context.Context) error {
-	for _, d := range a.ledger.Deliveries {
-		report := d.Report
-		if report.Error = clip(cmp.Or(d.Refusal, report.Error)); report == d.Sent {
-			continue
-		}
-		if err := a.request(ctx, func(ctx context.Context) error {
-			for _, trial := range d.Trials {
-				if err := put(ctx, a.conn, "fleet.canary."+trial+"."+a.StoreID, report.Outcome); err != nil {
-					return err
-				}
-			}
-			return put(ctx, a.conn, "fleet.report."+d.Bundle.ID+"."+a.StoreID+"."+a.ledger.Salt, report)
-		}); err != nil {
-			return fmt.Errorf("report: %w", err)
-		}
-		d.Sent = report
+// pass does all that can be done now, and reports whether a download should go on at once.
+// A failure of the hub stops only the steps that need the hub, and one of the store only
+// those that need the store. So the two errors are kept apart until the end.
+func (a *Agent) pass(ctx context.Context, readOrders bool) (busy bool, _ error) {
+	hubErr := a.conn.Up()
+	if hubErr == nil && readOrders {
+		clear(a.canaryOutcomes)
+		hubErr = a.readOrders(ctx)
 	}
-	return nil
+
+	storeErr := a.catchUp(ctx, readOrders)
+	// If the hub is in reach but its orders could not be read, a recall may be among them.
+	mayMissRecall := hubErr != nil && a.conn.Up() == nil
+	var waitingFor string
+	if storeErr == nil && !mayMissRecall {
+		var fillErr error
+		waitingFor, fillErr = a.fillInbox(ctx)
+		importErr := a.importUrgent(ctx) // also after a failure, for what is in the inbox already
+		storeErr = cmp.Or(fillErr, importErr)
+	}
+
+	if hubErr == nil {
+		hubErr = a.sendReports(ctx)
+	}
+	if hubErr == nil {
+		busy, hubErr = a.download(ctx)
+	}
+	if !busy && hubErr == nil && storeErr == nil {
+		a.setActivity(waitingFor)
+	}
+
+	// Whatever has failed, the ledger must keep what was done.
+	a.ledger.forgetOld()
+	removeErr := a.removeSpentDownloads()
+	saveErr := a.saveLedger()
+	return busy, cmp.Or(storeErr, removeErr, saveErr, hubErr)
 }
 
-// request waits little for a node that is gone, and long enough for a slow link.
+// catchUp saves the new orders, learns what the store has done with its bundles, and carries the orders out.
+func (a *Agent) catchUp(ctx context.Context, checkAllImports bool) error {
+	if err := a.saveLedger(); err != nil {
+		return err
+	}
+	if err := a.refreshReports(ctx, checkAllImports); err != nil {
+		return err
+	}
+	return a.carryOutOrders(ctx)
+}
+
+// request limits the time of a request to the hub. The limit follows how long requests
+// take, so it is short for a node that is gone and long enough for a slow link.
 func (a *Agent) request(ctx context.Context, send func(context.Context) error) error {
-	const least, most = 3 * time.Second, 5 * time.Minute
-	a.patience = min(max(a.patience, least), most)
-	limited, cancel := context.WithTimeout(ctx, a.patience)
+	const minTimeout, maxTimeout = 3 * time.Second, 5 * time.Minute
+	a.timeout = min(max(a.timeout, minTimeout), maxTimeout)
+	requestCtx, cancel := context.WithTimeout(ctx, a.timeout)
 	defer cancel()
 	began := time.Now()
-	err := send(limited)
+	err := send(requestCtx)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		a.patience *= 2
+		a.timeout *= 2
 		return errors.New("the hub does not answer in time")
 	case errors.Is(err, nats.ErrNoResponders):
 		return errors.New("the hub has none of the fleet's streams in service; dimp fleet status sets them up")
 	}
-	a.patience = max(a.patience*9/10, 4*time.Since(began))
+	a.timeout = max(a.timeout*9/10, 4*time.Since(began))
 	return err
 }
 
-func (a *Agent) get(ctx context.Context, stream, subject string) (s stored, _ error) {
+// getLast returns the last message of a subject, within the limit of request.
+func (a *Agent) getLast(ctx context.Context, stream, subject string) (message, error) {
+	var last message
 	err := a.request(ctx, func(ctx context.Context) (err error) {
-		s, err = get(ctx, a.conn, stream, subject)
+		last, err = getLast(ctx, a.conn, stream, subject)
 		return err
 	})
-	return s, err
-}
-
-// tidy removes the downloads that have served, and forgets a bundle once no order can be expected about it.
-func (a *Agent) tidy() (err error) {
-	a.ledger.Deliveries = slices.DeleteFunc(a.ledger.Deliveries, func(d *Delivery) bool {
-		return !isOpen(d.Report.Outcome) && d.Sent.Outcome == d.Report.Outcome && time.Since(d.Bundle.Expires) > 60*24*time.Hour
-	})
-	entries, err := os.ReadDir(a.Dir)
-	for _, entry := range entries {
-		path := filepath.Join(a.Dir, entry.Name())
-		if filepath.Ext(path) == ".part" && !slices.ContainsFunc(a.ledger.Deliveries, func(d *Delivery) bool { return d.Report.Outcome == Pending && a.partOf(d) == path }) {
-			err = errors.Join(err, os.Remove(path))
-		}
-	}
-	return err
-}
-
-func (a *Agent) save() error {
-	text, err := json.Marshal(a.ledger)
-	if err == nil && !bytes.Equal(text, a.saved) {
-		if err = writeFile(filepath.Join(a.Dir, ledgerFile), text); err == nil {
-			a.saved = text
-		}
-	}
-	return err
+	return last, err
 }

@@ -13,7 +13,7 @@ import (
 // Publication is head office's record of a bundle.
 type Publication struct {
 	Bundle
-	// Stores is CORP alone if it is for all.
+	// Stores is sorted. If the bundle is for all stores, it is CORP alone.
 	Stores    []string  `json:"stores"`
 	Published time.Time `json:"published"`
 	Recalled  bool      `json:"recalled,omitempty"`
@@ -21,84 +21,103 @@ type Publication struct {
 
 func (p Publication) isFor(store string) bool {
 	_, listed := slices.BinarySearch(p.Stores, store)
-	return listed || p.Stores[0] == all
+	return listed || p.Stores[0] == allStores
 }
 
-// entry is a Publication as the catalogue has it.
-type entry struct {
+// catalogueEntry is a Publication as the hub stores it. The catalogue is the list of all of them.
+type catalogueEntry struct {
 	Publication
 	Content content `json:"content"`
-
-	written time.Time
 }
 
-func (o *Office) record(ctx context.Context, e entry) error {
-	subjects := []string{"fleet.bundle." + e.ID[:6] + "." + e.ID}
-	if !e.At.IsZero() { // so that a status finds it when it is due, without reading all
-		subjects = append(subjects, "fleet.delayed."+e.ID)
+func byPublication(a, b catalogueEntry) int { return a.Published.Compare(b.Published) }
+
+// saveEntry adds an entry to the catalogue, or replaces the one with its ID.
+func (o *Office) saveEntry(ctx context.Context, entry catalogueEntry) error {
+	subjects := []string{"fleet.bundle." + entry.ID[:nameDigestLength] + "." + entry.ID}
+	if !entry.At.IsZero() {
+		// With this copy, a status finds the bundle on its day without reading the whole catalogue.
+		subjects = append(subjects, "fleet.delayed."+entry.ID)
 	}
 	for _, subject := range subjects {
-		if err := persist(ctx, func(ctx context.Context) error { return put(ctx, o.conn, o.wayIn(orderStream, subject), e) }); err != nil {
+		err := retryHub(ctx, func(ctx context.Context) error {
+			return putJSON(ctx, o.conn, o.inputSubject(orderStream, subject), entry)
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// entries returns those with a subject that were written since a time, the oldest first.
-func (o *Office) entries(ctx context.Context, subject string, since time.Time) (found []entry, _ error) {
-	var damaged error
-	err := scan(ctx, o.conn, orderStream, subject, since, func(s stored) {
-		e := entry{written: s.Time}
-		damaged = errors.Join(damaged, json.Unmarshal(s.data, &e))
-		found = append(found, e)
+// readEntries returns the entries that match a subject and were written since a time, the oldest first.
+func (o *Office) readEntries(ctx context.Context, subject string, since time.Time) ([]catalogueEntry, error) {
+	var entries []catalogueEntry
+	var damage []error
+	err := scan(ctx, o.conn, orderStream, subject, since, func(m message) {
+		var entry catalogueEntry
+		if err := json.Unmarshal(m.data, &entry); err != nil {
+			damage = append(damage, err)
+		}
+		entries = append(entries, entry)
 	})
-	return found, errors.Join(err, damaged)
+	return entries, errors.Join(err, errors.Join(damage...))
 }
 
-// find returns the bundle with an ID, or the latest with a name.
-func (o *Office) find(ctx context.Context, bundle string) (entry, error) {
-	prefixes := []string{digest(bundle)[:6]}
-	if len(bundle) == len(idOf("", "")) && storeForm.MatchString(bundle) {
-		prefixes = append(prefixes, bundle[:6])
+// findEntry returns the bundle with an ID, or the latest with a name.
+func (o *Office) findEntry(ctx context.Context, nameOrID string) (catalogueEntry, error) {
+	nameDigests := []string{nameDigest(nameOrID)}
+	mayBeID := len(nameOrID) == bundleIDLength && subjectToken.MatchString(nameOrID)
+	if mayBeID {
+		nameDigests = append(nameDigests, nameOrID[:nameDigestLength])
 	}
-	for _, prefix := range prefixes {
-		found, err := o.entries(ctx, "fleet.bundle."+prefix+".*", time.Time{})
+	for _, token := range nameDigests {
+		entries, err := o.readEntries(ctx, "fleet.bundle."+token+".*", time.Time{})
 		if err != nil {
-			return entry{}, err
-		} else if found = slices.DeleteFunc(found, func(e entry) bool { return e.Name != bundle && e.ID != bundle }); len(found) > 0 {
-			return slices.MaxFunc(found, func(a, b entry) int { return a.Published.Compare(b.Published) }), nil
+			return catalogueEntry{}, err
+		}
+		entries = slices.DeleteFunc(entries, func(e catalogueEntry) bool { return e.Name != nameOrID && e.ID != nameOrID })
+		if len(entries) > 0 {
+			return slices.MaxFunc(entries, byPublication), nil
 		}
 	}
-	return entry{}, links.Refuse(links.ErrNotFound, "no bundle with the name or ID %q has been published; dimp fleet status lists the latest", bundle)
+	return catalogueEntry{}, links.Refuse(links.ErrNotFound,
+		"no bundle with the name or ID %q has been published; dimp fleet status lists the latest", nameOrID)
 }
 
-// latest returns the last day's bundles, counted back from the newest, and those that are due since or later.
-func (o *Office) latest(ctx context.Context) ([]entry, error) {
-	var newest stored
-	if err := persist(ctx, func(ctx context.Context) (err error) {
-		newest, err = get(ctx, o.conn, orderStream, "fleet.bundle.*.*")
+// latestEntries returns the bundles of the 24 hours up to the newest entry, and
+// the delayed bundles that are due in those hours or later.
+func (o *Office) latestEntries(ctx context.Context) ([]catalogueEntry, error) {
+	var newest message
+	err := retryHub(ctx, func(ctx context.Context) (err error) {
+		newest, err = getLast(ctx, o.conn, orderStream, "fleet.bundle.*.*")
 		return err
-	}); errors.Is(err, errAbsent) {
+	})
+	if errors.Is(err, errAbsent) {
 		return nil, nil
-	} else if err != nil {
-		return nil, err
 	}
-	since := newest.Time.Add(-24 * time.Hour)
-	recent, err := o.entries(ctx, "fleet.bundle.*.*", since)
 	if err != nil {
 		return nil, err
 	}
-	delayed, err := o.entries(ctx, "fleet.delayed.*", since.Add(-o.retention()))
-	listed := map[string]bool{}
-	for _, e := range recent {
-		listed[e.ID] = true
+	since := newest.Time.Add(-24 * time.Hour)
+	recent, err := o.readEntries(ctx, "fleet.bundle.*.*", since)
+	if err != nil {
+		return nil, err
 	}
-	return append(slices.DeleteFunc(delayed, func(e entry) bool { return listed[e.ID] || e.At.Before(since) }), recent...), err
+	delayed, err := o.readEntries(ctx, "fleet.delayed.*", since.Add(-o.hubRetention()))
+	if err != nil {
+		return nil, err
+	}
+	isRecent := map[string]bool{}
+	for _, entry := range recent {
+		isRecent[entry.ID] = true
+	}
+	delayed = slices.DeleteFunc(delayed, func(e catalogueEntry) bool { return isRecent[e.ID] || e.At.Before(since) })
+	return append(delayed, recent...), nil
 }
 
-// retention is the hub's, whatever this end's setting.
-func (o *Office) retention() time.Duration {
+// hubRetention is how long the hub really keeps content, which may differ from this end's setting.
+func (o *Office) hubRetention() time.Duration {
 	if age := o.streams[contentStream].CachedInfo().Config.MaxAge; age > 0 {
 		return age
 	}

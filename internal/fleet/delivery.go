@@ -14,150 +14,170 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/files"
 )
 
-func (a *Agent) partOf(d *Delivery) string {
-	return filepath.Join(a.Dir, digest(d.Bundle.ID)[:16]+".part")
-}
-
-func (a *Agent) hasWhole(d *Delivery) bool {
-	info, err := os.Stat(a.partOf(d))
-	return err == nil && info.Size() >= d.Bundle.Size
-}
-
-// download fetches some more of the first bundle that is not whole, also ahead of
-// its turn. It returns after some seconds, so that orders and reports need not wait.
-func (a *Agent) download(ctx context.Context) (busy bool, _ error) {
-	at := slices.IndexFunc(a.ledger.Deliveries, func(d *Delivery) bool { return d.Report.Outcome == Pending && !a.hasWhole(d) })
-	if at < 0 {
-		return false, nil
-	}
-	d := a.ledger.Deliveries[at]
-	part, err := os.OpenFile(a.partOf(d), os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return false, err
-	}
-	defer part.Close()
-	have, err := part.Seek(0, io.SeekEnd)
-	for n, began := have/chunkSize, time.Now(); err == nil && n*chunkSize < d.Bundle.Size && time.Since(began) < 5*time.Second; n++ {
-		a.doing(fmt.Sprintf("downloading %s, %d%%", d.Bundle.Name, 100*n*chunkSize/d.Bundle.Size))
-		var plain []byte
-		if plain, err = a.chunk(ctx, d.Content, n); err == nil {
-			_, err = part.WriteAt(plain, n*chunkSize)
-		}
-	}
-	// Before it expires, a copy that lacks it is one that lags.
-	if errors.Is(err, errAbsent) && time.Now().After(d.Bundle.Expires) {
-		if i, _ := a.look(ctx, d); i == nil || !i.Concluded { // unless it came another way
-			a.miss(ctx, d, "the hub's retention passed before the store could fetch it")
-		}
-		return true, nil
-	} else if err != nil {
-		return false, fmt.Errorf("download %s: %w", d.Bundle.Name, err)
-	}
-	return true, nil
-}
-
-func (a *Agent) chunk(ctx context.Context, c content, n int64) ([]byte, error) {
-	subject, seal, nonce, err := c.chunk(n)
-	if err != nil {
-		return nil, err
-	}
-	sealed, err := a.get(ctx, contentStream, subject)
-	if err != nil {
-		return nil, err
-	}
-	return seal.Open(sealed.data[:0], nonce, sealed.data, nil)
-}
-
-func (a *Agent) miss(ctx context.Context, d *Delivery, why string) {
-	d.Report = Report{Outcome: Missed, Error: why + "; publish it again, or a Kill And Fill"}
-	a.Local.Raise(ctx, alarm.Alarm{Kind: "fleet_missed", Subject: fmt.Sprint(d.Bundle.ID, d.Due.UnixNano()),
-		Message: fmt.Sprintf("this store has missed %s: %s; its data may be wrong until head office publishes that again, or a Kill And Fill", d.Bundle.Name, why)})
-}
-
-// hand puts the bundles whose turn it is into the inbox, and says what the next waits for.
-func (a *Agent) hand(ctx context.Context) (waiting string, err error) {
+// fillInbox puts the pending bundles into the inbox in their order, and stops at the first
+// that must wait. If that waits for a canary or for a file of its name, it says so.
+func (a *Agent) fillInbox(ctx context.Context) (waitingFor string, _ error) {
 	for _, d := range a.ledger.Deliveries {
 		if d.Report.Outcome != Pending {
 			continue
-		} else if time.Now().Before(d.Bundle.At) {
-			break
-		} else if waiting, err = a.awaitCanaries(ctx, d); waiting != "" || err != nil {
-			return waiting, err
-		} else if d.Report.Outcome != Pending {
-			continue
-		} else if !a.hasWhole(d) {
+		}
+		if time.Now().Before(d.Bundle.At) {
 			break
 		}
-		_, free := os.Lstat(filepath.Join(a.Inbox, d.Bundle.Name))
-		if free == nil || slices.ContainsFunc(a.ledger.Deliveries, func(e *Delivery) bool { return e.Report.Outcome == Received && e.Bundle.Name == d.Bundle.Name }) {
+		waitingFor, err := a.checkCanaries(ctx, d)
+		if waitingFor != "" || err != nil {
+			return waitingFor, err
+		}
+		if d.Report.Outcome == Withheld {
+			continue
+		}
+		if !a.isDownloaded(d) {
+			break
+		}
+		if a.isNameTaken(d.Bundle.Name) {
 			d.Queued = true
 			return fmt.Sprintf("waiting for another %s to leave the inbox", d.Bundle.Name), nil
-		} else if err := a.place(d); err != nil {
+		}
+		if err := a.putInInbox(d); err != nil {
 			return "", fmt.Errorf("put %s into the inbox: %w", d.Bundle.Name, err)
 		}
 	}
 	return "", nil
 }
 
-// awaitCanaries withholds a bundle that a canary has ended in another way than processed.
-func (a *Agent) awaitCanaries(ctx context.Context, d *Delivery) (waiting string, _ error) {
+func (a *Agent) isInInbox(name string) bool {
+	_, err := os.Lstat(filepath.Join(a.Inbox, name))
+	return err == nil
+}
+
+// isNameTaken reports whether a bundle of a name is in the inbox, or has left it with no outcome known yet.
+func (a *Agent) isNameTaken(name string) bool {
+	return a.isInInbox(name) || slices.ContainsFunc(a.ledger.Deliveries, func(d *Delivery) bool {
+		return d.Report.Outcome == Received && d.Bundle.Name == name
+	})
+}
+
+// checkCanaries says which canary a bundle still waits for, if any. If a canary has
+// finished with the bundle and has not processed it, the bundle becomes Withheld.
+func (a *Agent) checkCanaries(ctx context.Context, d *Delivery) (waitingFor string, _ error) {
 	if slices.Contains(d.Bundle.Canaries, a.StoreID) {
 		return "", nil
 	}
 	for _, canary := range d.Bundle.Canaries {
-		subject := "fleet.canary." + d.Trial + "." + canary
-		outcome, known := a.verdicts[subject]
-		if !known {
-			s, err := a.get(ctx, reportStream, subject)
-			if err != nil && !errors.Is(err, errAbsent) {
-				return "", err
-			}
-			said, _ := says[string](s)
-			outcome = cmp.Or(said, Pending)
-			a.verdicts[subject] = outcome
+		outcome, err := a.canaryOutcome(ctx, d.Trial, canary)
+		if err != nil {
+			return "", err
 		}
-		switch {
-		case outcome == string(dimp.Processed):
-		case (isOpen(outcome) || outcome == string(dimp.Held) || outcome == string(dimp.Blocked)) && time.Now().Before(d.Bundle.Expires):
-			waiting = fmt.Sprintf("waiting for the canary %s to process %s", canary, d.Bundle.Name)
-		default:
+		if outcome == string(dimp.Processed) {
+			continue
+		}
+		undecided := isOpen(outcome) || outcome == string(dimp.Held) || outcome == string(dimp.Blocked)
+		if !undecided || !time.Now().Before(d.Bundle.Expires) {
 			d.Report = Report{Outcome: Withheld, Error: fmt.Sprintf("at the canary %s it is %s", canary, outcome)}
 			return "", nil
 		}
+		waitingFor = fmt.Sprintf("waiting for the canary %s to process %s", canary, d.Bundle.Name)
 	}
-	return waiting, nil
+	return waitingFor, nil
 }
 
-// place notes a bundle as received first, so that the inbox knows its turn when it sees it.
-func (a *Agent) place(d *Delivery) error {
+// canaryOutcome returns what a canary has reported in a trial, or Pending if it has not reported.
+func (a *Agent) canaryOutcome(ctx context.Context, trial, canary string) (string, error) {
+	subject := canarySubject(trial, canary)
+	if outcome, known := a.canaryOutcomes[subject]; known {
+		return outcome, nil
+	}
+	last, err := a.getLast(ctx, reportStream, subject)
+	if err != nil && !errors.Is(err, errAbsent) {
+		return "", err
+	}
+	reported, _ := decodeFromStore[string](last)
+	outcome := cmp.Or(reported, Pending)
+	a.canaryOutcomes[subject] = outcome
+	return outcome, nil
+}
+
+// putInInbox copies a download into the inbox.
+func (a *Agent) putInInbox(d *Delivery) error {
 	if filepath.Base(d.Bundle.Name) != d.Bundle.Name || !inbox.Takes(d.Bundle.Name) {
 		d.Report = Report{Outcome: string(dimp.Failed), Error: "its name is not one that an inbox takes"}
 		return nil
 	}
-	part, err := os.Open(a.partOf(d))
+	download, err := os.Open(a.downloadPath(d))
 	if err != nil {
 		return err
 	}
-	defer part.Close()
-	d.Report.Outcome, d.Received = Received, time.Now()
-	if err = a.save(); err == nil {
-		err = files.Write(filepath.Join(a.Inbox, d.Bundle.Name), func(to io.Writer) error {
-			sum := sha256.New()
-			if _, err := io.Copy(to, io.TeeReader(part, sum)); err != nil || hex.EncodeToString(sum.Sum(nil)) == d.Bundle.SHA256 {
-				return err
-			}
-			return errors.Join(errors.New("its checksum is wrong, so it will be downloaded again"), os.Remove(part.Name()))
-		})
+	defer download.Close()
+
+	// The inbox takes the order of its files from the ledger, so that must be saved before the file appears.
+	d.Report.Outcome = Received
+	d.Received = time.Now()
+	if err := a.saveLedger(); err != nil {
+		d.Report.Outcome = Pending
+		return err
 	}
+	err = files.Write(filepath.Join(a.Inbox, d.Bundle.Name), func(to io.Writer) error {
+		return copyVerified(to, download, d.Bundle.SHA256)
+	})
 	if err != nil {
 		d.Report.Outcome = Pending
 		return err
 	}
 	a.Log.Info("bundle received from head office", "bundle", d.Bundle.Name)
 	return nil
+}
+
+// copyVerified copies a download. If its checksum is wrong, it removes the download and fails.
+func copyVerified(to io.Writer, download *os.File, wantSHA256 string) error {
+	sum := sha256.New()
+	if _, err := io.Copy(to, io.TeeReader(download, sum)); err != nil {
+		return err
+	}
+	if hex.EncodeToString(sum.Sum(nil)) == wantSHA256 {
+		return nil
+	}
+	removeErr := os.Remove(download.Name())
+	return errors.Join(errors.New("its checksum is wrong, so it will be downloaded again"), removeErr)
+}
+
+// importRequest is the bundle for which an immediate import was asked, and its outcome at the time.
+type importRequest struct{ bundleID, outcome string }
+
+// importUrgent has the inbox imported now if a bundle cannot wait for the schedule.
+// It asks once while that bundle is Pending, and once when it is Received.
+func (a *Agent) importUrgent(ctx context.Context) error {
+	for _, d := range a.ledger.Deliveries {
+		if !isOpen(d.Report.Outcome) {
+			delete(a.importRequests, importRequest{d.Bundle.ID, Pending})
+			delete(a.importRequests, importRequest{d.Bundle.ID, Received})
+			continue
+		}
+		request := importRequest{d.Bundle.ID, d.Report.Outcome}
+		if a.importRequests[request] || !a.needsImportNow(d) {
+			continue
+		}
+		if err := a.Local.ImportNow(ctx); err != nil {
+			return err
+		}
+		a.importRequests[request] = true
+	}
+	return nil
+}
+
+func (a *Agent) needsImportNow(d *Delivery) bool {
+	if d.Report.Outcome == Received {
+		// A bundle that had to wait for a file of its name has missed the import that took that file.
+		return d.Bundle.Now || d.Queued
+	}
+	if d.Report.Outcome != Pending || !d.Bundle.Now || time.Now().Before(d.Bundle.At) {
+		return false
+	}
+	// It is urgent and due, but cannot get into the inbox until a file there has been imported.
+	return slices.ContainsFunc(a.ledger.Deliveries, func(other *Delivery) bool {
+		return other.Queued && other.Report.Outcome == Pending
+	})
 }

@@ -1,17 +1,19 @@
 // Package fleet gets bundles from head office to every store, and their outcomes
 // back, through NATS JetStream.
 //
-// Head office appends orders to a numbered list for each store, and to one for
-// all. A store reads the two lists and the content by subject, with direct gets.
-// So the server keeps nothing for each store but its reports, and its permissions
-// on subjects say all that a store can see.
+// The server is called the hub. Head office's end is Office, and a store's is Agent.
+//
+// Head office gives orders: deliver a bundle, or recall, approve, discard or undo it. It
+// appends them to a numbered list for each store, and to one list for all stores. A store
+// reads its two lists and the bundles' content by subject, with JetStream's direct gets.
+// So the hub keeps nothing for each store but its reports, and a store's permissions on
+// subjects say all that it can see.
+//
+// A canary is a store that must process a bundle before the others take it.
 package fleet
 
 import (
-	"crypto/aes"
-	"crypto/cipher"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -31,26 +33,34 @@ import (
 type Config struct {
 	Bus bus.Client
 	// Dir has a hub's keys and streams, and a store's downloads.
-	Dir                  string
-	Retention, Heartbeat time.Duration
+	Dir string
+	// Retention is how long the hub keeps a bundle's content.
+	Retention time.Duration
+	// Heartbeat is how often a store says that it is there.
+	Heartbeat time.Duration
 	// SigningKey and Account are those of an existing cluster, to enrol stores with.
 	SigningKey, Account string
 }
 
-// The streams, and their subjects.
+// The streams, and their subjects. The orderStream also has head office's catalogue, which no store can read.
 const (
-	orderStream   = "FLEET_ORDERS"  // fleet.order.AUDIENCE.NUMBER, and head office's own fleet.bundle.… and fleet.delayed.…
+	orderStream   = "FLEET_ORDERS"  // fleet.order.AUDIENCE.NUMBER, fleet.bundle.NAME_DIGEST.BUNDLE and fleet.delayed.BUNDLE
 	contentStream = "FLEET_CONTENT" // fleet.content.AUDIENCE.UPLOAD.CHUNK
 	reportStream  = "FLEET_REPORTS" // fleet.report.BUNDLE.STORE.SALT and fleet.canary.TRIAL.STORE
 	storeStream   = "FLEET_STORES"  // fleet.store.STORE.SALT
 )
 
-// An audience is a store, all stores or, for content that several share, some.
-const all, some = dto.AllStores, "~"
+// An audience is who may read a subject: one store, named by its ID, or one of these.
+const (
+	allStores  = dto.AllStores
+	someStores = "~" // only for content that several stores share
+)
 
 const (
-	chunkSize      = 128 << 10
+	// orderRetention is how long the hub keeps orders and the catalogue.
 	orderRetention = 400 * 24 * time.Hour
+	// maxReportSize is the most bytes in a report or a heartbeat.
+	maxReportSize = 4096
 )
 
 // Bundle is a published bundle.
@@ -59,36 +69,31 @@ type Bundle struct {
 	Name   string `json:"name"`
 	SHA256 string `json:"sha256"`
 	Size   int64  `json:"size"`
-	// At is when stores may take it, and Now has them import it on arrival.
-	At       time.Time `json:"at,omitzero"`
-	Now      bool      `json:"now,omitempty"`
-	Canaries []string  `json:"canaries,omitempty"`
-	// Expires is when the hub lets go of its content.
+	// At is when stores may take it. Zero means at once.
+	At time.Time `json:"at,omitzero"`
+	// Now has stores import it on arrival, and not on their schedule.
+	Now      bool     `json:"now,omitempty"`
+	Canaries []string `json:"canaries,omitempty"`
+	// Expires is when the hub removes its content.
 	Expires time.Time `json:"expires"`
 }
 
-// idOf starts with the digest of the name alone, so that a subject finds either.
-func idOf(name, sha string) string { return digest(name)[:6] + digest(name + sha)[:10] }
+// A bundle's ID is a digest of its name, and then one of its name and content. The first
+// part is in the catalogue's subjects, so a bundle can be looked up by name or by ID.
+const (
+	nameDigestLength = 6
+	bundleIDLength   = 16
+)
+
+func bundleID(name, sha string) string {
+	return nameDigest(name) + digest(name + sha)[:bundleIDLength-nameDigestLength]
+}
+
+func nameDigest(name string) string { return digest(name)[:nameDigestLength] }
 
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])
-}
-
-// content says where a bundle's chunks are. Each is sealed, and only the orders
-// have the key, so stores can share a copy that others cannot read.
-type content struct {
-	Subject string `json:"subject"`
-	Key     []byte `json:"key"`
-}
-
-func (c content) chunk(n int64) (subject string, _ cipher.AEAD, nonce []byte, _ error) {
-	block, err := aes.NewCipher(c.Key)
-	if err != nil {
-		return "", nil, nil, err
-	}
-	seal, err := cipher.NewGCM(block)
-	return fmt.Sprint(c.Subject, ".", n), seal, binary.BigEndian.AppendUint64(make([]byte, 4), uint64(n)), err
 }
 
 // The kinds of order.
@@ -100,12 +105,13 @@ const (
 	Undo    = "undo"
 )
 
+// order is one entry of an audience's list. Unless its Kind is deliver, its Bundle has only an ID.
 type order struct {
 	Kind    string  `json:"kind"`
 	Bundle  Bundle  `json:"bundle"`
 	Content content `json:"content,omitzero"`
 	Force   bool    `json:"force,omitempty"`
-	// Trial names one publication with canaries, so that what they said of an earlier one does not count.
+	// Trial is made up for each publication, so that what the canaries reported of an earlier one does not count.
 	Trial string `json:"trial,omitempty"`
 	// Number is its place in its audience's list, and Previous the time of the one before.
 	Number   int       `json:"number"`
@@ -140,7 +146,11 @@ type Counts struct {
 }
 
 func (c *Counts) add(more Counts) {
-	*c = Counts{c.Read + more.Read, c.Applied + more.Applied, c.Skipped + more.Skipped, c.Rejected + more.Rejected, c.RolledBack + more.RolledBack}
+	c.Read += more.Read
+	c.Applied += more.Applied
+	c.Skipped += more.Skipped
+	c.Rejected += more.Rejected
+	c.RolledBack += more.RolledBack
 }
 
 // isOpen reports whether an outcome will change without anyone's help.
@@ -148,43 +158,56 @@ func isOpen(outcome string) bool {
 	return outcome == Pending || outcome == Received || outcome == Scheduled
 }
 
-// heartbeat says that a store is there. An enrolment leaves one with no Every.
+// heartbeat says that a store is there. Enrolling a store writes one whose Every is zero.
 type heartbeat struct {
 	Every    time.Duration `json:"every"`
 	Version  string        `json:"version,omitempty"`
 	Activity string        `json:"activity,omitempty"`
 }
 
-var storeForm = regexp.MustCompile(`^[A-Za-z0-9_-]{1,40}$`)
+// subjectToken matches the IDs that can be one part of a subject.
+var subjectToken = regexp.MustCompile(`^[A-Za-z0-9_-]{1,40}$`)
 
-// StoreID gives the one spelling of an ID, or refuses one that no subject can hold.
+// StoreID returns the standard spelling of a store's ID. It refuses an ID that cannot be part of a subject.
 func StoreID(id string) (string, error) {
-	if id = dto.StoreID(strings.TrimSpace(id)); !storeForm.MatchString(id) {
+	id = dto.StoreID(strings.TrimSpace(id))
+	if !subjectToken.MatchString(id) {
 		return "", fmt.Errorf("%q cannot name a store in the fleet; use up to 40 letters, digits, - and _, and commas between stores", id)
 	}
 	return id, nil
 }
 
-// needsTLS reports whether any server is away from loopback, where it insists on credentials too.
-func (c Config) needsTLS() (needs bool, _ error) {
+// needsTLS reports whether any of the hub's servers is away from loopback.
+// If one is and there are no credentials, it fails.
+func (c Config) needsTLS() (bool, error) {
+	anyRemote := false
 	for address := range strings.SplitSeq(c.Bus.URL, ",") {
-		if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+		address = strings.TrimSpace(address)
+		if !strings.Contains(address, "://") {
 			address = "nats://" + address
 		}
-		u, err := url.Parse(address)
-		if err != nil || u.Hostname() == "" {
+		parsed, err := url.Parse(address)
+		if err != nil || parsed.Hostname() == "" {
 			return false, errors.New("fleet_url must be like tls://hub.example:8418, with commas between servers")
-		} else if needs = needs || !bus.IsLoopback(u.Hostname()); needs && c.Bus.Credentials == "" {
-			return false, fmt.Errorf("a hub away from loopback, as at %s, needs fleet_credentials; dimp fleet enrol issues them", u.Hostname())
 		}
+		host := parsed.Hostname()
+		if bus.IsLoopback(host) {
+			continue
+		}
+		if c.Bus.Credentials == "" {
+			return false, fmt.Errorf("a hub away from loopback, as at %s, needs fleet_credentials; dimp fleet enrol issues them", host)
+		}
+		anyRemote = true
 	}
-	return needs, nil
+	return anyRemote, nil
 }
 
 func (c Config) connect(log *slog.Logger, options ...nats.Option) (*bus.Conn, error) {
-	if secure, err := c.needsTLS(); err != nil {
+	secure, err := c.needsTLS()
+	if err != nil {
 		return nil, err
-	} else if secure {
+	}
+	if secure {
 		options = append(options, nats.Secure())
 	}
 	return c.Bus.Connect(log, options...)

@@ -32,9 +32,9 @@ func newHub(t testing.TB, retention time.Duration) *fleettest.Hub {
 	return fleettest.StartHub(t, fleet.Config{Dir: t.TempDir(), Retention: retention, Heartbeat: 300 * time.Millisecond})
 }
 
-func tell(t *testing.T, h *fleettest.Hub, kind, bundle string, stores ...string) {
+func sendOrder(t *testing.T, h *fleettest.Hub, kind, bundle string, stores ...string) {
 	t.Helper()
-	_, err := h.Tell(t.Context(), kind, bundle, stores, false)
+	_, err := h.SendOrder(t.Context(), kind, bundle, stores, false)
 	must(t, err)
 }
 
@@ -87,7 +87,8 @@ func TestCanaries(t *testing.T) {
 	h.Send("2.zip", 1, fleet.Release{Stores: []string{"B"}, Now: true})
 	storetest.Await(t, "the wait", func() bool {
 		stragglers := h.Await("1.zip", "pending:2").Stragglers
-		return stragglers[0].Link == "silent" && stragglers[1].Link == "slow" && stragglers[1].Activity == "waiting for the canary A to process 1.zip"
+		return stragglers[0].Link == "silent" && stragglers[1].Link == "slow" &&
+			stragglers[1].Activity == "waiting for the canary A to process 1.zip"
 	})
 	awaitImports(t, other, "")
 
@@ -122,11 +123,13 @@ func TestADelayedBundleTakesItsTurnAtItsTime(t *testing.T) {
 func TestRecall(t *testing.T) {
 	t.Parallel()
 	h := newHub(t, time.Hour)
-	done, waiting, off := fleettest.Enrol(t, h.Office, "A").Start(t), fleettest.Enrol(t, h.Office, "B").Start(t), fleettest.Enrol(t, h.Office, "C")
+	done := fleettest.Enrol(t, h.Office, "A").Start(t)
+	waiting := fleettest.Enrol(t, h.Office, "B").Start(t)
+	off := fleettest.Enrol(t, h.Office, "C")
 	id := h.Send("1.zip", 1, fleet.Release{}).ID
 	h.Await(id, "pending:1 received:2")
 	must(t, done.ImportNow(t.Context()))
-	tell(t, h, fleet.Recall, "1.zip")
+	sendOrder(t, h, fleet.Recall, "1.zip")
 	off.Start(t)
 	h.Await(id, "processed:1 recalled:2")
 	if left := storetest.Names(waiting.Inbox) + storetest.Names(off.Inbox); left != "" {

@@ -11,27 +11,40 @@ import (
 )
 
 // StartHub starts an embedded server with the fleet's streams. On loopback it asks
-// for no credentials, unless closed is set.
-func (c Config) StartHub(ctx context.Context, options bus.Options, closed bool) (_ *bus.Server, err error) {
-	c.SigningKey, c.Account, options.Dir = "", "", filepath.Join(c.Dir, "hub")
-	if options.Secure, err = c.Secure(!closed && bus.IsLoopback(options.Listen)); err != nil {
+// for no credentials, unless requireCredentials is set.
+func (c Config) StartHub(ctx context.Context, options bus.Options, requireCredentials bool) (*bus.Server, error) {
+	// The embedded server has its own key, whatever the settings say of an existing cluster.
+	c.SigningKey = ""
+	c.Account = ""
+	admitAnonymous := !requireCredentials && bus.IsLoopback(options.Listen)
+	secure, err := c.Secure(admitAnonymous)
+	if err != nil {
 		return nil, err
 	}
+	options.Secure = secure
+	options.Dir = filepath.Join(c.Dir, "hub")
 	hub, err := bus.Start(options)
 	if err != nil {
 		return nil, err
 	}
-	conn, err := bus.Client{Credentials: filepath.Join(c.Dir, adminFile)}.Connect(slog.New(slog.DiscardHandler), nats.InProcessServer(hub))
-	if err == nil {
-		defer conn.Close()
-		err = (&Office{Config: c, conn: conn}).setUp(ctx, true)
-	}
-	if err == nil {
-		err = writeFile(filepath.Join(c.Dir, urlFile), []byte(hub.ClientURL()))
-	}
-	if err != nil {
+	if err := c.prepareHub(ctx, hub); err != nil {
 		hub.Stop()
 		return nil, err
 	}
 	return hub, nil
+}
+
+// prepareHub sets up a new server's streams, and leaves its URL where Dial finds it.
+func (c Config) prepareHub(ctx context.Context, hub *bus.Server) error {
+	admin := bus.Client{Credentials: filepath.Join(c.Dir, adminFile)}
+	conn, err := admin.Connect(slog.New(slog.DiscardHandler), nats.InProcessServer(hub))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	office := &Office{Config: c, conn: conn}
+	if err := office.setUpStreams(ctx, true); err != nil {
+		return err
+	}
+	return writeFile(filepath.Join(c.Dir, urlFile), []byte(hub.ClientURL()))
 }

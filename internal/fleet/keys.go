@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,10 +18,15 @@ import (
 
 // The files of head office in Config.Dir.
 const (
-	accountFile, adminFile, urlFile = "account.seed", "admin.creds", "hub.url"
-	enrolledDir, retiredDir         = "enrolled", "retired" // an empty file STORE.KEY for each
+	accountFile = "account.seed" // the key that signs credentials
+	adminFile   = "admin.creds"  // head office's own credentials
+	urlFile     = "hub.url"      // where the hub last listened
+	// These two folders have an empty file named STORE.KEY for each store's credentials.
+	enrolledDir = "enrolled"
+	retiredDir  = "retired"
 )
 
+// storeTag marks the credentials of a store, as against head office's.
 const storeTag = "dimp-store"
 
 func writeFile(path string, content []byte) error {
@@ -35,18 +39,35 @@ func writeFile(path string, content []byte) error {
 	})
 }
 
-// signer returns the key that issues credentials. With create, a hub's own is made if need be.
-func (c Config) signer(create bool) (nkeys.KeyPair, error) {
-	path := cmp.Or(c.SigningKey, filepath.Join(c.Dir, accountFile))
-	seed, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) && c.SigningKey == "" {
-		if !create {
-			return nil, fmt.Errorf("%s has no hub's key; run this with the --data-dir of dimp fleet hub, or give an existing cluster's fleet_signing_key", c.Dir)
-		}
-		key, _ := nkeys.CreateAccount() // crypto/rand does not fail
-		seed, _ = key.Seed()
-		err = writeFile(path, seed)
+// signer returns the key that issues credentials: an existing cluster's, or else the embedded hub's.
+func (c Config) signer() (nkeys.KeyPair, error) {
+	if c.SigningKey != "" {
+		return readAccountKey(c.SigningKey)
 	}
+	key, err := readAccountKey(filepath.Join(c.Dir, accountFile))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("%s has no hub's key; "+
+			"run this with the --data-dir of dimp fleet hub, or give an existing cluster's fleet_signing_key", c.Dir)
+	}
+	return key, err
+}
+
+// ensureAccountKey makes the embedded hub's key, if that is needed and there is none yet.
+func (c Config) ensureAccountKey() error {
+	if c.SigningKey != "" {
+		return nil
+	}
+	path := filepath.Join(c.Dir, accountFile)
+	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
+		return nil // signer reports a file that cannot be read
+	}
+	key, _ := nkeys.CreateAccount() // crypto/rand does not fail
+	seed, _ := key.Seed()
+	return writeFile(path, seed)
+}
+
+func readAccountKey(path string) (nkeys.KeyPair, error) {
+	seed, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -62,33 +83,55 @@ func publicKey(pair nkeys.KeyPair) string {
 	return key
 }
 
-// issue makes a user, and returns its token and its .creds file.
-func (c Config) issue(signer nkeys.KeyPair, describe func(*jwt.UserClaims)) (token string, file []byte, err error) {
-	user, _ := nkeys.CreateUser()
-	claims := jwt.NewUserClaims(publicKey(user))
-	claims.IssuerAccount = c.Account
-	describe(claims)
-	if token, err = claims.Encode(signer); err == nil {
-		seed, _ := user.Seed()
-		file, err = jwt.FormatUserConfig(token, seed)
-	}
-	return token, file, err
+// user is a NATS user that has just been made.
+type user struct {
+	publicKey string
+	token     string
+	// credentials is the content of its .creds file.
+	credentials []byte
 }
 
-func inboxOf(store string) string { return "_STORE." + store }
+// newUser makes a user with the claims that describe sets.
+func (c Config) newUser(signer nkeys.KeyPair, describe func(*jwt.UserClaims)) (user, error) {
+	key, _ := nkeys.CreateUser() // crypto/rand does not fail
+	claims := jwt.NewUserClaims(publicKey(key))
+	claims.IssuerAccount = c.Account
+	describe(claims)
+	token, err := claims.Encode(signer)
+	if err != nil {
+		return user{}, err
+	}
+	seed, _ := key.Seed()
+	credentials, err := jwt.FormatUserConfig(token, seed)
+	if err != nil {
+		return user{}, err
+	}
+	return user{publicKey: claims.Subject, token: token, credentials: credentials}, nil
+}
 
-// newsOf are the subjects on which a store hears that it has something to read.
-func newsOf(store string) []string {
-	return []string{"fleet.news." + all, "fleet.news." + store, "fleet.canary.*.*"}
+// replyPrefix starts the subjects on which a store gets the answers to its requests.
+func replyPrefix(store string) string { return "_STORE." + store }
+
+// newsSubjects are those on which a store hears that it has something to read.
+func newsSubjects(store string) []string {
+	return []string{"fleet.news." + allStores, "fleet.news." + store, "fleet.canary.*.*"}
 }
 
 // permissions are all that a store may do.
-func permissions(store string) (p jwt.Permissions) {
-	p.Sub.Allow.Add(append(newsOf(store), inboxOf(store)+".>")...)
-	p.Pub.Allow.Add("fleet.report.*."+store+".*", "fleet.canary.*."+store, "fleet.store."+store+".*",
-		directGet+reportStream+".fleet.canary.*.*", directGet+contentStream+".fleet.content."+some+".>")
-	for _, audience := range []string{store, all} {
-		p.Pub.Allow.Add(directGet+orderStream+".fleet.order."+audience+".*", directGet+contentStream+".fleet.content."+audience+".>")
+func permissions(store string) jwt.Permissions {
+	var p jwt.Permissions
+	p.Sub.Allow.Add(newsSubjects(store)...)
+	p.Sub.Allow.Add(replyPrefix(store) + ".>")
+
+	// It may write its own reports and heartbeats.
+	p.Pub.Allow.Add("fleet.report.*."+store+".*", "fleet.canary.*."+store, "fleet.store."+store+".*")
+
+	// A direct get is a message to the hub too, so these are what it may read.
+	p.Pub.Allow.Add(directGet + reportStream + ".fleet.canary.*.*")
+	p.Pub.Allow.Add(directGet + contentStream + ".fleet.content." + someStores + ".>")
+	for _, audience := range []string{store, allStores} {
+		p.Pub.Allow.Add(directGet + orderStream + ".fleet.order." + audience + ".*")
+		p.Pub.Allow.Add(directGet + contentStream + ".fleet.content." + audience + ".>")
 	}
 	return p
 }
@@ -102,27 +145,60 @@ func (c Config) Holder() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("fleet_credentials: %w", err)
 	}
-	token, _ := jwt.ParseDecoratedJWT(file) // what is not a token does not decode either
+	token, _ := jwt.ParseDecoratedJWT(file) // if this fails, so does the next line
 	claims, err := jwt.DecodeUserClaims(token)
 	if err != nil {
 		return "", fmt.Errorf("%s is not a NATS credentials file; dimp fleet enrol issues one", c.Bus.Credentials)
-	} else if !claims.Tags.Contains(storeTag) {
+	}
+	if !claims.Tags.Contains(storeTag) {
 		return "", nil
 	}
 	return claims.Name, nil
 }
 
-// Secure returns what makes a NATS server ask for the credentials that Enrol
-// issues, and leaves head office's own in Dir. If open is set, a client with none
-// counts as head office.
-func (c Config) Secure(open bool) (func(*server.Options), error) {
-	signer, err := c.signer(true)
+// Secure returns a function that sets a NATS server up to ask for the credentials that
+// Enrol issues. It leaves head office's own credentials in Dir. With admitAnonymous, a
+// client that has no credentials counts as head office.
+func (c Config) Secure(admitAnonymous bool) (func(*server.Options), error) {
+	if err := c.ensureAccountKey(); err != nil {
+		return nil, err
+	}
+	signer, err := c.signer()
 	if err != nil {
 		return nil, err
 	}
-	// Only the account's key lasts. The others are there because NATS wants them.
+	account, err := c.accountClaims(signer)
+	if err != nil {
+		return nil, err
+	}
+	// NATS insists on an operator and a system account. Nothing else uses them, so they are made anew each time.
 	operator, _ := nkeys.CreateOperator()
 	system, _ := nkeys.CreateAccount()
+	resolver, err := newResolver(operator, account, jwt.NewAccountClaims(publicKey(system)))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.ensureAdminFile(signer); err != nil {
+		return nil, err
+	}
+	var anonymous user
+	if admitAnonymous {
+		anonymous, err = c.newUser(signer, func(claims *jwt.UserClaims) { claims.BearerToken = true })
+		if err != nil {
+			return nil, err
+		}
+	}
+	trusted := jwt.NewOperatorClaims(publicKey(operator))
+	return func(options *server.Options) {
+		options.TrustedOperators = []*jwt.OperatorClaims{trusted}
+		options.AccountResolver = resolver
+		options.SystemAccount = publicKey(system)
+		options.DefaultSentinel = anonymous.token
+	}, nil
+}
+
+// accountClaims describes the fleet's account, in which the retired stores' credentials are revoked.
+func (c Config) accountClaims(signer nkeys.KeyPair) (*jwt.AccountClaims, error) {
 	account := jwt.NewAccountClaims(publicKey(signer))
 	account.Limits.DiskStorage = jwt.NoLimit
 	retired, err := os.ReadDir(filepath.Join(c.Dir, retiredDir))
@@ -133,30 +209,33 @@ func (c Config) Secure(open bool) (func(*server.Options), error) {
 		_, key, _ := strings.Cut(entry.Name(), ".")
 		account.Revoke(key)
 	}
+	return account, nil
+}
+
+// newResolver returns where a server looks up the accounts, each signed by the operator.
+func newResolver(operator nkeys.KeyPair, accounts ...*jwt.AccountClaims) (*server.MemAccResolver, error) {
 	resolver := &server.MemAccResolver{}
-	for _, claims := range []*jwt.AccountClaims{account, jwt.NewAccountClaims(publicKey(system))} {
-		token, err := claims.Encode(operator)
-		if err = errors.Join(err, resolver.Store(claims.Subject, token)); err != nil {
-			return nil, err
-		}
-	}
-	var anyone string
-	if _, missing := os.Stat(filepath.Join(c.Dir, adminFile)); missing != nil {
-		_, file, err := c.issue(signer, func(u *jwt.UserClaims) { u.Name = "head office" })
-		if err == nil {
-			err = writeFile(filepath.Join(c.Dir, adminFile), file)
-		}
+	for _, account := range accounts {
+		token, err := account.Encode(operator)
 		if err != nil {
 			return nil, err
 		}
-	}
-	if open {
-		if anyone, _, err = c.issue(signer, func(u *jwt.UserClaims) { u.BearerToken = true }); err != nil {
+		if err := resolver.Store(account.Subject, token); err != nil {
 			return nil, err
 		}
 	}
-	trusted := jwt.NewOperatorClaims(publicKey(operator))
-	return func(o *server.Options) {
-		o.TrustedOperators, o.AccountResolver, o.SystemAccount, o.DefaultSentinel = []*jwt.OperatorClaims{trusted}, resolver, publicKey(system), anyone
-	}, nil
+	return resolver, nil
+}
+
+// ensureAdminFile issues head office's credentials, unless Dir has them.
+func (c Config) ensureAdminFile(signer nkeys.KeyPair) error {
+	path := filepath.Join(c.Dir, adminFile)
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+	admin, err := c.newUser(signer, func(claims *jwt.UserClaims) { claims.Name = "head office" })
+	if err != nil {
+		return err
+	}
+	return writeFile(path, admin.credentials)
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -17,8 +18,8 @@ type ledger struct {
 	Format int `json:"format"`
 	// Salt is in the subjects of its reports, so that no other store can name them.
 	Salt string `json:"salt"`
-	// Read is the last order taken from each of its two lists.
-	Read map[string]place `json:"read"`
+	// Read has the last order that was taken from each of its two lists, by audience.
+	Read map[string]position `json:"read"`
 	// Deliveries is in the order in which they go into the inbox.
 	Deliveries []*Delivery `json:"deliveries"`
 	// Orders are those that have yet to be carried out.
@@ -29,41 +30,70 @@ type ledger struct {
 type Delivery struct {
 	Bundle  Bundle  `json:"bundle"`
 	Content content `json:"content"`
-	// Trial is that whose canaries it waits for, and Trials those in which this store is one.
-	Trial  string   `json:"trial"`
+	// Trial names the publication whose canaries this store waits for.
+	Trial string `json:"trial"`
+	// Trials name the publications in which this store is a canary.
 	Trials []string `json:"trials,omitempty"`
-	// Due gives its turn: when it was published or, if it was delayed, its time.
-	Due      time.Time `json:"due"`
+	// Due gives its place in the queue: when it was published or, if it was delayed, Bundle.At.
+	Due time.Time `json:"due"`
+	// Received is when it was put into the inbox.
 	Received time.Time `json:"received,omitzero"`
 	// Queued is set if it had to wait for another file of its name.
 	Queued bool `json:"queued,omitempty"`
-	// Report is how it stands, and Sent what the hub has of that.
+	// Report is how it stands now, and Sent is the last report that the hub has got.
 	Report Report `json:"report"`
 	Sent   Report `json:"sent"`
 	// Refusal says why the last order about it was not carried out.
 	Refusal string `json:"refusal,omitempty"`
 }
 
-const ledgerFile = "store.json"
+const (
+	ledgerFile   = "store.json"
+	ledgerFormat = 1
+)
 
+// readLedger returns an empty ledger if there is no file yet.
 func (c Config) readLedger() (*ledger, error) {
-	l, path := &ledger{Format: 1, Salt: rand.Text(), Read: map[string]place{}}, filepath.Join(c.Dir, ledgerFile)
-	text, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return l, nil
-	} else if err == nil {
-		err = json.Unmarshal(text, l)
-	}
-	if err == nil && l.Format != 1 {
-		err = errors.New("a newer dimp has written it")
-	}
-	if err != nil {
+	path := filepath.Join(c.Dir, ledgerFile)
+	l := &ledger{Format: ledgerFormat, Salt: rand.Text(), Read: map[string]position{}}
+	err := l.load(path)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w; without it, the store reads its orders again and skips what it has imported", path, err)
 	}
 	return l, nil
 }
 
-// Deliveries returns a store's, the newest first.
+func (l *ledger) load(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(text, l); err != nil {
+		return err
+	}
+	if l.Format != ledgerFormat {
+		return errors.New("a newer dimp has written it")
+	}
+	return nil
+}
+
+// saveLedger writes the ledger's file, if the ledger has changed.
+func (a *Agent) saveLedger() error {
+	text, err := json.Marshal(a.ledger)
+	if err != nil {
+		return err
+	}
+	if bytes.Equal(text, a.savedLedger) {
+		return nil
+	}
+	if err := writeFile(filepath.Join(a.Dir, ledgerFile), text); err != nil {
+		return err
+	}
+	a.savedLedger = text
+	return nil
+}
+
+// Deliveries returns the bundles that this store knows of, the newest first.
 func (c Config) Deliveries() ([]*Delivery, error) {
 	l, err := c.readLedger()
 	if err != nil {
@@ -84,9 +114,27 @@ func (c Config) Received() (names []string, _ error) {
 	return names, err
 }
 
+// find returns the delivery of the bundle with an ID, or nil.
 func (l *ledger) find(id string) *Delivery {
-	if at := slices.IndexFunc(l.Deliveries, func(d *Delivery) bool { return d.Bundle.ID == id }); at >= 0 {
-		return l.Deliveries[at]
+	for _, d := range l.Deliveries {
+		if d.Bundle.ID == id {
+			return d
+		}
 	}
 	return nil
+}
+
+// removeOrder removes the oldest order with the same kind and bundle, of which there must be one.
+func (l *ledger) removeOrder(done order) {
+	i := slices.IndexFunc(l.Orders, func(o order) bool { return o.Kind == done.Kind && o.Bundle.ID == done.Bundle.ID })
+	l.Orders = slices.Delete(l.Orders, i, i+1)
+}
+
+// forgetOld drops the bundles that are finished, reported, and so old that no more orders will name them.
+func (l *ledger) forgetOld() {
+	const keptAfterExpiry = 60 * 24 * time.Hour
+	l.Deliveries = slices.DeleteFunc(l.Deliveries, func(d *Delivery) bool {
+		reported := d.Sent.Outcome == d.Report.Outcome
+		return !isOpen(d.Report.Outcome) && reported && time.Since(d.Bundle.Expires) > keptAfterExpiry
+	})
 }

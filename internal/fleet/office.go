@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -19,29 +18,33 @@ import (
 	"github.com/dimp/dimp/internal/links"
 )
 
-// Office is head office's end.
+// Office is head office's end of the fleet. It enrols stores, publishes bundles, gives orders and reads the reports.
 type Office struct {
 	Config
 	conn    *bus.Conn
 	streams map[string]jetstream.Stream
 }
 
-// Dial connects as head office. In a hub's own Dir, it knows the URL and has credentials.
+// Dial connects as head office. If Dir is a hub's own, it needs no URL and no credentials.
 func (c Config) Dial(ctx context.Context, log *slog.Logger) (*Office, error) {
 	if c.Bus.URL == "" {
-		own, err := os.ReadFile(filepath.Join(c.Dir, urlFile))
-		if c.Bus.URL = string(own); err != nil {
-			return nil, links.Refuse(links.ErrInvalid, "no hub has run in this data directory; give --fleet-url")
+		ownURL, err := os.ReadFile(filepath.Join(c.Dir, urlFile))
+		if err != nil {
+			return nil, invalid("no hub has run in this data directory; give --fleet-url")
 		}
+		c.Bus.URL = string(ownURL)
 	}
-	if admin := filepath.Join(c.Dir, adminFile); c.Bus.Credentials == "" {
+	if c.Bus.Credentials == "" {
+		admin := filepath.Join(c.Dir, adminFile)
 		if _, err := os.Stat(admin); err == nil {
 			c.Bus.Credentials = admin
 		}
 	}
-	if store, err := c.Holder(); err != nil {
+	store, err := c.Holder()
+	if err != nil {
 		return nil, err
-	} else if store != "" {
+	}
+	if store != "" {
 		return nil, fmt.Errorf("%s is the credentials of store %s, and this needs head office's", c.Bus.Credentials, store)
 	}
 	conn, err := c.connect(log)
@@ -49,7 +52,7 @@ func (c Config) Dial(ctx context.Context, log *slog.Logger) (*Office, error) {
 		return nil, err
 	}
 	o := &Office{Config: c, conn: conn}
-	if err := o.setUp(ctx, false); err != nil {
+	if err := o.setUpStreams(ctx, false); err != nil {
 		o.Close()
 		return nil, err
 	}
@@ -59,88 +62,133 @@ func (c Config) Dial(ctx context.Context, log *slog.Logger) (*Office, error) {
 // Close ends the connection.
 func (o *Office) Close() { o.conn.Close() }
 
-// setUp makes the streams that are missing. With update, all get today's retention.
-func (o *Office) setUp(ctx context.Context, update bool) error {
+// setUpStreams makes the streams that are missing. With update, the others get the retention of the settings.
+func (o *Office) setUpStreams(ctx context.Context, update bool) error {
+	configs := []jetstream.StreamConfig{
+		withSecretInput(jetstream.StreamConfig{Name: orderStream, MaxAge: orderRetention}),
+		withSecretInput(jetstream.StreamConfig{Name: contentStream, MaxAge: o.Retention}),
+		{
+			Name:       reportStream,
+			MaxAge:     max(2*o.Retention, 24*time.Hour),
+			MaxMsgSize: maxReportSize,
+			Subjects:   []string{"fleet.report.*.*.*", "fleet.canary.*.*"},
+		},
+		{Name: storeStream, MaxMsgSize: maxReportSize, Subjects: []string{"fleet.store.*.*"}},
+	}
 	o.streams = map[string]jetstream.Stream{}
-	for _, config := range []jetstream.StreamConfig{
-		{Name: orderStream, MaxAge: orderRetention},
-		{Name: contentStream, MaxAge: o.Retention},
-		{Name: reportStream, MaxAge: max(2*o.Retention, 24*time.Hour), MaxMsgSize: 4096, Subjects: []string{"fleet.report.*.*.*", "fleet.canary.*.*"}},
-		{Name: storeStream, MaxMsgSize: 4096, Subjects: []string{"fleet.store.*.*"}},
-	} {
-		if config.AllowDirect, config.MaxMsgsPerSubject = true, 1; config.Subjects == nil {
-			// A way in that no store can guess, and so cannot have an answer sent to.
-			config.Subjects = []string{"fleet." + rand.Text() + ".>"}
-			config.SubjectTransform = &jetstream.SubjectTransformConfig{Source: config.Subjects[0], Destination: "fleet.>"}
-		}
-		if err := persist(ctx, func(ctx context.Context) (err error) {
+	for _, config := range configs {
+		config.AllowDirect = true
+		config.MaxMsgsPerSubject = 1
+		err := retryHub(ctx, func(ctx context.Context) (err error) {
 			o.streams[config.Name], err = o.conn.Ensure(ctx, config, update)
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// wayIn returns the subject to publish to, for a message to be stored under another.
-func (o *Office) wayIn(stream, subject string) string {
-	return strings.TrimSuffix(o.streams[stream].CachedInfo().Config.Subjects[0], ">") + strings.TrimPrefix(subject, "fleet.")
+// withSecretInput has a stream take messages on fleet.SECRET.X, and store them as fleet.X.
+// NATS lets a client have its answers sent to any subject, so without the secret a store
+// could write into a stream that only head office may.
+func withSecretInput(config jetstream.StreamConfig) jetstream.StreamConfig {
+	input := "fleet." + rand.Text() + ".>"
+	config.Subjects = []string{input}
+	config.SubjectTransform = &jetstream.SubjectTransformConfig{Source: input, Destination: "fleet.>"}
+	return config
+}
+
+// inputSubject returns where to publish a message that a stream with a secret input is to store under a subject.
+func (o *Office) inputSubject(stream, subject string) string {
+	input := o.streams[stream].CachedInfo().Config.Subjects[0]
+	return strings.TrimSuffix(input, ">") + strings.TrimPrefix(subject, "fleet.")
 }
 
 // Enrol makes a store known, and returns new credentials for it.
 func (o *Office) Enrol(ctx context.Context, store string) (credentials []byte, _ error) {
-	if store == all {
-		return nil, links.Refuse(links.ErrInvalid, "%s stands for all stores; enrol each by its own ID", all)
+	if store == allStores {
+		return nil, invalid("%s stands for all stores; enrol each by its own ID", allStores)
 	}
-	signer, err := o.signer(false)
+	signer, err := o.signer()
 	if err != nil {
 		return nil, err
 	}
-	var key string
-	if _, credentials, err = o.issue(signer, func(u *jwt.UserClaims) {
-		key, u.Name, u.Tags, u.Permissions = u.Subject, store, jwt.TagList{storeTag}, permissions(store)
-	}); err == nil {
-		err = writeFile(filepath.Join(o.Dir, enrolledDir, store+"."+key), nil)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return credentials, persist(ctx, func(ctx context.Context) error {
-		return put(ctx, o.conn, "fleet.store."+store+".enrolled", heartbeat{})
+	member, err := o.newUser(signer, func(claims *jwt.UserClaims) {
+		claims.Name = store
+		claims.Tags = jwt.TagList{storeTag}
+		claims.Permissions = permissions(store)
 	})
+	if err != nil {
+		return nil, err
+	}
+	if err := writeFile(filepath.Join(o.Dir, enrolledDir, store+"."+member.publicKey), nil); err != nil {
+		return nil, err
+	}
+	err = retryHub(ctx, func(ctx context.Context) error {
+		return putJSON(ctx, o.conn, "fleet.store."+store+".enrolled", heartbeat{})
+	})
+	return member.credentials, err
 }
 
 // Retire forgets a store, and returns the public keys of its credentials. A hub
 // refuses them from its next start.
 func (o *Office) Retire(ctx context.Context, store string) (keys []string, _ error) {
-	enrolled, _ := filepath.Glob(filepath.Join(o.Dir, enrolledDir, store+".*")) // an ID has nothing special to a pattern
-	stores, err := o.stores(ctx)
-	if _, known := stores[store]; err == nil && !known && enrolled == nil {
-		return nil, links.Refuse(links.ErrNotFound, "the fleet has no store %s", store)
+	// The credentials come first, so that they are revoked even if the hub then fails.
+	keys, err := o.revoke(store)
+	if err != nil {
+		return nil, err
 	}
-	keys = []string{}
-	for _, path := range enrolled {
-		keys = append(keys, strings.TrimPrefix(filepath.Ext(path), "."))
-		err = errors.Join(err, files.MakeDir(filepath.Join(o.Dir, retiredDir)), files.Rename(path, filepath.Join(o.Dir, retiredDir, filepath.Base(path))))
+	if len(keys) == 0 {
+		stores, err := o.knownStores(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if _, known := stores[store]; !known {
+			return nil, links.Refuse(links.ErrNotFound, "the fleet has no store %s", store)
+		}
 	}
-	return keys, errors.Join(err, o.streams[storeStream].Purge(ctx, jetstream.WithPurgeSubject("fleet.store."+store+".*")))
+	return keys, o.streams[storeStream].Purge(ctx, jetstream.WithPurgeSubject("fleet.store."+store+".*"))
 }
 
-// sighting is a store's latest heartbeat.
-type sighting struct {
+// revoke moves a store's keys from enrolledDir to retiredDir, and returns them.
+func (o *Office) revoke(store string) ([]string, error) {
+	enrolled, _ := filepath.Glob(filepath.Join(o.Dir, enrolledDir, store+".*")) // an ID holds no wildcard
+	retired := filepath.Join(o.Dir, retiredDir)
+	keys := []string{}
+	for _, path := range enrolled {
+		if err := files.MakeDir(retired); err != nil {
+			return nil, err
+		}
+		if err := files.Rename(path, filepath.Join(retired, filepath.Base(path))); err != nil {
+			return nil, err
+		}
+		keys = append(keys, strings.TrimPrefix(filepath.Ext(path), "."))
+	}
+	return keys, nil
+}
+
+// lastHeartbeat is a store's latest heartbeat. It is zero for a store that has only been enrolled.
+type lastHeartbeat struct {
 	heartbeat
 	at time.Time
 }
 
-// stores returns those that are enrolled or have been heard from.
-func (o *Office) stores(ctx context.Context) (map[string]sighting, error) {
-	stores := map[string]sighting{}
-	return stores, scan(ctx, o.conn, storeStream, "fleet.store.*.*", time.Time{}, func(s stored) {
-		if beat, ok := says[heartbeat](s); ok && beat.Every > 0 {
-			stores[s.tokens[2]] = sighting{beat, s.Time}
-		} else if _, known := stores[s.tokens[2]]; ok && !known {
-			stores[s.tokens[2]] = sighting{}
+// knownStores returns the stores that are enrolled or have been heard from, by ID.
+func (o *Office) knownStores(ctx context.Context) (map[string]lastHeartbeat, error) {
+	stores := map[string]lastHeartbeat{}
+	err := scan(ctx, o.conn, storeStream, "fleet.store.*.*", time.Time{}, func(m message) {
+		beat, ok := decodeFromStore[heartbeat](m)
+		if !ok {
+			return
+		}
+		store := m.tokens[2]
+		if beat.Every > 0 {
+			stores[store] = lastHeartbeat{heartbeat: beat, at: m.Time}
+		} else if _, known := stores[store]; !known {
+			stores[store] = lastHeartbeat{}
 		}
 	})
+	return stores, err
 }

@@ -13,113 +13,150 @@ import (
 	"github.com/dimp/dimp/internal/appliance/alarm"
 )
 
-// posted is an order, and where it was found.
-type posted struct {
+// listedOrder is an order with where it was found: in whose list, and where in the stream.
+type listedOrder struct {
 	order
-	place
+	position
 	audience string
 }
 
-// readOrders moves the new orders of both lists into the ledger, in the order given.
+// readOrders moves the new orders of the store's two lists into the ledger, in the
+// sequence in which head office gave them.
 func (a *Agent) readOrders(ctx context.Context) error {
-	// The two lists are read one after the other, and from any copy, of which one may
-	// lag. So news counts only when some rounds in a row have brought no more.
-	const rounds = 3
-	heads := map[string]posted{}
-	for calm := rounds - 1; calm < rounds; calm++ {
-		for _, audience := range []string{all, a.StoreID} {
-			head, err := a.order(ctx, audience, "*")
-			if err == nil && head.after(a.ledger.Read[audience]) && head.after(heads[audience].place) {
-				heads[audience], calm = head, -1
-			} else if err != nil && !errors.Is(err, errAbsent) {
-				return err
-			}
-		}
+	newest, err := a.newestOrders(ctx)
+	if err != nil {
+		return err
 	}
-	var news []posted
-	for _, head := range heads {
-		list, err := a.since(ctx, head, a.ledger.Read[head.audience])
+	var unread []listedOrder
+	for audience, last := range newest {
+		orders, err := a.ordersBackTo(ctx, last, a.ledger.Read[audience])
 		if err != nil {
 			return err
 		}
-		news = append(news, list...)
+		unread = append(unread, orders...)
 	}
-	slices.SortFunc(news, func(a, b posted) int { return cmp.Compare(a.Sequence, b.Sequence) })
-	for _, p := range news {
-		a.ledger.Read[p.audience] = p.place
-		a.take(ctx, p)
+	slices.SortFunc(unread, func(a, b listedOrder) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	for _, o := range unread {
+		a.ledger.Read[o.audience] = o.position
+		switch {
+		case o.Kind == deliver:
+			a.acceptDelivery(ctx, o)
+		case a.ledger.find(o.Bundle.ID) != nil:
+			a.ledger.Orders = append(a.ledger.Orders, o.order)
+		}
 	}
 	return nil
 }
 
-func (a *Agent) order(ctx context.Context, audience, number string) (posted, error) {
-	s, err := a.get(ctx, orderStream, "fleet.order."+audience+"."+number)
-	p := posted{place: s.place, audience: audience}
-	if err == nil {
-		err = json.Unmarshal(s.data, &p.order)
+// newestOrders returns the last order of each list that has unread ones, by audience.
+//
+// The two lists are read one after the other, and from any replica, of which one may lag.
+// An earlier order in one list could so be missed while a later one in the other is seen.
+// So once something new is seen, both are read until some rounds in a row bring no more.
+func (a *Agent) newestOrders(ctx context.Context) (map[string]listedOrder, error) {
+	const quietRounds = 3
+	newest := map[string]listedOrder{}
+	roundsLeft := 1
+	for roundsLeft > 0 {
+		roundsLeft--
+		for _, audience := range []string{allStores, a.StoreID} {
+			last, err := a.getOrder(ctx, audience, "*")
+			if errors.Is(err, errAbsent) {
+				continue
+			}
+			if err != nil {
+				return nil, err
+			}
+			if last.after(a.ledger.Read[audience]) && last.after(newest[audience].position) {
+				newest[audience] = last
+				roundsLeft = quietRounds
+			}
+		}
 	}
-	return p, err
+	return newest, nil
 }
 
-// since walks a list back to an order that has been read. Of the bundles that the
-// hub no longer has, it takes enough to tell of the gap.
-func (a *Agent) since(ctx context.Context, p posted, read place) (list []posted, err error) {
-	for expired := 0; p.after(read); {
-		if list = append(list, p); p.Kind == deliver && time.Now().After(p.Bundle.Expires) {
+// getOrder returns the order with a number in an audience's list, or with "*" the last.
+func (a *Agent) getOrder(ctx context.Context, audience, number string) (listedOrder, error) {
+	m, err := a.getLast(ctx, orderStream, "fleet.order."+audience+"."+number)
+	if err != nil {
+		return listedOrder{}, err
+	}
+	o := listedOrder{position: m.position, audience: audience}
+	err = json.Unmarshal(m.data, &o.order)
+	return o, err
+}
+
+// ordersBackTo returns an order and those before it in its list that come after lastRead.
+// It stops early at the tenth expired bundle, which is enough to report the gap.
+func (a *Agent) ordersBackTo(ctx context.Context, o listedOrder, lastRead position) ([]listedOrder, error) {
+	const maxExpired = 10
+	var orders []listedOrder
+	expired := 0
+	for o.after(lastRead) {
+		orders = append(orders, o)
+		if o.Kind == deliver && time.Now().After(o.Bundle.Expires) {
 			expired++
 		}
-		if p.Number == 1 || p.Previous.Equal(read.Time) || expired == 10 {
+		if o.Number == 1 || o.Previous.Equal(lastRead.Time) || expired == maxExpired {
 			break
 		}
-		previous := p.Previous
-		if p, err = a.order(ctx, p.audience, fmt.Sprint(p.Number-1)); errors.Is(err, errAbsent) && time.Since(previous) > orderRetention-time.Hour {
-			break
-		} else if err != nil {
+		previous, err := a.getOrder(ctx, o.audience, fmt.Sprint(o.Number-1))
+		if errors.Is(err, errAbsent) && time.Since(o.Previous) > orderRetention-time.Hour {
+			break // the hub has dropped it for its age
+		}
+		if err != nil {
 			return nil, fmt.Errorf("an earlier order: %w", err)
 		}
+		o = previous
 	}
-	return list, nil
+	return orders, nil
 }
 
-func (a *Agent) take(ctx context.Context, p posted) {
-	l := a.ledger
-	d := l.find(p.Bundle.ID)
-	if p.Kind != deliver {
-		if d != nil {
-			l.Orders = append(l.Orders, p.order)
-		}
-		return
+// acceptDelivery enters a published bundle in the ledger, or updates it if it is published again.
+func (a *Agent) acceptDelivery(ctx context.Context, o listedOrder) {
+	// Publishing a bundle again cancels a recall, discard or undo of it that is not yet done.
+	a.ledger.Orders = slices.DeleteFunc(a.ledger.Orders, func(earlier order) bool {
+		return earlier.Bundle.ID == o.Bundle.ID && earlier.Kind != Approve
+	})
+	due := o.Time
+	if o.Bundle.At.After(due) {
+		due = o.Bundle.At
 	}
-	// Publishing a bundle again overrides what was ordered of it and not yet done.
-	l.Orders = slices.DeleteFunc(l.Orders, func(o order) bool { return o.Bundle.ID == p.Bundle.ID && o.Kind != Approve })
-	due := p.Time
-	if p.Bundle.At.After(due) {
-		due = p.Bundle.At
-	}
+	d := a.ledger.find(o.Bundle.ID)
 	switch {
 	case d == nil:
 		d = &Delivery{Due: due, Report: Report{Outcome: Pending}, Sent: Report{Outcome: Pending}}
-		l.Deliveries = append(l.Deliveries, d)
-		a.warnIfLate(ctx, p)
+		a.ledger.Deliveries = append(a.ledger.Deliveries, d)
+		a.warnIfLate(ctx, o)
 	case d.Report.Outcome == Received, d.Report.ImportID != 0 && d.Report.Outcome != string(dimp.Failed):
+		// The store has it already, and only sends its report again.
 		d.Sent = Report{}
-	case d.Report.Outcome == Pending && d.Bundle.At.IsZero() && p.Bundle.At.IsZero():
-		// It keeps its turn, which later bundles may be waiting for.
+	case d.Report.Outcome == Pending && d.Bundle.At.IsZero() && o.Bundle.At.IsZero():
+		// It keeps its place in the queue, since later bundles may build on it.
 	default:
+		// It starts afresh, at its new place in the queue.
 		*d = Delivery{Due: due, Report: Report{Outcome: Pending}, Trials: d.Trials}
 	}
-	if d.Bundle, d.Content, d.Trial = p.Bundle, p.Content, p.Trial; slices.Contains(p.Bundle.Canaries, a.StoreID) {
-		d.Trials = append(d.Trials, p.Trial)
+	d.Bundle = o.Bundle
+	d.Content = o.Content
+	d.Trial = o.Trial
+	if slices.Contains(o.Bundle.Canaries, a.StoreID) {
+		d.Trials = append(d.Trials, o.Trial)
 	}
-	slices.SortStableFunc(l.Deliveries, func(a, b *Delivery) int { return a.Due.Compare(b.Due) })
+	slices.SortStableFunc(a.ledger.Deliveries, func(a, b *Delivery) int { return a.Due.Compare(b.Due) })
 }
 
-// warnIfLate tells of an order that a lagging copy hid until a later one had been imported.
-func (a *Agent) warnIfLate(ctx context.Context, p posted) {
+// warnIfLate raises an alarm if a bundle that was published after this order has been
+// imported already. That happens only if a lagging replica has hidden the order.
+func (a *Agent) warnIfLate(ctx context.Context, o listedOrder) {
+	if !o.Bundle.At.IsZero() {
+		return
+	}
 	for _, d := range a.ledger.Deliveries {
-		if d.Report.ImportID != 0 && d.Bundle.At.IsZero() && p.Bundle.At.IsZero() && d.Due.After(p.Time) {
-			a.Local.Raise(ctx, alarm.Alarm{Kind: "fleet_order", Subject: p.Bundle.ID,
-				Message: fmt.Sprintf("%s was published before %s, but has come after it; check what it changes", p.Bundle.Name, d.Bundle.Name)})
+		if d.Report.ImportID != 0 && d.Bundle.At.IsZero() && d.Due.After(o.Time) {
+			text := fmt.Sprintf("%s was published before %s, but has come after it; check what it changes", o.Bundle.Name, d.Bundle.Name)
+			a.Local.Raise(ctx, alarm.Alarm{Kind: "fleet_order", Subject: o.Bundle.ID, Message: text})
 			return
 		}
 	}

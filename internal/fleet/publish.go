@@ -24,9 +24,12 @@ import (
 
 // Release says who gets a bundle, and when.
 type Release struct {
-	Stores, Canaries []string
-	At               time.Time
-	Now              bool
+	// Stores is nil for the store that the bundle names.
+	Stores []string
+	// The others are as in Bundle.
+	Canaries []string
+	At       time.Time
+	Now      bool
 }
 
 // Receipt is what has been sent.
@@ -41,166 +44,226 @@ func invalid(format string, args ...any) error {
 	return links.Refuse(links.ErrInvalid, format, args...)
 }
 
-// audienceOf sorts IDs, and leaves only CORP if that is among them.
-func audienceOf(ids []string) (audience []string, _ error) {
+// normalizeStores spells IDs as StoreID does, and sorts them with no repeats. If CORP is among them, it returns that alone.
+func normalizeStores(ids []string) ([]string, error) {
+	var stores []string
 	for _, id := range ids {
 		store, err := StoreID(id)
 		if err != nil {
 			return nil, invalid("%v", err)
-		} else if store == all {
-			return []string{all}, nil
 		}
-		audience = append(audience, store)
+		if store == allStores {
+			return []string{allStores}, nil
+		}
+		stores = append(stores, store)
 	}
-	slices.Sort(audience)
-	return slices.Compact(audience), nil
+	slices.Sort(stores)
+	return slices.Compact(stores), nil
 }
 
-// check completes a release from the bundle's own store.
-func (r *Release) check(valid *dimp.Result) (err error) {
-	if r.Stores == nil && valid.StoreID == "" {
-		return invalid("%s names no store; say who gets it with --stores, and CORP for all", valid.Bundle)
-	} else if r.Stores == nil {
-		r.Stores = []string{valid.StoreID}
+// complete fills in and normalizes a release's stores, and checks that they suit the bundle.
+func (r *Release) complete(validated *dimp.Result) (err error) {
+	own := validated.StoreID
+	if r.Stores == nil {
+		if own == "" {
+			return invalid("%s names no store; say who gets it with --stores, and CORP for all", validated.Bundle)
+		}
+		r.Stores = []string{own}
 	}
-	if r.Stores, err = audienceOf(r.Stores); err != nil {
+	r.Stores, err = normalizeStores(r.Stores)
+	if err != nil {
 		return err
-	} else if own := valid.StoreID; own != "" && own != all && !slices.Equal(r.Stores, []string{own}) {
-		return invalid("%s is for store %s, and any other would refuse it; leave --stores out", valid.Bundle, own)
 	}
-	r.Canaries, err = audienceOf(r.Canaries)
+	if own != "" && own != allStores && !slices.Equal(r.Stores, []string{own}) {
+		return invalid("%s is for store %s, and any other would refuse it; leave --stores out", validated.Bundle, own)
+	}
+	r.Canaries, err = normalizeStores(r.Canaries)
+	if err != nil {
+		return err
+	}
+	recipients := Publication{Stores: r.Stores}
 	for _, canary := range r.Canaries {
-		if canary == all || !(Publication{Stores: r.Stores}).isFor(canary) {
+		if canary == allStores || !recipients.isFor(canary) {
 			return invalid("the canary %s must be one of the stores that get the bundle", canary)
 		}
 	}
-	return err
+	return nil
 }
 
-// Publish stores a bundle that has been validated, and has stores fetch it.
-// Publishing it again changes its terms for the stores that do not have it yet.
-func (o *Office) Publish(ctx context.Context, path string, valid *dimp.Result, r Release) (*Receipt, error) {
+// Publish uploads a bundle that has been validated, and orders stores to fetch it.
+// Publishing it again changes its time and canaries for the stores that do not have it yet.
+func (o *Office) Publish(ctx context.Context, path string, validated *dimp.Result, release Release) (*Receipt, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
-	} else if !info.Mode().IsRegular() || !inbox.Takes(valid.Bundle) {
-		return nil, invalid("an inbox takes only a zip or jar whose name is not hidden; to make one: dimp pack FOLDER BUNDLE.zip")
-	} else if err := r.check(valid); err != nil {
-		return nil, err
-	} else if time.Until(r.At) > o.retention()/2 {
-		return nil, invalid("--at is further off than half of the hub's retention of %s, so a store that is off then might miss it; publish it later", o.retention())
 	}
-	id := idOf(valid.Bundle, valid.SHA256)
-	e, err := o.find(ctx, id)
+	if !info.Mode().IsRegular() || !inbox.Takes(validated.Bundle) {
+		return nil, invalid("an inbox takes only a zip or jar whose name is not hidden; to make one: dimp pack FOLDER BUNDLE.zip")
+	}
+	if err := release.complete(validated); err != nil {
+		return nil, err
+	}
+	if time.Until(release.At) > o.hubRetention()/2 {
+		return nil, invalid("--at is further off than half of the hub's retention of %s, "+
+			"so a store that is off then might miss it; publish it later", o.hubRetention())
+	}
+
+	id := bundleID(validated.Bundle, validated.SHA256)
+	entry, err := o.findEntry(ctx, id)
 	if errors.Is(err, links.ErrNotFound) {
-		e.Published = time.Now()
+		entry.Published = time.Now()
 	} else if err != nil {
 		return nil, err
 	}
-	e.Stores, _ = audienceOf(append(e.Stores, r.Stores...))
-	e.Bundle, e.Recalled = Bundle{id, valid.Bundle, valid.SHA256, info.Size(), r.At, r.Now, r.Canaries, e.Expires}, false
-	shelf := "fleet.content." + some + "."
-	if len(e.Stores) == 1 {
-		shelf = "fleet.content." + e.Stores[0] + "."
+	entry.Stores, _ = normalizeStores(append(entry.Stores, release.Stores...)) // both lists have been checked
+	entry.Recalled = false
+	entry.Bundle = Bundle{
+		ID:       id,
+		Name:     validated.Bundle,
+		SHA256:   validated.SHA256,
+		Size:     info.Size(),
+		At:       release.At,
+		Now:      release.Now,
+		Canaries: release.Canaries,
+		Expires:  entry.Expires,
 	}
-	if !strings.HasPrefix(e.Content.Subject, shelf) || time.Until(e.Expires) < o.retention()*3/4 {
-		e.Content, e.Expires = content{shelf + rand.Text(), make([]byte, 32)}, time.Now().Add(o.retention())
-		rand.Read(e.Content.Key) //nolint:errcheck // it never fails
-		if err := o.upload(ctx, path, e); err != nil {
-			return nil, fmt.Errorf("store %s: %w", e.Name, err)
-		}
+	if err := o.ensureContent(ctx, path, &entry); err != nil {
+		return nil, fmt.Errorf("store %s: %w", entry.Name, err)
 	}
-	return o.send(ctx, e, order{Kind: deliver, Bundle: e.Bundle, Content: e.Content, Trial: rand.Text()}, r.Stores)
+	delivery := order{Kind: deliver, Bundle: entry.Bundle, Content: entry.Content, Trial: rand.Text()}
+	return o.send(ctx, entry, delivery, release.Stores)
 }
 
-func (o *Office) upload(ctx context.Context, path string, e entry) error {
+// ensureContent uploads a bundle, unless the hub has a copy that all of its stores
+// can read, with three quarters of the retention left.
+func (o *Office) ensureContent(ctx context.Context, path string, entry *catalogueEntry) error {
+	audience := someStores
+	if len(entry.Stores) == 1 {
+		audience = entry.Stores[0]
+	}
+	prefix := "fleet.content." + audience + "."
+	if strings.HasPrefix(entry.Content.Subject, prefix) && time.Until(entry.Expires) >= o.hubRetention()*3/4 {
+		return nil
+	}
+	entry.Content = newContent(prefix)
+	entry.Expires = time.Now().Add(o.hubRetention())
+	return o.upload(ctx, path, *entry)
+}
+
+func (o *Office) upload(ctx context.Context, path string, entry catalogueEntry) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	sum, plain := sha256.New(), make([]byte, chunkSize)
-	for n := int64(0); n*chunkSize < e.Size; n++ {
-		plain = plain[:min(chunkSize, e.Size-n*chunkSize)]
-		subject, seal, nonce, err := e.Content.chunk(n)
-		if err == nil {
-			_, err = io.ReadFull(io.TeeReader(file, sum), plain)
+	sum := sha256.New()
+	buffer := make([]byte, chunkSize)
+	for number := int64(0); number*chunkSize < entry.Size; number++ {
+		chunk := buffer[:min(chunkSize, entry.Size-number*chunkSize)]
+		if _, err := io.ReadFull(io.TeeReader(file, sum), chunk); err != nil {
+			return err
 		}
-		if err == nil {
-			err = persist(ctx, func(ctx context.Context) error {
-				_, err := o.conn.Publish(ctx, o.wayIn(contentStream, subject), seal.Seal(nil, nonce, plain, nil))
-				return err
-			})
+		encrypted, err := entry.Content.encrypt(number, chunk)
+		if err != nil {
+			return err
 		}
+		subject := o.inputSubject(contentStream, entry.Content.chunkSubject(number))
+		err = retryHub(ctx, func(ctx context.Context) error {
+			_, err := o.conn.Publish(ctx, subject, encrypted)
+			return err
+		})
 		if err != nil {
 			return err
 		}
 	}
-	if hex.EncodeToString(sum.Sum(nil)) != e.SHA256 {
+	if hex.EncodeToString(sum.Sum(nil)) != entry.SHA256 {
 		return errors.New("it has changed since it was validated; publish it once it is complete")
 	}
 	return nil
 }
 
-// Tell has stores recall, approve, discard or undo a bundle. With no stores, it tells all that got it.
-func (o *Office) Tell(ctx context.Context, kind, bundle string, stores []string, force bool) (*Receipt, error) {
-	e, err := o.find(ctx, bundle)
-	if err == nil {
-		stores, err = audienceOf(stores)
-	}
-	if err != nil {
-		return nil, err
-	} else if stores == nil || stores[0] == all {
-		stores, e.Recalled = e.Stores, e.Recalled || kind == Recall
-	}
-	if at := slices.IndexFunc(stores, func(store string) bool { return !e.isFor(store) }); at >= 0 {
-		return nil, invalid("%s was not published to store %s", e.Name, stores[at])
-	}
-	return o.send(ctx, e, order{Kind: kind, Bundle: Bundle{ID: e.ID}, Force: force}, stores)
-}
-
-// send writes the catalogue first, so that no store gets what head office cannot see.
-func (o *Office) send(ctx context.Context, e entry, what order, stores []string) (*Receipt, error) {
-	known, err := o.stores(ctx)
-	if err == nil {
-		err = o.record(ctx, e)
-	}
+// SendOrder has stores recall, approve, discard or undo the bundle with a name or ID.
+// With no stores, the order goes to all that the bundle was published to.
+func (o *Office) SendOrder(ctx context.Context, kind, bundle string, stores []string, force bool) (*Receipt, error) {
+	entry, err := o.findEntry(ctx, bundle)
 	if err != nil {
 		return nil, err
 	}
-	receipt := &Receipt{e.Publication, stores, []string{}}
-	named, _ := audienceOf(slices.DeleteFunc(slices.Concat(stores, what.Bundle.Canaries), func(store string) bool { return store == all }))
-	for _, store := range named {
-		if _, ok := known[store]; !ok {
-			receipt.Warnings = append(receipt.Warnings, fmt.Sprintf("store %s is not enrolled, and has never been heard from", store))
+	stores, err = normalizeStores(stores)
+	if err != nil {
+		return nil, err
+	}
+	if stores == nil || stores[0] == allStores {
+		stores = entry.Stores
+		if kind == Recall {
+			entry.Recalled = true
 		}
 	}
-	sending, ctx := errgroup.WithContext(ctx)
-	sending.SetLimit(16)
 	for _, store := range stores {
-		sending.Go(func() error {
-			return persist(ctx, func(ctx context.Context) error { return o.append(ctx, store, what) })
-		})
+		if !entry.isFor(store) {
+			return nil, invalid("%s was not published to store %s", entry.Name, store)
+		}
 	}
-	if err := errors.Join(sending.Wait(), o.conn.Conn().Flush()); err != nil {
-		return nil, fmt.Errorf("not every store may have the order; it is safe to give it again: %w", err)
-	}
-	return receipt, nil
+	return o.send(ctx, entry, order{Kind: kind, Bundle: Bundle{ID: entry.ID}, Force: force}, stores)
 }
 
-// append fails if another has taken the next number meanwhile.
-func (o *Office) append(ctx context.Context, audience string, what order) error {
-	var previous order
-	last, err := get(ctx, o.conn, orderStream, "fleet.order."+audience+".*")
-	if err == nil {
-		err = json.Unmarshal(last.data, &previous)
+// send gives an order to stores. It writes the catalogue first, so that no store gets what head office cannot see.
+func (o *Office) send(ctx context.Context, entry catalogueEntry, given order, stores []string) (*Receipt, error) {
+	warnings, err := o.unknownStoreWarnings(ctx, slices.Concat(stores, given.Bundle.Canaries))
+	if err != nil {
+		return nil, err
 	}
+	if err := o.saveEntry(ctx, entry); err != nil {
+		return nil, err
+	}
+	senders, ctx := errgroup.WithContext(ctx)
+	senders.SetLimit(16)
+	for _, store := range stores {
+		senders.Go(func() error {
+			return retryHub(ctx, func(ctx context.Context) error { return o.appendOrder(ctx, store, given) })
+		})
+	}
+	sendErr := senders.Wait()
+	flushErr := o.conn.Conn().Flush() // also after a failure, so that the stores that have the order hear of it
+	if err := errors.Join(sendErr, flushErr); err != nil {
+		return nil, fmt.Errorf("not every store may have the order; it is safe to give it again: %w", err)
+	}
+	return &Receipt{Publication: entry.Publication, SentTo: stores, Warnings: warnings}, nil
+}
+
+// unknownStoreWarnings returns a warning for each store that the hub does not know. It sorts stores.
+func (o *Office) unknownStoreWarnings(ctx context.Context, stores []string) ([]string, error) {
+	known, err := o.knownStores(ctx)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(stores)
+	warnings := []string{}
+	for _, store := range slices.Compact(stores) {
+		if _, isKnown := known[store]; !isKnown && store != allStores {
+			warnings = append(warnings, fmt.Sprintf("store %s is not enrolled, and has never been heard from", store))
+		}
+	}
+	return warnings, nil
+}
+
+// appendOrder adds an order to an audience's list, and announces it. If someone else
+// takes the next number first, it fails with an error that retryHub retries.
+func (o *Office) appendOrder(ctx context.Context, audience string, given order) error {
+	last, err := getLast(ctx, o.conn, orderStream, "fleet.order."+audience+".*")
 	if err != nil && !errors.Is(err, errAbsent) {
 		return err
 	}
-	what.Number, what.Previous = previous.Number+1, last.Time
-	subject := o.wayIn(orderStream, fmt.Sprint("fleet.order.", audience, ".", what.Number))
-	if err := put(ctx, o.conn, subject, what, jetstream.WithExpectLastSequencePerSubject(0)); err != nil {
+	var previous order
+	if err == nil {
+		if err := json.Unmarshal(last.data, &previous); err != nil {
+			return err
+		}
+	}
+	given.Number = previous.Number + 1
+	given.Previous = last.Time
+	subject := o.inputSubject(orderStream, fmt.Sprint("fleet.order.", audience, ".", given.Number))
+	if err := putJSON(ctx, o.conn, subject, given, jetstream.WithExpectLastSequencePerSubject(0)); err != nil {
 		return err
 	}
 	return o.conn.Conn().Publish("fleet.news."+audience, nil)

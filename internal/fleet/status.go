@@ -12,7 +12,7 @@ import (
 	"github.com/dimp/dimp/dimp"
 )
 
-// Outcomes are all, the one that most needs attention first.
+// Outcomes lists every outcome, starting with the one that most needs attention.
 var Outcomes = []string{
 	Missed, string(dimp.Failed), string(dimp.Held), string(dimp.Blocked), Withheld, string(dimp.Partial), Pending, Received,
 	string(dimp.Undone), string(dimp.Discarded), Recalled, string(dimp.Skipped), string(dimp.Processed), Scheduled,
@@ -49,137 +49,227 @@ type Standing struct {
 	Activity string    `json:"activity,omitempty"`
 	Version  string    `json:"version,omitempty"`
 
+	// behind is set if it has yet to import a bundle that is due.
 	behind bool
 }
 
-// Error is one store's, and stands for those that differ from it only in their figures.
+// The values of Standing.Link.
+const (
+	linkUp     = "up"
+	linkSlow   = "slow"
+	linkSilent = "silent"
+)
+
+// Error is an error with the stores that report it. Errors that differ only in their numbers count as one.
 type Error struct {
 	Message string   `json:"message"`
 	Stores  []string `json:"stores"`
 }
 
-// Status tells of the bundle with a name or ID, or with "" of the latest.
-func (o *Office) Status(ctx context.Context, bundle string) (_ *Status, err error) {
-	entries, subject := make([]entry, 1), "fleet.report.*.*.*"
+// Status returns how the fleet stands with the bundle that has a name or ID, or with "" the latest bundles.
+func (o *Office) Status(ctx context.Context, bundle string) (*Status, error) {
+	entries, reportSubject, err := o.statusScope(ctx, bundle)
+	if err != nil {
+		return nil, err
+	}
+	builder := statusBuilder{standings: map[string]*Standing{}, errors: map[string]*Error{}}
+	builder.now, err = o.hubTime(ctx)
+	if err != nil {
+		return nil, err
+	}
+	builder.heartbeats, err = o.knownStores(ctx)
+	if err != nil {
+		return nil, err
+	}
+	builder.reports, err = o.readReports(ctx, reportSubject, entries)
+	if err != nil {
+		return nil, err
+	}
+	return builder.build(entries, bundle == ""), nil
+}
+
+// statusScope returns the bundles that a status is about, and a subject that matches their reports.
+func (o *Office) statusScope(ctx context.Context, bundle string) (_ []catalogueEntry, reportSubject string, _ error) {
 	if bundle == "" {
-		entries, err = o.latest(ctx)
-	} else if entries[0], err = o.find(ctx, bundle); err == nil {
-		subject = "fleet.report." + entries[0].ID + ".*.*"
+		entries, err := o.latestEntries(ctx)
+		return entries, "fleet.report.*.*.*", err
 	}
+	entry, err := o.findEntry(ctx, bundle)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	// The hub's clock stamps the heartbeats, so it is the one to judge them by.
-	t := tally{reports: map[[2]string]Report{}, standings: map[string]*Standing{}, errors: map[string]*Error{}}
-	if err := persist(ctx, func(ctx context.Context) error {
+	return []catalogueEntry{entry}, "fleet.report." + entry.ID + ".*.*", nil
+}
+
+// hubTime reads the hub's clock. That stamps the heartbeats, so it is the one to judge their age by.
+func (o *Office) hubTime(ctx context.Context) (time.Time, error) {
+	var now time.Time
+	err := retryHub(ctx, func(ctx context.Context) error {
 		info, err := o.streams[storeStream].Info(ctx)
-		if err == nil {
-			t.now = info.TimeStamp
+		if err != nil {
+			return err
 		}
-		return err
-	}); err != nil {
-		return nil, err
-	}
-	if t.sightings, err = o.stores(ctx); err == nil && len(entries) > 0 {
-		first := slices.MinFunc(entries, func(a, b entry) int { return a.Published.Compare(b.Published) })
-		err = scan(ctx, o.conn, reportStream, subject, first.Published.Add(-time.Hour), func(s stored) { // an hour for a publisher's clock
-			if report, ok := says[Report](s); ok && slices.Contains(Outcomes, report.Outcome) {
-				t.reports[[2]string(s.tokens[2:4])] = report
-			}
-		})
-	}
-	if err != nil {
-		return nil, err
-	}
-	return t.status(entries, bundle == ""), nil
+		now = info.TimeStamp
+		return nil
+	})
+	return now, err
 }
 
-type tally struct {
-	now       time.Time
-	sightings map[string]sighting
-	reports   map[[2]string]Report // by bundle and store
-	standings map[string]*Standing
-	errors    map[string]*Error
+type reportKey struct{ bundleID, store string }
+
+// readReports returns the reports that match a subject, back to the publication of the oldest entry.
+func (o *Office) readReports(ctx context.Context, subject string, entries []catalogueEntry) (map[reportKey]Report, error) {
+	reports := map[reportKey]Report{}
+	if len(entries) == 0 {
+		return reports, nil
+	}
+	const clockSkew = time.Hour // the publisher's clock may be ahead of the hub's
+	since := slices.MinFunc(entries, byPublication).Published.Add(-clockSkew)
+	err := scan(ctx, o.conn, reportStream, subject, since, func(m message) {
+		report, ok := decodeFromStore[Report](m)
+		if ok && slices.Contains(Outcomes, report.Outcome) {
+			reports[reportKey{bundleID: m.tokens[2], store: m.tokens[3]}] = report
+		}
+	})
+	return reports, err
 }
 
-func (t *tally) status(entries []entry, everyStore bool) *Status {
-	status := &Status{Bundles: []Progress{}, Outcomes: map[string]int{}, Stores: []Standing{}, Stragglers: []Standing{}, Errors: []Error{}}
-	slices.SortStableFunc(entries, func(a, b entry) int { return b.Published.Compare(a.Published) })
-	known := slices.Sorted(maps.Keys(t.sightings))
-	for _, e := range entries {
-		stores := e.Stores
-		if stores[0] == all {
+// statusBuilder makes a Status of what the hub holds.
+type statusBuilder struct {
+	now        time.Time
+	heartbeats map[string]lastHeartbeat // by store
+	reports    map[reportKey]Report
+
+	standings map[string]*Standing // by store
+	errors    map[string]*Error    // by their message with its numbers left out
+}
+
+// build lists the stores that the entries are for or, with everyStore, all that the hub knows.
+func (b *statusBuilder) build(entries []catalogueEntry, everyStore bool) *Status {
+	status := &Status{Bundles: []Progress{}, Outcomes: map[string]int{}, Stragglers: []Standing{}}
+	known := slices.Sorted(maps.Keys(b.heartbeats))
+	slices.SortStableFunc(entries, func(x, y catalogueEntry) int { return byPublication(y, x) })
+	for _, entry := range entries {
+		stores := entry.Stores
+		if stores[0] == allStores {
 			stores = known
 		}
-		status.Bundles = append(status.Bundles, t.progress(e.Publication, stores))
+		status.Bundles = append(status.Bundles, b.addBundle(entry.Publication, stores))
 	}
-	for i := 0; everyStore && i < len(known); i++ {
-		t.standing(known[i])
-	}
-	for _, s := range t.standings {
-		if s.Outcome != "" {
-			status.Outcomes[s.Outcome]++
-		}
-		if s.Link == "up" && s.behind {
-			s.Link = "slow"
-		}
-		status.Stores = append(status.Stores, *s)
-	}
-	slices.SortFunc(status.Stores, func(a, b Standing) int {
-		return cmp.Or(cmp.Compare(rank(a.Outcome), rank(b.Outcome)), strings.Compare(a.StoreID, b.StoreID))
-	})
-	for _, s := range status.Stores {
-		if s.behind || everyStore && s.Link == "silent" {
-			status.Stragglers = append(status.Stragglers, s)
+	if everyStore {
+		for _, store := range known {
+			b.ensureStanding(store)
 		}
 	}
-	slices.SortStableFunc(status.Stragglers, func(a, b Standing) int { return strings.Compare(a.Link, b.Link) })
-	for _, e := range t.errors {
-		slices.Sort(e.Stores)
-		status.Errors = append(status.Errors, Error{e.Message, slices.Compact(e.Stores)})
+
+	status.Stores = b.sortedStandings()
+	for _, store := range status.Stores {
+		if store.Outcome != "" {
+			status.Outcomes[store.Outcome]++
+		}
+		if store.behind || (everyStore && store.Link == linkSilent) {
+			status.Stragglers = append(status.Stragglers, store)
+		}
 	}
-	slices.SortFunc(status.Errors, func(a, b Error) int {
-		return cmp.Or(cmp.Compare(len(b.Stores), len(a.Stores)), strings.Compare(a.Message, b.Message))
-	})
+	// The silent stragglers come before the slow ones.
+	slices.SortStableFunc(status.Stragglers, func(x, y Standing) int { return strings.Compare(x.Link, y.Link) })
+	status.Errors = b.sortedErrors()
 	return status
 }
 
-// rank puts a store with no outcome last.
-func rank(outcome string) uint { return uint(slices.Index(Outcomes, outcome)) }
-
-var figures = regexp.MustCompile(`[0-9][0-9,.]*`)
-
-func (t *tally) progress(p Publication, stores []string) Progress {
-	progress := Progress{Publication: p, Outcomes: map[string]int{}}
+// addBundle sums up a bundle's reports, and adds them to the stores' standings and to the errors.
+func (b *statusBuilder) addBundle(bundle Publication, stores []string) Progress {
+	progress := Progress{Publication: bundle, Outcomes: map[string]int{}}
 	for _, store := range stores {
-		report := cmp.Or(t.reports[[2]string{p.ID, store}], Report{Outcome: Pending})
-		if report.Outcome == Pending && p.At.After(t.now) {
+		report, reported := b.reports[reportKey{bundleID: bundle.ID, store: store}]
+		if !reported {
+			report.Outcome = Pending
+		}
+		if report.Outcome == Pending && bundle.At.After(b.now) {
 			report.Outcome = Scheduled
 		}
 		progress.Outcomes[report.Outcome]++
 		progress.add(report.Counts)
-		s := t.standing(store)
-		if s.behind = s.behind || isOpen(report.Outcome) && report.Outcome != Scheduled; rank(report.Outcome) < rank(s.Outcome) {
-			s.Bundle, s.Report = p.Name, report
+
+		standing := b.ensureStanding(store)
+		if report.Outcome == Pending || report.Outcome == Received {
+			standing.behind = true
+		}
+		if rank(report.Outcome) < rank(standing.Outcome) {
+			standing.Bundle = bundle.Name
+			standing.Report = report
 		}
 		if report.Error != "" {
-			kind := figures.ReplaceAllString(report.Error, "0")
-			t.errors[kind] = cmp.Or(t.errors[kind], &Error{Message: report.Error})
-			t.errors[kind].Stores = append(t.errors[kind].Stores, store)
+			b.addError(store, report.Error)
 		}
 	}
 	return progress
 }
 
-func (t *tally) standing(store string) *Standing {
-	if t.standings[store] == nil {
-		seen := t.sightings[store]
-		t.standings[store] = &Standing{StoreID: store, Link: "silent", LastSeen: seen.at, Version: seen.Version}
-		if s := t.standings[store]; t.now.Sub(seen.at) <= 3*seen.Every {
-			s.Link, s.Activity = "up", seen.Activity
-		}
+// rank is an outcome's place in Outcomes. Having no outcome comes last.
+func rank(outcome string) int {
+	if i := slices.Index(Outcomes, outcome); i >= 0 {
+		return i
 	}
-	return t.standings[store]
+	return len(Outcomes)
+}
+
+// ensureStanding returns a store's standing, which the first call makes from its heartbeat.
+func (b *statusBuilder) ensureStanding(store string) *Standing {
+	if standing, found := b.standings[store]; found {
+		return standing
+	}
+	last := b.heartbeats[store]
+	standing := &Standing{StoreID: store, Link: linkSilent, LastSeen: last.at, Version: last.Version}
+	if b.now.Sub(last.at) <= 3*last.Every {
+		standing.Link = linkUp
+		standing.Activity = last.Activity
+	}
+	b.standings[store] = standing
+	return standing
+}
+
+func (b *statusBuilder) sortedStandings() []Standing {
+	sorted := []Standing{}
+	for _, standing := range b.standings {
+		if standing.Link == linkUp && standing.behind {
+			standing.Link = linkSlow
+		}
+		sorted = append(sorted, *standing)
+	}
+	slices.SortFunc(sorted, func(x, y Standing) int {
+		if x.Outcome != y.Outcome {
+			return cmp.Compare(rank(x.Outcome), rank(y.Outcome))
+		}
+		return strings.Compare(x.StoreID, y.StoreID)
+	})
+	return sorted
+}
+
+var numbers = regexp.MustCompile(`[0-9][0-9,.]*`)
+
+func (b *statusBuilder) addError(store, text string) {
+	key := numbers.ReplaceAllString(text, "0")
+	if b.errors[key] == nil {
+		b.errors[key] = &Error{Message: text}
+	}
+	b.errors[key].Stores = append(b.errors[key].Stores, store)
+}
+
+// sortedErrors puts first the error that most stores have.
+func (b *statusBuilder) sortedErrors() []Error {
+	sorted := []Error{}
+	for _, e := range b.errors {
+		slices.Sort(e.Stores)
+		sorted = append(sorted, Error{Message: e.Message, Stores: slices.Compact(e.Stores)})
+	}
+	slices.SortFunc(sorted, func(x, y Error) int {
+		if len(x.Stores) != len(y.Stores) {
+			return cmp.Compare(len(y.Stores), len(x.Stores))
+		}
+		return strings.Compare(x.Message, y.Message)
+	})
+	return sorted
 }
 
 // Count is how many stores have an outcome.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,132 +16,203 @@ import (
 	"github.com/dimp/dimp/internal/bus"
 )
 
+// directGet starts the subject of a request for a stored message, which any replica may answer.
 const directGet = "$JS.API.DIRECT.GET."
+
+// The statuses that an answer to a direct get has when it brings no message.
+const (
+	statusEndOfBatch   = "204"
+	statusNotFound     = "404"
+	statusNoResponders = "503"
+)
+
+// subjectHeader has the subject that dimp sent a message to. See message.genuine.
+const subjectHeader = "Dimp-Subject"
 
 var errAbsent = errors.New("the hub does not have it")
 
-// place is where a message is in its stream.
-type place struct {
+// position is where a message is in its stream.
+type position struct {
 	Sequence uint64    `json:"sequence"`
 	Time     time.Time `json:"time"`
 }
 
-// after holds even if the hub has been rebuilt, or its clock set back.
-func (p place) after(q place) bool { return p.Sequence > q.Sequence || p.Time.After(q.Time) }
+// after reports whether p is the later one. Either field may show it, since the sequence
+// starts again if the hub is rebuilt, and the time goes back if its clock is set back.
+func (p position) after(q position) bool { return p.Sequence > q.Sequence || p.Time.After(q.Time) }
 
-// stored is a message that a direct get has brought.
-type stored struct {
-	place
-	tokens []string // of its subject
+// message is a stored message that a direct get has brought.
+type message struct {
+	position
+	tokens []string // the parts of its subject
 	data   []byte
-	// own is false if it was stored as the answer to a request. NATS lets a client
+	// genuine is false if it was stored as the answer to a request. NATS lets a client
 	// have its answers sent to any subject, even one that it may not publish to.
-	own bool
+	genuine bool
 }
 
-const subjectHeader = "Dimp-Subject"
-
-func storedOf(m *nats.Msg) (s stored, err error) {
-	switch status := m.Header.Get("Status"); status {
-	case "":
-	case "404":
-		return s, errAbsent
-	case "503":
-		return s, nats.ErrNoResponders
-	default:
-		return s, fmt.Errorf("the hub answers %s %s; it must be NATS 2.11 or later", status, m.Header.Get("Description"))
+// parseAnswer returns the message in the answer to a direct get.
+func parseAnswer(answer *nats.Msg) (message, error) {
+	header := answer.Header
+	status := header.Get("Status")
+	switch {
+	case status == statusNotFound:
+		return message{}, errAbsent
+	case status == statusNoResponders:
+		return message{}, nats.ErrNoResponders
+	case status != "":
+		return message{}, fmt.Errorf("the hub answers %s %s; it must be NATS 2.11 or later", status, header.Get("Description"))
 	}
-	subjects := m.Header.Values(jetstream.SubjectHeader)
+	subjects := header.Values(jetstream.SubjectHeader)
 	if len(subjects) == 0 {
-		return s, errors.New("the hub's answer names no subject")
+		return message{}, errors.New("the hub's answer names no subject")
 	}
-	last := func(name string) string { // the server's own comes after any that was stored
-		values := append([]string{""}, m.Header.Values(name)...)
-		return values[len(values)-1]
+	sequence, err := strconv.ParseUint(serverValue(header, jetstream.SequenceHeader), 10, 64)
+	if err != nil {
+		return message{}, err
 	}
-	s = stored{tokens: strings.Split(last(jetstream.SubjectHeader), "."), data: m.Data, own: len(subjects) == 1 && subjects[0] == m.Header.Get(subjectHeader)}
-	if s.Sequence, err = strconv.ParseUint(last(jetstream.SequenceHeader), 10, 64); err == nil {
-		s.Time, err = time.Parse(time.RFC3339Nano, last(jetstream.TimeStampHeaer))
+	storedAt, err := time.Parse(time.RFC3339Nano, serverValue(header, jetstream.TimeStampHeaer))
+	if err != nil {
+		return message{}, err
 	}
-	return s, err
+	return message{
+		position: position{Sequence: sequence, Time: storedAt},
+		tokens:   strings.Split(serverValue(header, jetstream.SubjectHeader), "."),
+		data:     answer.Data,
+		genuine:  len(subjects) == 1 && subjects[0] == header.Get(subjectHeader),
+	}, nil
 }
 
-// says decodes a message that a store has written, and reports whether it is one.
-func says[T any](s stored) (value T, ok bool) {
-	return value, s.own && json.Unmarshal(s.data, &value) == nil
+// serverValue returns a header's last value. The server adds its own after any that was stored with the message.
+func serverValue(header nats.Header, name string) string {
+	values := header.Values(name)
+	if len(values) == 0 {
+		return ""
+	}
+	return values[len(values)-1]
 }
 
-// get returns the last message of a subject, which may have wildcards.
-func get(ctx context.Context, conn *bus.Conn, stream, subject string) (stored, error) {
+// decodeFromStore decodes a message that a store has written. It reports false for one that is forged or damaged.
+func decodeFromStore[T any](m message) (value T, ok bool) {
+	if !m.genuine {
+		return value, false
+	}
+	err := json.Unmarshal(m.data, &value)
+	return value, err == nil
+}
+
+// getLast returns the last message of a subject, which may have wildcards.
+func getLast(ctx context.Context, conn *bus.Conn, stream, subject string) (message, error) {
 	answer, err := conn.Conn().RequestWithContext(ctx, directGet+stream+"."+subject, nil)
 	if err != nil {
-		return stored{}, err
+		return message{}, err
 	}
-	return storedOf(answer)
+	return parseAnswer(answer)
 }
 
-// put stores a value as JSON.
-func put[T any](ctx context.Context, conn *bus.Conn, subject string, value T, options ...jetstream.PublishOpt) error {
+// putJSON stores a value under a subject.
+func putJSON[T any](ctx context.Context, conn *bus.Conn, subject string, value T, options ...jetstream.PublishOpt) error {
 	data, err := json.Marshal(value)
-	if err == nil {
-		_, err = conn.PublishMsg(ctx, &nats.Msg{Subject: subject, Data: data, Header: nats.Header{subjectHeader: {subject}}}, options...)
+	if err != nil {
+		return err
 	}
+	_, err = conn.PublishMsg(ctx, &nats.Msg{Subject: subject, Data: data, Header: nats.Header{subjectHeader: {subject}}}, options...)
 	return err
 }
 
-// scan visits the messages that match a subject and are no older than a time, in
-// order. Unlike a consumer it leaves nothing behind, and needs no leader.
-func scan(ctx context.Context, conn *bus.Conn, stream, subject string, since time.Time, visit func(stored)) error {
-	request := struct {
-		Subject  string    `json:"next_by_subj"`
-		Batch    int       `json:"batch"`
-		Since    time.Time `json:"start_time,omitzero"`
-		Sequence uint64    `json:"seq,omitempty"`
-	}{subject, 5000, since, 0}
-	for more := true; more; {
-		if err := persist(ctx, func(ctx context.Context) error {
-			answers, err := conn.Conn().SubscribeSync(conn.Conn().NewInbox())
-			if err != nil {
-				return err
-			}
-			defer answers.Unsubscribe() //nolint:errcheck // it ends with the connection anyway
-			body, _ := json.Marshal(request)
-			for err = conn.Conn().PublishRequest(directGet+stream, answers.Subject, body); err == nil; {
-				var m *nats.Msg
-				var s stored
-				if m, err = answers.NextMsgWithContext(ctx); err != nil {
-					break
-				} else if status := m.Header.Get("Status"); status == "204" || status == "404" {
-					more = status == "204" && m.Header.Get("Nats-Num-Pending") != "0"
-					break
-				} else if s, err = storedOf(m); err == nil {
-					request.Since, request.Sequence = time.Time{}, s.Sequence+1
-					visit(s)
-				}
-			}
+// batchRequest is a direct get of many messages, from a time or from a sequence number.
+type batchRequest struct {
+	Subject  string    `json:"next_by_subj"`
+	Batch    int       `json:"batch"`
+	Since    time.Time `json:"start_time,omitzero"`
+	Sequence uint64    `json:"seq,omitempty"`
+}
+
+// scan visits the messages that match a subject and are no older than a time, in order.
+// Unlike a JetStream consumer it leaves nothing behind on the hub, and needs no leader.
+func scan(ctx context.Context, conn *bus.Conn, stream, subject string, since time.Time, visit func(message)) error {
+	request := &batchRequest{Subject: subject, Batch: 5000, Since: since}
+	more := true
+	for more {
+		err := retryHub(ctx, func(ctx context.Context) (err error) {
+			more, err = scanBatch(ctx, conn, stream, request, visit)
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			return fmt.Errorf("read %s: %w", stream, err)
 		}
 	}
 	return nil
 }
 
-// persist repeats a request for as long as a cluster may need to get over the loss of a node.
-func persist(ctx context.Context, request func(context.Context) error) error {
-	for began, patience := time.Now(), 2*time.Second; ; patience = min(2*patience, bus.Patience) {
-		limited, cancel := context.WithTimeout(ctx, patience)
-		err := request(limited)
-		cancel()
-		passing := errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse) ||
-			errors.Is(err, nats.ErrReconnectBufExceeded) || errors.Is(err, nats.ErrDisconnected) || errors.Is(err, jetstream.ErrKeyExists)
-		if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
-			const unavailable, inFlight = 10008, 10164
-			passing = passing || refusal.ErrorCode == unavailable || refusal.ErrorCode == inFlight
+// scanBatch visits one batch, and reports whether more messages follow. It moves the
+// request past each message that it visits, so that neither a retry nor the next batch repeats one.
+func scanBatch(ctx context.Context, conn *bus.Conn, stream string, request *batchRequest, visit func(message)) (more bool, _ error) {
+	answers, err := conn.Conn().SubscribeSync(conn.Conn().NewInbox())
+	if err != nil {
+		return false, err
+	}
+	defer answers.Unsubscribe() //nolint:errcheck // it ends with the connection anyway
+	body, err := json.Marshal(request)
+	if err != nil {
+		return false, err
+	}
+	if err := conn.Conn().PublishRequest(directGet+stream, answers.Subject, body); err != nil {
+		return false, err
+	}
+	for {
+		answer, err := answers.NextMsgWithContext(ctx)
+		if err != nil {
+			return false, err
 		}
-		if !passing || ctx.Err() != nil || time.Since(began) > time.Minute {
+		switch answer.Header.Get("Status") {
+		case statusEndOfBatch:
+			return answer.Header.Get("Nats-Num-Pending") != "0", nil
+		case statusNotFound:
+			return false, nil
+		}
+		m, err := parseAnswer(answer)
+		if err != nil {
+			return false, err
+		}
+		request.Since = time.Time{}
+		request.Sequence = m.Sequence + 1
+		visit(m)
+	}
+}
+
+// retryHub repeats a request for up to a minute, which a cluster may need to get over
+// the loss of a node. Each attempt gets more time than the one before.
+func retryHub(ctx context.Context, request func(context.Context) error) error {
+	began := time.Now()
+	timeout := 2 * time.Second
+	for {
+		attemptCtx, cancel := context.WithTimeout(ctx, timeout)
+		err := request(attemptCtx)
+		cancel()
+		if !isTransient(err) || ctx.Err() != nil || time.Since(began) > time.Minute {
 			return err
 		}
 		time.Sleep(50 * time.Millisecond)
+		timeout = min(2*timeout, bus.Patience)
 	}
+}
+
+var transientErrors = []error{
+	context.DeadlineExceeded,
+	nats.ErrNoResponders,
+	nats.ErrReconnectBufExceeded,
+	nats.ErrDisconnected,
+	jetstream.ErrNoStreamResponse,
+	jetstream.ErrKeyExists, // someone else has taken an order's number
+}
+
+// isTransient reports whether a request that has failed with err may succeed if it is repeated.
+func isTransient(err error) bool {
+	if slices.ContainsFunc(transientErrors, func(transient error) bool { return errors.Is(err, transient) }) {
+		return true
+	}
+	const codeUnavailable, codeInFlight = 10008, 10164
+	refusal, refused := errors.AsType[*jetstream.APIError](err)
+	return refused && (refusal.ErrorCode == codeUnavailable || refusal.ErrorCode == codeInFlight)
 }

@@ -41,20 +41,30 @@ var (
 )
 
 const (
-	cookieName = "dimp_session"
-	sessionFor = 12 * time.Hour
-	// An address may give this many wrong tokens at once, and then one each wrongEvery.
-	wrongAtOnce, wrongEvery = 10, 6 * time.Second
-	mostAddresses           = 10_000
+	cookieName      = "dimp_session"
+	sessionLifetime = 12 * time.Hour
+
+	// An address may give wrongTokenBurst wrong tokens at once, and then one in each wrongTokenInterval.
+	wrongTokenBurst    = 10
+	wrongTokenInterval = 6 * time.Second
+	// maxClients bounds the memory that counting them takes. Above it, all counts start again.
+	maxClients = 10_000
 )
 
-// Gate holds the tokens. All but Token may be "".
+// Gate checks requests against the tokens. ReadToken and SendToken may be "", and then nobody has that role.
 type Gate struct {
 	Token, ReadToken, SendToken string
 	Log                         *slog.Logger
 
-	mutex sync.Mutex
-	wrong map[string]*rate.Limiter
+	mutex       sync.Mutex
+	wrongTokens map[client]*rate.Limiter
+}
+
+// client is whom a wrong token counts against. The sign-in form's are counted apart
+// from a header's, so that a script with an old token does not lock people out.
+type client struct {
+	address string
+	viaForm bool
 }
 
 type roleKey struct{}
@@ -75,29 +85,34 @@ func sign(key, text string) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-// check counts the form's and the header's wrong tokens apart, so that a script
-// with an old token does not lock people out.
-func (g *Gate) check(r *http.Request, way, token string) (Role, error) {
+// sameSecret compares digests, so that the time it takes reveals neither a secret's characters nor its length.
+func sameSecret(a, b string) bool { return hmac.Equal([]byte(sign("", a)), []byte(sign("", b))) }
+
+// checkToken returns a token's role. It refuses every token from a client that has given too many wrong ones.
+func (g *Gate) checkToken(from client, token string) (Role, error) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	from := way + address(r)
-	if limit := g.wrong[from]; limit != nil && limit.Tokens() < 1 {
+	if limiter := g.wrongTokens[from]; limiter != nil && limiter.Tokens() < 1 {
 		return "", ErrTooMany
 	}
 	for role, right := range g.tokens() {
-		if right != "" && hmac.Equal([]byte(sign("", token)), []byte(sign("", right))) {
+		if right != "" && sameSecret(token, right) {
 			return role, nil
 		}
 	}
-	if g.wrong == nil || len(g.wrong) > mostAddresses {
-		g.wrong = map[string]*rate.Limiter{}
-	}
-	if g.wrong[from] == nil {
-		g.wrong[from] = rate.NewLimiter(rate.Every(wrongEvery), wrongAtOnce)
-	}
-	g.wrong[from].Allow()
-	g.Log.Warn("wrong token", "address", address(r))
+	g.countWrongToken(from)
+	g.Log.Warn("wrong token", "address", from.address)
 	return "", ErrWrongToken
+}
+
+func (g *Gate) countWrongToken(from client) {
+	if g.wrongTokens == nil || len(g.wrongTokens) > maxClients {
+		g.wrongTokens = map[client]*rate.Limiter{}
+	}
+	if g.wrongTokens[from] == nil {
+		g.wrongTokens[from] = rate.NewLimiter(rate.Every(wrongTokenInterval), wrongTokenBurst)
+	}
+	g.wrongTokens[from].Allow()
 }
 
 func address(r *http.Request) string {
@@ -105,89 +120,136 @@ func address(r *http.Request) string {
 	return host
 }
 
-// SignIn sets the cookie if the token is right. The cookie is signed with the
-// token, so changing that ends every session.
+// SignIn sets the session's cookie if the token is right. The cookie is ROLE.EXPIRY.SIGNATURE,
+// and is signed with the role's token, so changing that token ends its sessions.
 func (g *Gate) SignIn(w http.ResponseWriter, r *http.Request, token string) error {
-	role, err := g.check(r, "form ", strings.TrimSpace(token))
-	if role == Sender {
-		err = ErrWrongToken
-	} else if err == nil {
-		session := fmt.Sprintf("%s.%d", role, time.Now().Add(sessionFor).Unix())
-		setCookie(w, r, session+"."+sign(g.tokens()[role], session), int(sessionFor.Seconds()))
-		g.Log.Info("signed in", "role", role, "address", address(r))
+	role, err := g.checkToken(client{address: address(r), viaForm: true}, strings.TrimSpace(token))
+	if err != nil {
+		return err
 	}
-	return err
+	if role == Sender {
+		return ErrWrongToken
+	}
+	session := fmt.Sprintf("%s.%d", role, time.Now().Add(sessionLifetime).Unix())
+	setCookie(w, r, session+"."+sign(g.tokens()[role], session), int(sessionLifetime.Seconds()))
+	g.Log.Info("signed in", "role", role, "address", address(r))
+	return nil
 }
 
 // SignOut takes the cookie away.
 func SignOut(w http.ResponseWriter, r *http.Request) { setCookie(w, r, "", -1) }
 
 func setCookie(w http.ResponseWriter, r *http.Request, value string, seconds int) {
-	http.SetCookie(w, &http.Cookie{Name: cookieName, Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteStrictMode})
+	http.SetCookie(w, &http.Cookie{
+		Name:     cookieName,
+		Value:    value,
+		Path:     "/",
+		MaxAge:   seconds,
+		HttpOnly: true,
+		Secure:   r.TLS != nil,
+		SameSite: http.SameSiteStrictMode,
+	})
 }
 
-func (g *Gate) roleOf(r *http.Request) (Role, error) {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return g.check(r, "header ", strings.TrimSpace(token))
+// sessionRole returns the role in a request's cookie, if that is rightly signed and has not expired.
+func (g *Gate) sessionRole(r *http.Request) (_ Role, valid bool) {
+	cookie, err := r.Cookie(cookieName)
+	if err != nil {
+		return "", false
 	}
-	if _, token, basic := r.BasicAuth(); basic { // as BDI's clients do
-		return g.check(r, "header ", token)
+	parts := strings.Split(cookie.Value, ".")
+	if len(parts) != 3 {
+		return "", false
 	}
-	if cookie, err := r.Cookie(cookieName); err == nil {
-		if parts := strings.Split(cookie.Value, "."); len(parts) == 3 {
-			role := Role(parts[0])
-			until, _ := strconv.ParseInt(parts[1], 10, 64)
-			if key := g.tokens()[role]; key != "" && time.Now().Unix() < until && hmac.Equal([]byte(parts[2]), []byte(sign(key, parts[0]+"."+parts[1]))) {
-				return role, nil
-			}
-		}
+	name, expiry, signature := parts[0], parts[1], parts[2]
+	key := g.tokens()[Role(name)]
+	until, _ := strconv.ParseInt(expiry, 10, 64) // what is no number has expired
+	if key == "" || time.Now().Unix() >= until || !sameSecret(signature, sign(key, name+"."+expiry)) {
+		return "", false
+	}
+	return Role(name), true
+}
+
+// authenticate finds a request's role from its Authorization header, or else from its cookie.
+func (g *Gate) authenticate(r *http.Request) (Role, error) {
+	from := client{address: address(r)}
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "Bearer") {
+		return g.checkToken(from, strings.TrimSpace(token))
+	}
+	if _, password, basic := r.BasicAuth(); basic { // BDI's clients send the token so
+		return g.checkToken(from, password)
+	}
+	if role, valid := g.sessionRole(r); valid {
+		return role, nil
 	}
 	return "", errors.New("this needs the token, as the header Authorization: Bearer TOKEN; dimp token prints it")
 }
 
-// Guard lets through to next only what a token allows, besides the sign-in page
-// and /healthz. It refuses what another site has a browser send.
+// Guard passes on to next only the requests that their token allows, and those for the
+// sign-in page and /healthz. It refuses changes that another site has a browser send.
 func (g *Gate) Guard(next http.Handler) http.Handler {
-	return http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	guarded := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		if r.URL.Path == SignInPath || r.URL.Path == "/healthz" {
 			next.ServeHTTP(w, r)
 			return
 		}
-		role, err := g.roleOf(r)
-		reads := r.Method == http.MethodGet || r.Method == http.MethodHead
-		switch {
-		case errors.Is(err, ErrTooMany):
-			w.Header().Set("Retry-After", "60")
-			refuse(w, http.StatusTooManyRequests, err.Error())
-			return
-		case err != nil && strings.Contains(r.Header.Get("Accept"), "text/html") && !strings.HasPrefix(r.URL.Path, "/api/"):
-			back := ""
-			if reads && r.URL.Path != "/" {
-				back = "?next=" + url.QueryEscape(r.URL.RequestURI())
-			}
-			http.Redirect(w, r, SignInPath+back, http.StatusSeeOther)
-			return
-		case err != nil:
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			refuse(w, http.StatusUnauthorized, err.Error())
+		role, err := g.authenticate(r)
+		if err != nil {
+			refuseUnauthenticated(w, r, err)
 			return
 		}
-		allowed := reads || role == Operator || r.URL.Path == "/sign-out"
-		denial := "this token can only read"
-		if role == Sender {
-			allowed, denial = strings.HasPrefix(r.URL.Path, "/bdi/"), "this token can only send data sets"
+		denial := denialOf(role, r)
+		// Downloading rejects changes nothing, but is logged because they may hold personal data.
+		if !onlyReads(r) || strings.HasSuffix(r.URL.Path, "/rejects") {
+			g.Log.Info("action", "role", role, "address", address(r), "method", r.Method, "path", r.URL.Path, "allowed", denial == "")
 		}
-		if !reads || strings.HasSuffix(r.URL.Path, "/rejects") {
-			g.Log.Info("action", "role", role, "address", address(r), "method", r.Method, "path", r.URL.Path, "allowed", allowed)
-		}
-		if !allowed {
+		if denial != "" {
 			refuse(w, http.StatusForbidden, denial)
 			return
 		}
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), roleKey{}, role)))
-	}))
+	})
+	return http.NewCrossOriginProtection().Handler(guarded)
+}
+
+func onlyReads(r *http.Request) bool {
+	return r.Method == http.MethodGet || r.Method == http.MethodHead
+}
+
+// denialOf says why a role may not make a request, or returns "" if it may.
+func denialOf(role Role, r *http.Request) string {
+	if role == Sender {
+		if strings.HasPrefix(r.URL.Path, "/bdi/") {
+			return ""
+		}
+		return "this token can only send data sets"
+	}
+	if role == Operator || onlyReads(r) || r.URL.Path == "/sign-out" {
+		return ""
+	}
+	return "this token can only read"
+}
+
+// refuseUnauthenticated sends a browser to the sign-in page, and tells a program what is wrong.
+func refuseUnauthenticated(w http.ResponseWriter, r *http.Request, err error) {
+	wantsPage := strings.Contains(r.Header.Get("Accept"), "text/html") && !strings.HasPrefix(r.URL.Path, "/api/")
+	switch {
+	case errors.Is(err, ErrTooMany):
+		w.Header().Set("Retry-After", "60")
+		refuse(w, http.StatusTooManyRequests, err.Error())
+	case wantsPage:
+		target := SignInPath
+		if onlyReads(r) && r.URL.Path != "/" {
+			target += "?next=" + url.QueryEscape(r.URL.RequestURI())
+		}
+		http.Redirect(w, r, target, http.StatusSeeOther)
+	default:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		refuse(w, http.StatusUnauthorized, err.Error())
+	}
 }
 
 func refuse(w http.ResponseWriter, status int, detail string) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/dimp/dimp/internal/appliance/cluster"
 	"github.com/dimp/dimp/internal/files"
 )
 
@@ -20,32 +21,45 @@ func Token(setting, dataDir string) (string, error) {
 	}
 	path := filepath.Join(dataDir, "token")
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
-		if err := create(path); err != nil {
+		if err := createToken(path); err != nil {
 			return "", fmt.Errorf("make a token: %w", err)
 		}
 	}
 	content, err := os.ReadFile(path)
-	if token := strings.TrimSpace(string(content)); token != "" || err != nil {
-		return token, err
+	if err != nil {
+		return "", err
 	}
-	return "", fmt.Errorf("%s is empty; remove it to have a new token made", path)
+	token := strings.TrimSpace(string(content))
+	if token == "" {
+		return "", fmt.Errorf("%s is empty; remove it to have a new token made", path)
+	}
+	return token, nil
 }
 
-// create lets the first of several processes win.
-func create(path string) error {
-	draft := filepath.Join(filepath.Dir(path), files.DraftPrefix+rand.Text())
-	defer os.Remove(draft)
-	if err := files.MakeDir(filepath.Dir(path)); err != nil {
+// createToken writes a random token to a draft, and links that to path. A link
+// replaces nothing, so if several processes do this at once, all get the first one's token.
+func createToken(path string) error {
+	dataDir := filepath.Dir(path)
+	if err := files.MakeDir(dataDir); err != nil {
 		return err
 	}
-	if err := files.Write(draft, func(w io.Writer) error {
+	draftName := files.DraftPrefix + rand.Text()
+	draft := filepath.Join(dataDir, draftName)
+	defer os.Remove(draft)
+	err := files.Write(draft, func(w io.Writer) error {
 		_, err := fmt.Fprintln(w, rand.Text())
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	if err := os.Link(draft, path); !errors.Is(err, os.ErrExist) {
+	// If this is root, the service's user must still be able to read the token.
+	if err := cluster.HandOver(dataDir, draftName); err != nil {
 		return err
 	}
-	return nil
+	err = os.Link(draft, path)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	}
+	return err
 }

@@ -19,11 +19,13 @@ func Addressee(p *dimp.Preview) string {
 	if p.Store == dto.AllStores {
 		text = "It is for all stores."
 	}
-	others := slices.DeleteFunc(slices.Clone(p.Stores), func(store string) bool { return store == p.Store || store == dto.AllStores })
-	const mostNamed = 10
+	others := slices.DeleteFunc(slices.Clone(p.Stores), func(store string) bool {
+		return store == p.Store || store == dto.AllStores
+	})
+	const maxNamed = 10
 	switch {
-	case len(others) > mostNamed:
-		text += fmt.Sprintf(" Its records name %d stores, such as %s.", len(others), strings.Join(others[:mostNamed], ", "))
+	case len(others) > maxNamed:
+		text += fmt.Sprintf(" Its records name %d stores, such as %s.", len(others), strings.Join(others[:maxNamed], ", "))
 	case len(others) > 1:
 		text += fmt.Sprintf(" Its records name stores %s.", strings.Join(others, ", "))
 	case len(others) == 1:

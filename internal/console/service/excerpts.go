@@ -36,14 +36,17 @@ type Fault struct {
 // Spot returns where the fault is.
 func (f Fault) Spot() Spot { return Spot{f.File, translators.Spot{Line: f.Line, Key: f.Key}} }
 
-// Faults returns the errors of an import's files, but for what holds or blocks them.
+// Faults returns the errors of an import's files. It leaves out the last error of
+// a held or blocked file, which only says why the file waits.
 func Faults(i *dimp.Result) []Fault {
 	faults := []Fault{}
 	for _, f := range i.Files {
-		for n, m := range f.Errors {
-			if n < len(f.Errors)-1 || f.Status != dimp.Held && f.Status != dimp.Blocked {
-				faults = append(faults, Fault{File: f.Name, Message: m})
-			}
+		messages := f.Errors
+		if len(messages) > 0 && (f.Status == dimp.Held || f.Status == dimp.Blocked) {
+			messages = messages[:len(messages)-1]
+		}
+		for _, m := range messages {
+			faults = append(faults, Fault{File: f.Name, Message: m})
 		}
 	}
 	return faults
@@ -51,24 +54,30 @@ func Faults(i *dimp.Result) []Fault {
 
 // Excerpts starts finding the XML of a page of an import's Faults.
 func (s *Service) Excerpts(ctx context.Context, i *dimp.Result, p Page) (*Task, error) {
-	return s.remembered(ctx, fmt.Sprint("errors of import ", i.ID, p), func(ctx context.Context, options dimp.Options, t *Outcome) error {
-		t.Excerpts = map[Spot]string{}
-		spots := map[string][]translators.Spot{}
+	title := fmt.Sprint("errors of import ", i.ID, p)
+	return s.remembered(ctx, title, func(ctx context.Context, options dimp.Options, outcome *Outcome) error {
+		outcome.Excerpts = map[Spot]string{}
+		spotsByFile := map[string][]translators.Spot{}
 		for _, f := range Cut(Faults(i), p) {
 			if f.Line > 0 {
-				spots[f.File] = append(spots[f.File], f.Spot().Spot)
+				spotsByFile[f.File] = append(spotsByFile[f.File], f.Spot().Spot)
 			}
 		}
-		if len(spots) == 0 {
+		if len(spotsByFile) == 0 {
 			return nil
 		}
-		bundle := reopen(ctx, i, options)
+		bundle := reopenBundle(ctx, i, options.Limits)
 		if bundle == nil {
 			return ctx.Err()
 		}
 		defer bundle.Close()
-		for name, spots := range spots {
-			if err := excerpt(ctx, bundle, i.File(name), spots, cmp.Or(options.Limits.RecordSize, dimp.DefaultMaxRecordSize), t.Excerpts); err != nil {
+		finder := excerptFinder{
+			bundle:        bundle,
+			maxRecordSize: cmp.Or(options.Limits.RecordSize, dimp.DefaultMaxRecordSize),
+			found:         outcome.Excerpts,
+		}
+		for name, spots := range spotsByFile {
+			if err := finder.find(ctx, i.File(name), spots); err != nil {
 				return err
 			}
 		}
@@ -76,61 +85,88 @@ func (s *Service) Excerpts(ctx context.Context, i *dimp.Result, p Page) (*Task, 
 	})
 }
 
-// reopen returns an import's bundle, if one of its places still has it as it was.
-func reopen(ctx context.Context, i *dimp.Result, options dimp.Options) *manifests.Bundle {
-	l := options.Limits
+// reopenBundle opens an import's bundle, in the archive or where it was imported from.
+// It returns nil if neither place has it unchanged.
+func reopenBundle(ctx context.Context, i *dimp.Result, limits dimp.Limits) *manifests.Bundle {
+	bundleLimits := manifests.Limits{
+		Entries:      cmp.Or(limits.Entries, dimp.DefaultMaxEntries),
+		ExpandedSize: cmp.Or(limits.ExpandedSize, dimp.DefaultMaxExpandedSize),
+		Ratio:        cmp.Or(limits.ExpansionRatio, dimp.DefaultMaxExpansionRatio),
+	}
 	for _, path := range []string{i.Archive, i.Source} {
-		b, err := manifests.OpenAs(path, i.Bundle, manifests.Limits{
-			Entries: cmp.Or(l.Entries, dimp.DefaultMaxEntries), ExpandedSize: cmp.Or(l.ExpandedSize, dimp.DefaultMaxExpandedSize), Ratio: cmp.Or(l.ExpansionRatio, dimp.DefaultMaxExpansionRatio),
-		})
+		bundle, err := manifests.OpenAs(path, i.Bundle, bundleLimits)
 		if err != nil {
 			continue
 		}
-		if b.Verify(ctx) == nil && b.SHA256 == i.SHA256 {
-			return b
+		err = bundle.Verify(ctx) // which also works out its checksum
+		if err == nil && bundle.SHA256 == i.SHA256 {
+			return bundle
 		}
-		b.Close()
+		bundle.Close()
 	}
 	return nil
 }
 
-func excerpt(ctx context.Context, b *manifests.Bundle, f *dimp.File, spots []translators.Spot, largest int, into map[Spot]string) error {
-	read := func(read func(io.Reader) error) error {
-		content, _, err := b.Open(ctx, f.Name)
+// excerptFinder collects the XML at spots of a bundle's files.
+type excerptFinder struct {
+	bundle        *manifests.Bundle
+	maxRecordSize int
+	found         map[Spot]string
+}
+
+// find quotes the record at each spot. Where the XML is too broken to hold a record, it quotes
+// the lines around the spot. Those cannot be masked, so a file of personal data gets none.
+func (e excerptFinder) find(ctx context.Context, f *dimp.File, spots []translators.Spot) error {
+	if err := e.quoteRecords(ctx, f, spots); err != nil {
+		return err
+	}
+	unquoted := slices.DeleteFunc(spots, func(spot translators.Spot) bool { return e.found[Spot{f.Name, spot}] != "" })
+	if len(unquoted) == 0 || IsPersonal(f) {
+		return nil
+	}
+	return e.quoteLines(ctx, f.Name, unquoted)
+}
+
+func (e excerptFinder) quoteRecords(ctx context.Context, f *dimp.File, spots []translators.Spot) error {
+	content, _, err := e.bundle.Open(ctx, f.Name)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return translators.ByName(f.Type).Quote(content, e.maxRecordSize, spots, func(spot translators.Spot, xml string) {
+		e.found[Spot{f.Name, spot}] = xml
+	})
+}
+
+func (e excerptFinder) quoteLines(ctx context.Context, file string, spots []translators.Spot) error {
+	const linesAround, maxLineLength = 2, 240
+	content, _, err := e.bundle.Open(ctx, file)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	lastSpot := slices.MaxFunc(spots, func(a, b translators.Spot) int { return a.Line - b.Line })
+	lines := bufio.NewReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
+	for number := 1; number <= lastSpot.Line+linesAround; number++ {
+		line, isCut, err := lines.ReadLine()
+		if errors.Is(err, io.EOF) {
+			break
+		}
 		if err != nil {
 			return err
 		}
-		defer content.Close()
-		return read(content)
-	}
-	err := read(func(content io.Reader) error {
-		return translators.ByName(f.Type).Quote(content, largest, spots, func(s translators.Spot, xml string) { into[Spot{f.Name, s}] = xml })
-	})
-	// Where the XML is broken there is no record, and nothing can be masked.
-	spots = slices.DeleteFunc(spots, func(s translators.Spot) bool { return into[Spot{f.Name, s}] != "" })
-	if err != nil || len(spots) == 0 || IsPersonal(f) {
-		return err
-	}
-	return read(func(content io.Reader) error {
-		const around, longest = 2, 240
-		last := slices.MaxFunc(spots, func(a, b translators.Spot) int { return a.Line - b.Line }).Line
-		lines := bufio.NewReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
-		for number, continued := 1, false; number <= last+around; {
-			line, more, err := lines.ReadLine()
-			if errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				return err
-			}
-			for _, s := range spots {
-				if !continued && max(number-s.Line, s.Line-number) <= around {
-					into[Spot{f.Name, s}] += fmt.Sprintf("%d: %.*s\n", number, longest, strings.ToValidUTF8(string(line), "\ufffd"))
-				}
-			}
-			if continued = more; !more {
-				number++
+		for _, spot := range spots {
+			if spot.Line-linesAround <= number && number <= spot.Line+linesAround {
+				text := strings.ToValidUTF8(string(line), "\ufffd")
+				e.found[Spot{file, spot}] += fmt.Sprintf("%d: %.*s\n", number, maxLineLength, text)
 			}
 		}
-		return nil
-	})
+		for isCut { // skip the rest of a line that is longer than the buffer
+			_, isCut, err = lines.ReadLine()
+			if err != nil && !errors.Is(err, io.EOF) {
+				return err
+			}
+		}
+	}
+	return nil
 }

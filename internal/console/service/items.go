@@ -23,13 +23,13 @@ func (s *Service) Items(ctx context.Context, text string, p Page) ([]search.Labe
 	return search.PricedLabels(ctx, s.Pool, Cut(ids, p), dto.StoreID(s.Options.StoreID))
 }
 
-// Item is all that there is to say of an item's price.
+// Item explains an item's price, and lists its prices over time.
 type Item struct {
 	price.Answer
 	Timeline []price.Period `json:"timeline"`
 }
 
-// Item explains the item with an ID or barcode. The store may be "".
+// Item explains the item with an ID or barcode. A store of "" means this one.
 func (s *Service) Item(ctx context.Context, id, store string) (*Item, error) {
 	if store == "" {
 		store = s.Options.StoreID
@@ -37,9 +37,16 @@ func (s *Service) Item(ctx context.Context, id, store string) (*Item, error) {
 	answer, err := price.Explain(ctx, s.Pool, price.Question{Item: id, StoreID: store, At: time.Now().In(s.Zone)})
 	if errors.Is(err, price.ErrNoItem) {
 		return nil, fail(ErrNotFound, "%v", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	periods, err := price.Timeline(ctx, s.Pool, answer.StoreID, answer.ItemID)
-	return &Item{*answer, append([]price.Period{}, periods...)}, err
+	periods, err := dao.Timeline(ctx, s.Pool, answer.StoreID, answer.ItemID)
+	if err != nil {
+		return nil, err
+	}
+	if periods == nil {
+		periods = []dao.Period{} // [] in JSON
+	}
+	return &Item{Answer: *answer, Timeline: periods}, nil
 }

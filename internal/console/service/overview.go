@@ -9,7 +9,7 @@ import (
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/appliance/jobs"
-	"github.com/dimp/dimp/internal/store/importlog"
+	"github.com/dimp/dimp/internal/dto"
 )
 
 // The verdicts.
@@ -39,81 +39,120 @@ type Reason struct {
 
 // Overview judges the imports of the Window, and whatever is still held.
 func (s *Service) Overview(ctx context.Context) (*Overview, error) {
-	v := &Overview{Reasons: []Reason{}, Queue: []inbox.Arrival{}}
+	const nightsShown = 30
 	now := time.Now().In(s.Zone)
 	imports, err := importlog.LastNight(ctx, s.Pool, now.Add(-s.Window))
 	if err != nil {
 		return nil, err
 	}
-	if v.Nights, err = importlog.Nights(ctx, s.Pool, now, 30); err != nil {
-		return nil, err
-	}
-	all, err := jobs.List(ctx, s.Pool)
+	nights, err := dao.Nights(ctx, s.Pool, now, nightsShown)
 	if err != nil {
 		return nil, err
 	}
-	for n, i := range imports {
-		if text := trouble(i, imports[n+1:]); text != "" {
-			v.Reasons = append(v.Reasons, Reason{Text: i.Bundle + " " + text, ImportID: i.ID})
-		}
-	}
-	for _, job := range all {
-		if job.Name == inbox.JobName {
-			v.NextRun = job.NextRun
-		}
-		if job.LastRun != nil && job.LastRun.Status == jobs.Failed {
-			v.Reasons = append(v.Reasons, Reason{Text: fmt.Sprintf("The job %s failed: %.200s", job.Name, job.LastRun.Message), Job: job.Name})
-		}
-	}
-	queue, err := s.Inbox.Queue(ctx)
+	allJobs, err := jobs.List(ctx, s.Pool)
 	if err != nil {
-		v.Reasons = append(v.Reasons, Reason{Text: "The inbox cannot be read: " + err.Error()})
+		return nil, err
 	}
-	coming := slices.ContainsFunc(imports, func(i *dimp.Result) bool { return i.Status == dimp.Running })
-	for _, a := range queue {
-		if v.Queue = append(v.Queue, a); a.Stalled {
-			v.Reasons = append(v.Reasons, Reason{Text: fmt.Sprintf("%s in the inbox is %s. Ask head office to send it again.", a.Name, a.State)})
-		}
-		coming = coming || a.State != inbox.NoBundle
+	queue, queueErr := s.Inbox.Queue(ctx)
+
+	overview := &Overview{Reasons: []Reason{}, Nights: nights, Queue: []inbox.Arrival{}}
+	overview.addImports(imports)
+	overview.addJobs(allJobs)
+	if queueErr != nil {
+		overview.Reasons = append(overview.Reasons, Reason{Text: "The inbox cannot be read: " + queueErr.Error()})
 	}
-	switch {
-	case len(v.Reasons) > 0:
-		v.Verdict = NeedsAttention
-	case coming:
-		v.Verdict = NotInYet
-	case len(imports) == 0:
-		v.Verdict = NothingArrived
-	default:
-		v.Verdict = AllIn
-	}
-	return v, nil
+	overview.addQueue(queue)
+	overview.Verdict = overview.judge(imports)
+	return overview, nil
 }
 
-// trouble says what an import leaves to be done, unless a later one has made up for it.
-func trouble(i *dimp.Result, later []*dimp.Result) string {
-	sentAgain := func(f *dimp.File) bool {
-		return slices.ContainsFunc(later, func(l *dimp.Result) bool {
-			return slices.ContainsFunc(l.Files, func(again *dimp.File) bool {
-				return again.Status == dimp.Processed && again.Type == f.Type && (again.Name == f.Name || again.FillType == "KillAndFill")
-			})
-		})
+// addImports takes the imports in their order, the oldest first.
+func (o *Overview) addImports(imports []*dimp.Result) {
+	for n, i := range imports {
+		if problem := problemOf(i, imports[n+1:]); problem != "" {
+			o.Reasons = append(o.Reasons, Reason{Text: i.Bundle + " " + problem, ImportID: i.ID})
+		}
 	}
-	missing := slices.ContainsFunc(i.Files, func(f *dimp.File) bool {
-		return f.Status != dimp.Processed && f.Status != dimp.Skipped && !sentAgain(f)
-	})
-	if len(i.Files) == 0 {
-		missing = !slices.ContainsFunc(later, func(l *dimp.Result) bool { return l.Bundle == i.Bundle })
+}
+
+func (o *Overview) addJobs(all []jobs.State) {
+	for _, job := range all {
+		if job.Name == inbox.JobName {
+			o.NextRun = job.NextRun
+		}
+		if job.LastRun != nil && job.LastRun.Status == jobs.Failed {
+			text := fmt.Sprintf("The job %s failed: %.200s", job.Name, job.LastRun.Message)
+			o.Reasons = append(o.Reasons, Reason{Text: text, Job: job.Name})
+		}
 	}
+}
+
+func (o *Overview) addQueue(queue []inbox.Arrival) {
+	for _, arrival := range queue {
+		o.Queue = append(o.Queue, arrival)
+		if arrival.Stalled {
+			text := fmt.Sprintf("%s in the inbox is %s. Ask head office to send it again.", arrival.Name, arrival.State)
+			o.Reasons = append(o.Reasons, Reason{Text: text})
+		}
+	}
+}
+
+// judge returns the verdict, once the reasons and the queue have been added.
+func (o *Overview) judge(imports []*dimp.Result) string {
+	importRuns := slices.ContainsFunc(imports, func(i *dimp.Result) bool { return i.Status == dimp.Running })
+	bundleWaits := slices.ContainsFunc(o.Queue, func(a inbox.Arrival) bool { return a.State != inbox.NoBundle })
+	switch {
+	case len(o.Reasons) > 0:
+		return NeedsAttention
+	case importRuns || bundleWaits:
+		return NotInYet
+	case len(imports) == 0:
+		return NothingArrived
+	}
+	return AllIn
+}
+
+// problemOf says what an import leaves to be done, as the rest of a sentence that starts
+// with its bundle's name. It returns "" if there is nothing, or later imports have made up for it.
+func problemOf(i *dimp.Result, later []*dimp.Result) string {
 	switch {
 	case i.Has(dimp.Held):
 		return "looks wrong, and is held. Approve or discard it."
 	case i.Waits():
 		return "waits behind a held bundle."
-	case !missing:
+	case !leavesGap(i, later):
 		return ""
+	case i.Status == dimp.Failed:
+		return "failed. The tills lack some or all of it."
+	case i.Status == dimp.Partial:
+		return "is in, but some of its records were rejected."
+	case i.Status == dimp.Undone:
+		return "was undone, and nothing has come in its place."
+	case i.Status == dimp.Discarded:
+		return "was discarded, and nothing has come in its place."
 	}
-	return map[dimp.Status]string{
-		dimp.Failed: "failed. The tills lack some or all of it.", dimp.Partial: "is in, but some of its records were rejected.",
-		dimp.Undone: "was undone, and nothing has come in its place.", dimp.Discarded: "was discarded, and nothing has come in its place.",
-	}[i.Status]
+	return ""
+}
+
+// leavesGap reports whether some of an import's data is not in, and no later import has brought it.
+func leavesGap(i *dimp.Result, later []*dimp.Result) bool {
+	if len(i.Files) == 0 { // the bundle could not be read
+		return !slices.ContainsFunc(later, func(other *dimp.Result) bool { return other.Bundle == i.Bundle })
+	}
+	return slices.ContainsFunc(i.Files, func(f *dimp.File) bool {
+		return f.Status != dimp.Processed && f.Status != dimp.Skipped && !isReplaced(f, later)
+	})
+}
+
+// isReplaced reports whether a later import has processed a file of f's name, or a Kill And Fill of its type.
+func isReplaced(f *dimp.File, later []*dimp.Result) bool {
+	for _, i := range later {
+		for _, other := range i.Files {
+			covers := other.Name == f.Name || other.FillType == string(dto.KillAndFill)
+			if covers && other.Type == f.Type && other.Status == dimp.Processed {
+				return true
+			}
+		}
+	}
+	return false
 }

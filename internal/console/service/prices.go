@@ -2,23 +2,16 @@ package service
 
 import (
 	"context"
-	"encoding/csv"
-	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/sheet"
-	"github.com/dimp/dimp/internal/store/history"
-	"github.com/dimp/dimp/internal/store/price"
-	"github.com/dimp/dimp/internal/store/search"
+	"github.com/dimp/dimp/internal/dto"
 )
 
-// PriceChange is a move, with what a shelf label needs.
+// PriceChange is a change of an item's price, with what a shelf label needs.
 type PriceChange struct {
 	price.Move
 	Name    string `json:"name"`
@@ -31,19 +24,33 @@ type PriceChanges struct {
 	Changes []PriceChange `json:"changes"`
 }
 
-// HasPriceChanges reports whether an import's price changes can be told.
+// HasPriceChanges reports whether an import's price changes can be worked out.
 func HasPriceChanges(i *dimp.Result) bool { return len(pricedFiles(i)) > 0 }
 
+// pricedFiles returns an import's applied files that can change prices, if the journal still has their changes.
 func pricedFiles(i *dimp.Result) []*dimp.File {
-	return slices.DeleteFunc(slices.Clone(i.Files), func(f *dimp.File) bool {
-		return i.Undoes != 0 || i.Status == dimp.Running || !f.Stands() || f.Pruned || f.Type != "Item" && f.Type != "Pricing"
-	})
+	if i.Undoes != 0 || i.Status == dimp.Running {
+		return nil
+	}
+	var priced []*dimp.File
+	for _, f := range i.Files {
+		setsPrices := f.Type == string(dto.ItemType) || f.Type == string(dto.PricingType)
+		if setsPrices && f.Stands() && !f.Pruned {
+			priced = append(priced, f)
+		}
+	}
+	return priced
 }
 
-// eachMove reads from one snapshot, since the journal and the tables must agree.
-func (s *Service) eachMove(ctx context.Context, i *dimp.Result, visit func([]price.Move) error) error {
-	return pgx.BeginTxFunc(ctx, s.Pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		work, err := history.PastWorkOf(ctx, tx, pricedFiles(i)...)
+// eachMove calls visit with each item's price changes. It reads from one snapshot, since
+// the journal and the tables must agree.
+//
+// It holds a connection all the while, so visit must not use the pool: as many callers
+// as the pool has connections would wait for each other for ever.
+func (s *Service) eachMove(ctx context.Context, i *dimp.Result, visit func([]dao.Move) error) error {
+	snapshot := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
+	return pgx.BeginTxFunc(ctx, s.Pool, snapshot, func(tx pgx.Tx) error {
+		work, err := dao.PastWorkOf(ctx, tx, pricedFiles(i)...)
 		if err != nil {
 			return err
 		}
@@ -51,74 +58,46 @@ func (s *Service) eachMove(ctx context.Context, i *dimp.Result, visit func([]pri
 	})
 }
 
-func (s *Service) labelled(ctx context.Context, moves []price.Move) ([]PriceChange, error) {
+// withLabels looks up the name and barcode of each move's item.
+func (s *Service) withLabels(ctx context.Context, moves []dao.Move) ([]PriceChange, error) {
 	ids := make([]string, len(moves))
-	for i, m := range moves {
-		ids[i] = m.ItemID
+	for n, move := range moves {
+		ids[n] = move.ItemID
 	}
-	labels, err := search.Labels(ctx, s.Pool, ids)
+	labels, err := dao.Labels(ctx, s.Pool, ids)
+	if err != nil {
+		return nil, err
+	}
 	changes := make([]PriceChange, len(labels))
-	for i, label := range labels {
-		changes[i] = PriceChange{moves[i], label.Name, label.Barcode}
+	for n, label := range labels {
+		changes[n] = PriceChange{Move: moves[n], Name: label.Name, Barcode: label.Barcode}
 	}
-	return changes, err
+	return changes, nil
 }
 
 // PriceChanges starts working out a page of an import's price changes.
 func (s *Service) PriceChanges(ctx context.Context, i *dimp.Result, p Page) (*Task, error) {
-	return s.remembered(ctx, fmt.Sprint("price changes of import ", i.ID, p), func(ctx context.Context, _ dimp.Options, t *Outcome) error {
-		t.Prices = &PriceChanges{}
-		var page []price.Move
-		err := s.eachMove(ctx, i, func(moves []price.Move) error {
-			for _, m := range moves {
-				if t.Prices.Total++; t.Prices.Total > p.Offset && len(page) < p.Limit {
-					page = append(page, m)
+	title := fmt.Sprint("price changes of import ", i.ID, p)
+	return s.remembered(ctx, title, func(ctx context.Context, _ dimp.Options, outcome *Outcome) error {
+		var page []dao.Move
+		total := 0
+		err := s.eachMove(ctx, i, func(moves []dao.Move) error {
+			for _, move := range moves {
+				if total >= p.Offset && len(page) < p.Limit {
+					page = append(page, move)
 				}
+				total++
 			}
 			return nil
 		})
-		if err == nil {
-			t.Prices.Changes, err = s.labelled(ctx, page)
+		if err != nil {
+			return err
 		}
-		return err
+		changes, err := s.withLabels(ctx, page)
+		if err != nil {
+			return err
+		}
+		outcome.Prices = &PriceChanges{Total: total, Changes: changes}
+		return nil
 	})
-}
-
-// WritePriceChanges writes all of an import's price changes as CSV. Unless plain
-// is set, a cell that a spreadsheet would compute or round is marked as text.
-func (s *Service) WritePriceChanges(ctx context.Context, to io.Writer, i *dimp.Result, plain bool) error {
-	text, mark := sheet.AsText, "\ufeff"
-	if plain {
-		text, mark = func(cell string) string { return cell }, ""
-	}
-	amount := func(c *price.Cents) string {
-		if c == nil {
-			return ""
-		}
-		return c.String()
-	}
-	w := csv.NewWriter(to)
-	w.UseCRLF = true
-	var waiting []price.Move
-	flush := func() error {
-		changes, err := s.labelled(ctx, waiting)
-		for _, c := range changes {
-			_ = w.Write([]string{text(c.ItemID), text(c.Barcode), text(c.Name), text(c.StoreID), amount(c.Old), amount(c.New), c.From.In(s.Zone).Format(time.DateTime)}) // Error has it
-		}
-		w.Flush()
-		waiting = waiting[:0]
-		return errors.Join(err, w.Error())
-	}
-	if _, err := io.WriteString(to, mark+"item,barcode,name,store,old_price,new_price,from\r\n"); err != nil {
-		return err
-	}
-	if err := s.eachMove(ctx, i, func(moves []price.Move) error {
-		if waiting = append(waiting, moves...); len(waiting) < 1000 {
-			return nil
-		}
-		return flush()
-	}); err != nil {
-		return err
-	}
-	return flush()
 }

@@ -19,13 +19,14 @@ type Task struct {
 	Outcome
 	Err error
 
-	version  string
+	// logState is how the import log stood when it began, if its outcome may be reused.
+	logState string
 	began    time.Time
 	progress atomic.Pointer[dimp.Progress]
 	done     chan struct{}
 }
 
-// Outcome has the one field that a task is for.
+// Outcome is what a task has produced. Each kind of task sets one field.
 type Outcome struct {
 	Result   *dimp.Result
 	Preview  *dimp.Preview
@@ -33,59 +34,75 @@ type Outcome struct {
 	Excerpts map[Spot]string
 }
 
-type work func(context.Context, dimp.Options, *Outcome) error
+// taskFunc does a task's work, and fills in its outcome. The options report progress to the task.
+type taskFunc func(context.Context, dimp.Options, *Outcome) error
 
-const mostRunning, mostKept = 8, 100
+const (
+	maxRunningTasks = 8
+	maxKeptTasks    = 100
+	// outcomeLifetime is how long a finished task's outcome may be reused.
+	outcomeLifetime = time.Hour
+)
 
-// start joins a task with the same title if that is running or, where version is
-// set, has worked out the same version not long ago.
-func (s *Service) start(title, version string, do work) (*Task, error) {
+// start starts a task. If one with the same title is running, it returns that instead.
+// Unless logState is "", it also reuses one that has succeeded with the same logState.
+func (s *Service) start(title, logState string, work taskFunc) (*Task, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	running := 0
 	for _, t := range s.tasks {
 		done := t.Done()
-		if t.Title == title && (!done || version != "" && version == t.version && t.Err == nil && time.Since(t.began) < time.Hour) {
+		if t.Title == title && (!done || t.isReusable(logState)) {
 			return t, nil
-		} else if !done {
+		}
+		if !done {
 			running++
 		}
 	}
-	if running >= mostRunning {
+	if running >= maxRunningTasks {
 		return nil, fail(ErrBusy, "dimp is at work on %d things already; try again in a minute", running)
 	}
-	if len(s.tasks) >= mostKept {
+	if len(s.tasks) >= maxKeptTasks {
 		oldest := slices.IndexFunc(s.tasks, (*Task).Done)
 		s.tasks = slices.Delete(s.tasks, oldest, oldest+1)
 	}
-	t := &Task{ID: rand.Text(), Title: title, version: version, began: time.Now(), done: make(chan struct{})}
+	t := &Task{ID: rand.Text(), Title: title, logState: logState, began: time.Now(), done: make(chan struct{})}
 	options := s.Options
 	options.Progress = func(p dimp.Progress) { t.progress.Store(&p) }
 	s.tasks = append(s.tasks, t)
 	s.working.Go(func() {
 		defer close(t.done)
-		if t.Err = do(s.Life, options, &t.Outcome); t.Result != nil {
+		t.Err = work(s.Life, options, &t.Outcome)
+		if t.Result != nil {
 			s.Log.Info("action ended", "action", title, "import", t.Result.ID, "status", t.Result.Status)
 		}
 	})
 	return t, nil
 }
 
-// remembered is start for work whose outcome holds until the log changes.
-func (s *Service) remembered(ctx context.Context, title string, do work) (*Task, error) {
-	var version string
-	if err := s.Pool.QueryRow(ctx, "select concat_ws(' ', count(*), max(finished_at)) from dimp.import").Scan(&version); err != nil {
+// isReusable reports whether the outcome of a task that is done still holds.
+func (t *Task) isReusable(logState string) bool {
+	return logState != "" && logState == t.logState && t.Err == nil && time.Since(t.began) < outcomeLifetime
+}
+
+// remembered is start for work that only reads. Its outcome is reused until the import log changes.
+func (s *Service) remembered(ctx context.Context, title string, work taskFunc) (*Task, error) {
+	var logState string
+	err := s.Pool.QueryRow(ctx, "select concat_ws(' ', count(*), max(finished_at)) from dimp.import").Scan(&logState)
+	if err != nil {
 		return nil, err
 	}
-	return s.start(title, version, do)
+	return s.start(title, logState, work)
 }
 
 // Task returns a recent task.
 func (s *Service) Task(id string) (*Task, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if i := slices.IndexFunc(s.tasks, func(t *Task) bool { return t.ID == id }); i >= 0 {
-		return s.tasks[i], nil
+	for _, t := range s.tasks {
+		if t.ID == id {
+			return t, nil
+		}
 	}
 	return nil, fail(ErrNotFound, "dimp has been restarted since, or that was long ago; the list of imports shows how it ended")
 }
@@ -99,7 +116,7 @@ type Activity struct {
 	Percent int    `json:"percent"`
 }
 
-// Activities returns those of the running tasks.
+// Activities returns how far each running task has come.
 func (s *Service) Activities() []Activity {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -121,7 +138,8 @@ func (t *Task) Activity() Activity {
 	if p == nil {
 		return Activity{Title: t.Title}
 	}
-	return Activity{t.Title, p.Waiting, p.File, p.Records, int(min(100, 100*p.Done/max(p.Total, 1)))}
+	percent := min(100, 100*p.Done/max(p.Total, 1))
+	return Activity{Title: t.Title, Waiting: p.Waiting, File: p.File, Records: p.Records, Percent: int(percent)}
 }
 
 // Done reports whether the task has ended.

@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/cluster"
 	"github.com/dimp/dimp/internal/files"
 )
 
@@ -24,38 +25,58 @@ type Upload struct {
 	Name string `json:"name"`
 	Size int64  `json:"size"`
 
-	at time.Time
+	received time.Time
 }
 
-const mostUploads, uploadsKeptFor = 5, 24 * time.Hour
+const (
+	// uploadsFolder is in the data directory. Each upload is the one file in a folder that is named by its ID.
+	uploadsFolder  = "uploads"
+	maxUploads     = 5
+	uploadLifetime = 24 * time.Hour
+)
 
+// uploadID matches what rand.Text makes, and so nothing that could lead out of uploadsFolder.
 var uploadID = regexp.MustCompile(`^[A-Z2-7]{26}$`)
 
-func (s *Service) uploadDir(id string) string { return filepath.Join(s.Options.DataDir, "uploads", id) }
+func (s *Service) uploadDir(id string) string {
+	return filepath.Join(s.Options.DataDir, uploadsFolder, id)
+}
 
-// Uploads returns those that wait, the oldest first.
+func (s *Service) uploadPath(u Upload) string { return filepath.Join(s.uploadDir(u.ID), u.Name) }
+
+// uploadEntries lists uploadsFolder, which need not exist yet.
+func (s *Service) uploadEntries() []os.DirEntry {
+	entries, _ := os.ReadDir(filepath.Join(s.Options.DataDir, uploadsFolder))
+	return entries
+}
+
+// Uploads returns the uploads that wait, the oldest first.
 func (s *Service) Uploads() []Upload {
 	all := []Upload{}
-	entries, _ := os.ReadDir(s.uploadDir("")) // there may be none yet
-	for _, entry := range entries {
+	for _, entry := range s.uploadEntries() {
 		if u, err := s.Upload(entry.Name()); err == nil {
 			all = append(all, u)
 		}
 	}
-	slices.SortFunc(all, func(a, b Upload) int { return a.at.Compare(b.at) })
+	slices.SortFunc(all, func(a, b Upload) int { return a.received.Compare(b.received) })
 	return all
 }
 
-// Upload returns one.
+// Upload returns the upload with an ID, if it is complete.
 func (s *Service) Upload(id string) (Upload, error) {
-	if uploadID.MatchString(id) {
-		if entries, _ := os.ReadDir(s.uploadDir(id)); len(entries) == 1 && !strings.HasPrefix(entries[0].Name(), ".") {
-			if info, err := entries[0].Info(); err == nil {
-				return Upload{id, info.Name(), info.Size(), info.ModTime()}, nil
-			}
-		}
+	notFound := fail(ErrNotFound, "that upload has been imported or removed")
+	if !uploadID.MatchString(id) {
+		return Upload{}, notFound
 	}
-	return Upload{}, fail(ErrNotFound, "that upload has been imported or removed")
+	entries, _ := os.ReadDir(s.uploadDir(id))
+	if len(entries) != 1 || strings.HasPrefix(entries[0].Name(), ".") { // a hidden file is still being written
+		return Upload{}, notFound
+	}
+	info, err := entries[0].Info()
+	if err != nil {
+		return Upload{}, notFound
+	}
+	return Upload{ID: id, Name: info.Name(), Size: info.Size(), received: info.ModTime()}, nil
 }
 
 // Receive stores the bundle in a request: the file of a form, or the whole body
@@ -69,66 +90,98 @@ func (s *Service) Receive(w http.ResponseWriter, r *http.Request) (Upload, error
 	if r.ContentLength > s.MaxUpload {
 		return Upload{}, tooLarge
 	}
-	r.Body = http.MaxBytesReader(w, patient{r.Body, http.NewResponseController(w)}, s.MaxUpload)
-	name, content := r.URL.Query().Get("name"), io.Reader(r.Body)
-	if form, err := r.MultipartReader(); err == nil {
-		for name = ""; name == ""; {
-			part, err := form.NextPart()
-			if err != nil {
-				return Upload{}, fail(ErrInvalid, "no file was chosen")
-			}
-			name, content = part.FileName(), part
-		}
+	r.Body = http.MaxBytesReader(w, deadlineReader{r.Body, http.NewResponseController(w)}, s.MaxUpload)
+	name, content, err := fileInRequest(r)
+	if err != nil {
+		return Upload{}, err
 	}
-	name = name[strings.LastIndexAny(name, `/\`)+1:]
-	if !slices.Contains([]string{".zip", ".jar", ".xml"}, strings.ToLower(filepath.Ext(name))) || name[0] == '.' || len(name) > 200 || strings.ContainsFunc(name, unicode.IsControl) {
+	name = name[strings.LastIndexAny(name, `/\`)+1:] // some browsers send the whole path
+	if !isBundleName(name) {
 		return Upload{}, fail(ErrInvalid, "a bundle's name must end in .zip, .jar or .xml, and have at most 200 plain characters")
 	}
 	if err := s.makeRoom(); err != nil {
 		return Upload{}, err
 	}
 	id := rand.Text()
-	err := files.MakeDir(s.uploadDir(id))
-	if err == nil {
-		err = files.Write(filepath.Join(s.uploadDir(id), name), func(to io.Writer) error {
-			_, err := io.Copy(to, content)
-			return err
-		})
-	}
-	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		err = tooLarge
-	}
-	if err != nil {
-		_ = os.RemoveAll(s.uploadDir(id)) // else the next upload does
+	if err := s.writeUpload(id, name, content); err != nil {
+		_ = os.RemoveAll(s.uploadDir(id)) // if this fails, the next upload removes it
+		if _, exceeded := errors.AsType[*http.MaxBytesError](err); exceeded {
+			return Upload{}, tooLarge
+		}
 		return Upload{}, err
 	}
 	return s.Upload(id)
 }
 
-// patient ends an upload that has stalled, since it keeps others out.
-type patient struct {
+// fileInRequest returns the first file of a form, or the body of any other request.
+func fileInRequest(r *http.Request) (name string, content io.Reader, _ error) {
+	form, err := r.MultipartReader()
+	if err != nil {
+		return r.URL.Query().Get("name"), r.Body, nil //nolint:nilerr // it is not a form
+	}
+	for {
+		part, err := form.NextPart()
+		if err != nil {
+			return "", nil, fail(ErrInvalid, "no file was chosen")
+		}
+		if part.FileName() != "" {
+			return part.FileName(), part, nil
+		}
+	}
+}
+
+func isBundleName(name string) bool {
+	extension := strings.ToLower(filepath.Ext(name))
+	if !slices.Contains([]string{".zip", ".jar", ".xml"}, extension) {
+		return false
+	}
+	return !strings.HasPrefix(name, ".") && len(name) <= 200 && !strings.ContainsFunc(name, unicode.IsControl)
+}
+
+func (s *Service) writeUpload(id, name string, content io.Reader) error {
+	defer s.handOverUploads() // also after a failure, which leaves uploadsFolder behind
+	if err := files.MakeDir(s.uploadDir(id)); err != nil {
+		return err
+	}
+	return files.Write(filepath.Join(s.uploadDir(id), name), func(to io.Writer) error {
+		_, err := io.Copy(to, content)
+		return err
+	})
+}
+
+// handOverUploads keeps a server that runs as root from locking the data directory's owner out of the uploads.
+func (s *Service) handOverUploads() {
+	if err := cluster.HandOver(s.Options.DataDir, uploadsFolder); err != nil {
+		s.Log.Warn("the uploads were not given to the owner of the data directory", "error", err)
+	}
+}
+
+// deadlineReader fails if a request's body brings nothing for a minute. There is
+// only one upload at a time, so one that has stalled would keep all others out.
+type deadlineReader struct {
 	io.ReadCloser
 	connection *http.ResponseController
 }
 
-func (p patient) Read(b []byte) (int, error) {
-	_ = p.connection.SetReadDeadline(time.Now().Add(time.Minute)) // not every connection has deadlines
-	defer func() { _ = p.connection.SetReadDeadline(time.Time{}) }()
-	return p.ReadCloser.Read(b)
+func (r deadlineReader) Read(b []byte) (int, error) {
+	_ = r.connection.SetReadDeadline(time.Now().Add(time.Minute)) // not every connection has deadlines
+	defer func() { _ = r.connection.SetReadDeadline(time.Time{}) }()
+	return r.ReadCloser.Read(b)
 }
 
-// makeRoom removes what is old or was left half written.
+// makeRoom removes the uploads that are old or were left half written. It fails if too many remain.
 func (s *Service) makeRoom() error {
-	entries, _ := os.ReadDir(s.uploadDir(""))
-	for _, entry := range entries {
-		if u, err := s.Upload(entry.Name()); err != nil || time.Since(u.at) > uploadsKeptFor {
-			if err := os.RemoveAll(s.uploadDir(entry.Name())); err != nil {
-				return err
-			}
+	for _, entry := range s.uploadEntries() {
+		u, err := s.Upload(entry.Name())
+		if err == nil && time.Since(u.received) <= uploadLifetime {
+			continue
+		}
+		if err := os.RemoveAll(s.uploadDir(entry.Name())); err != nil {
+			return err
 		}
 	}
-	if len(s.Uploads()) >= mostUploads {
-		return fail(ErrBusy, "%d uploads wait already; import or remove one first", mostUploads)
+	if len(s.Uploads()) >= maxUploads {
+		return fail(ErrBusy, "%d uploads wait already; import or remove one first", maxUploads)
 	}
 	return nil
 }
@@ -143,23 +196,25 @@ func (s *Service) RemoveUpload(id string) error {
 
 // UploadPlan starts working out what importing an upload would do.
 func (s *Service) UploadPlan(ctx context.Context, u Upload) (*Task, error) {
-	return s.remembered(ctx, "plan upload "+u.ID, func(ctx context.Context, options dimp.Options, t *Outcome) (err error) {
-		t.Preview, err = dimp.Plan(ctx, s.URL, filepath.Join(s.uploadDir(u.ID), u.Name), options)
+	return s.remembered(ctx, "plan upload "+u.ID, func(ctx context.Context, options dimp.Options, outcome *Outcome) (err error) {
+		outcome.Preview, err = dimp.Plan(ctx, s.URL, s.uploadPath(u), options)
 		return err
 	})
 }
 
 // ImportUpload starts importing an upload, which then goes to the archive.
 func (s *Service) ImportUpload(u Upload, approve bool) (*Task, error) {
-	return s.start("import upload "+u.ID, "", func(ctx context.Context, options dimp.Options, t *Outcome) (err error) {
-		path := filepath.Join(s.uploadDir(u.ID), u.Name)
+	return s.start("import upload "+u.ID, "", func(ctx context.Context, options dimp.Options, outcome *Outcome) (err error) {
 		options.Approve = approve
-		if t.Result, err = dimp.Import(ctx, s.URL, path, options); err != nil {
+		outcome.Result, err = dimp.Import(ctx, s.URL, s.uploadPath(u), options)
+		if err != nil {
 			return err
 		}
-		if err := s.Inbox.Keep(ctx, path, t.Result); err != nil {
+		if err := s.Inbox.Keep(ctx, s.uploadPath(u), outcome.Result); err != nil {
 			return err
 		}
-		return errors.Join(os.RemoveAll(s.uploadDir(u.ID)), s.Changed(ctx))
+		removeErr := os.RemoveAll(s.uploadDir(u.ID))
+		changedErr := s.Changed(ctx) // the import has happened, even if its upload stays
+		return errors.Join(removeErr, changedErr)
 	})
 }

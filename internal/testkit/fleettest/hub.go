@@ -20,7 +20,7 @@ type Hub struct {
 	t      testing.TB
 }
 
-// StartHub starts one that asks for credentials, on a free port.
+// StartHub starts a hub that asks for credentials, on a free port.
 func StartHub(t testing.TB, c fleet.Config) *Hub {
 	h := &Hub{t: t}
 	var err error
@@ -33,13 +33,13 @@ func StartHub(t testing.TB, c fleet.Config) *Hub {
 	return h
 }
 
-// Send publishes some bytes, which differ with their count, as a bundle for all stores.
-func (h *Hub) Send(name string, size int, r fleet.Release) *fleet.Receipt {
+// Send publishes a bundle of made-up bytes that names all stores. The same size gives the same bytes.
+func (h *Hub) Send(name string, size int, release fleet.Release) *fleet.Receipt {
 	h.t.Helper()
 	content := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
-	valid := &dimp.Result{Bundle: name, StoreID: "CORP", SHA256: fmt.Sprintf("%x", sha256.Sum256(content))}
-	receipt, err := h.Publish(h.t.Context(), storetest.Write(h.t, name, content), valid, r)
+	validated := &dimp.Result{Bundle: name, StoreID: "CORP", SHA256: fmt.Sprintf("%x", sha256.Sum256(content))}
+	receipt, err := h.Publish(h.t.Context(), storetest.Write(h.t, name, content), validated, release)
 	linktest.Must(h.t, err)
 	return receipt
 }

@@ -20,7 +20,7 @@ import (
 // Quiet is a log that nobody reads.
 var Quiet = slog.New(slog.DiscardHandler)
 
-// Store takes what is in its inbox as imported, when it is told to.
+// Store stands in for a store. ImportNow removes the files in its inbox, and logs them as imported.
 type Store struct {
 	fleet.Config
 	ID, Inbox string
@@ -28,7 +28,7 @@ type Store struct {
 	Stop func()
 
 	mutex   sync.Mutex
-	fault   string
+	failure string // the error that imports fail with, if any
 	imports []*dimp.Result
 	alarms  []string
 }
@@ -37,7 +37,8 @@ type Store struct {
 func Enrol(t testing.TB, o *fleet.Office, id string) *Store {
 	dir := t.TempDir()
 	s := &Store{Config: o.Config, ID: id, Inbox: filepath.Join(dir, "inbox")}
-	s.Dir, s.Bus.Credentials = filepath.Join(dir, "fleet"), filepath.Join(dir, "creds")
+	s.Dir = filepath.Join(dir, "fleet")
+	s.Bus.Credentials = filepath.Join(dir, "creds")
 	credentials, err := o.Enrol(t.Context(), id)
 	linktest.Must(t, err)
 	linktest.Must(t, os.WriteFile(s.Bus.Credentials, credentials, 0o600))
@@ -48,13 +49,17 @@ func Enrol(t testing.TB, o *fleet.Office, id string) *Store {
 // Start runs its client.
 func (s *Store) Start(t testing.TB) *Store {
 	ctx, cancel := context.WithCancel(t.Context())
+	agent := &fleet.Agent{Config: s.Config, StoreID: s.ID, Inbox: s.Inbox, Local: s, Log: Quiet}
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := (&fleet.Agent{Config: s.Config, StoreID: s.ID, Inbox: s.Inbox, Local: s, Log: Quiet}).Run(ctx); err != nil {
+		if err := agent.Run(ctx); err != nil {
 			t.Error(err)
 		}
 	})
-	s.Stop = func() { cancel(); running.Wait() }
+	s.Stop = func() {
+		cancel()
+		running.Wait()
+	}
 	t.Cleanup(s.Stop)
 	return s
 }
@@ -63,7 +68,7 @@ func (s *Store) Start(t testing.TB) *Store {
 func (s *Store) Fail(message string) *Store {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.fault = message
+	s.failure = message
 	return s
 }
 
@@ -73,18 +78,27 @@ func (s *Store) ImportNow(context.Context) error {
 	defer s.mutex.Unlock()
 	names, err := s.Received()
 	for _, name := range names {
-		if os.Remove(filepath.Join(s.Inbox, name)) != nil {
-			continue
+		if err := os.Remove(filepath.Join(s.Inbox, name)); err != nil {
+			continue // it has been imported already, or is not there yet
 		}
-		i := &dimp.Result{ID: int32(len(s.imports) + 1), Bundle: name, Status: dimp.Processed, StartedAt: time.Now(), Concluded: true, Files: []*dimp.File{{Read: 5, Applied: 5}}}
-		if s.imports = append(s.imports, i); s.fault != "" {
-			i.Status, i.Errors, i.Files = dimp.Failed, []dimp.Message{{Message: s.fault}}, nil
-		}
+		s.logImport(name)
 	}
 	return err
 }
 
-// Imported names the bundles, in order.
+func (s *Store) logImport(bundle string) {
+	result := &dimp.Result{ID: int32(len(s.imports) + 1), Bundle: bundle, StartedAt: time.Now(), Concluded: true}
+	if s.failure == "" {
+		result.Status = dimp.Processed
+		result.Files = []*dimp.File{{Read: 5, Applied: 5}}
+	} else {
+		result.Status = dimp.Failed
+		result.Errors = []dimp.Message{{Message: s.failure}}
+	}
+	s.imports = append(s.imports, result)
+}
+
+// Imported names the bundles that it has imported, in order.
 func (s *Store) Imported() string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -95,14 +109,14 @@ func (s *Store) Imported() string {
 	return strings.Join(names, " ")
 }
 
-// Alarms returns their messages.
+// Alarms returns the messages of the alarms that have been raised, one to a line.
 func (s *Store) Alarms() string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return strings.Join(s.alarms, "\n")
 }
 
-// ImportOf goes by the name alone.
+// ImportOf returns the latest import with the bundle's name since a time.
 func (s *Store) ImportOf(_ context.Context, b fleet.Bundle, since time.Time) (found *dimp.Result, _ error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -3,7 +3,6 @@ package sheet
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"io"
 	"regexp"
 
@@ -11,51 +10,70 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const (
-	headSize   = 256 << 10 // in which the header must be
-	longestRow = 1 << 20
-)
+const maxRowBytes = 1 << 20
 
-var afterQuote = regexp.MustCompile(`(?m)("(?:[^"]|"")*")(?: +([,;\t]|$))?`)
+// quotedCell matches a cell in quotation marks ($1), and any spaces between it and the separator ($2).
+var quotedCell = regexp.MustCompile(`(?m)("(?:[^"]|"")*")(?: +([,;\t]|$))?`)
 
-// lines is a file's text as encoding/csv needs it: each line ends in LF, and no
-// space follows a closing quotation mark.
-type lines struct {
-	scanner    *bufio.Scanner
-	line, rest []byte
-	sinceRow   int // bytes, lest an open quotation mark take the whole file into memory
+// lineReader passes on a file's text as encoding/csv needs it: in UTF-8, with LF at the
+// end of each line, and with no space after a closing quotation mark.
+type lineReader struct {
+	scanner *bufio.Scanner
+	line    []byte // reused for each line
+	unread  []byte // what is left of the current line
+	// rowBytes counts the bytes since startRow. With no limit on it, a quotation
+	// mark that is never closed would take the whole file into memory.
+	rowBytes int
 }
 
-func newLines(from io.Reader) *lines {
+func newLineReader(from io.Reader) *lineReader {
 	scanner := bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop)))
-	scanner.Buffer(make([]byte, 64<<10), longestRow)
+	scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
 	scanner.Split(splitLines)
-	return &lines{scanner: scanner}
+	return &lineReader{scanner: scanner}
 }
 
 // splitLines is bufio.ScanLines, with a lone CR as a line's end too.
 func splitLines(data []byte, atEOF bool) (int, []byte, error) {
-	first, _, _ := bytes.Cut(data, []byte("\n"))
-	if i := bytes.IndexByte(first, '\r'); i >= 0 && i < len(first)-1 {
-		return i + 1, data[:i], nil
+	beforeLF, _, _ := bytes.Cut(data, []byte("\n"))
+	cr := bytes.IndexByte(beforeLF, '\r')
+	if cr >= 0 && cr < len(beforeLF)-1 {
+		return cr + 1, data[:cr], nil
 	}
 	return bufio.ScanLines(data, atEOF)
 }
 
-func (l *lines) Read(to []byte) (int, error) {
-	if l.sinceRow > longestRow {
+func (l *lineReader) startRow() { l.rowBytes = 0 }
+
+// Read fails with bufio.ErrTooLong if a line or a row is longer than maxRowBytes.
+func (l *lineReader) Read(to []byte) (int, error) {
+	if l.rowBytes > maxRowBytes {
 		return 0, bufio.ErrTooLong
 	}
-	if len(l.rest) == 0 {
-		if !l.scanner.Scan() || l.scanner.Err() != nil {
-			return 0, cmp.Or(l.scanner.Err(), io.EOF)
-		}
-		l.line = append(append(l.line[:0], l.scanner.Bytes()...), '\n')
-		if l.rest = l.line; bytes.Contains(l.line, []byte(`" `)) {
-			l.rest = afterQuote.ReplaceAll(l.line, []byte("$1$2"))
+	if len(l.unread) == 0 {
+		if err := l.nextLine(); err != nil {
+			return 0, err
 		}
 	}
-	n := copy(to, l.rest)
-	l.rest, l.sinceRow = l.rest[n:], l.sinceRow+n
+	n := copy(to, l.unread)
+	l.unread = l.unread[n:]
+	l.rowBytes += n
 	return n, nil
+}
+
+func (l *lineReader) nextLine() error {
+	found := l.scanner.Scan()
+	if err := l.scanner.Err(); err != nil { // even if there is a line, since the error has cut it short
+		return err
+	}
+	if !found {
+		return io.EOF
+	}
+	l.line = append(l.line[:0], l.scanner.Bytes()...)
+	l.line = append(l.line, '\n')
+	l.unread = l.line
+	if bytes.Contains(l.line, []byte(`" `)) {
+		l.unread = quotedCell.ReplaceAll(l.line, []byte("$1$2"))
+	}
+	return nil
 }

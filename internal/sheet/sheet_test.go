@@ -73,7 +73,8 @@ func TestFaults(t *testing.T) {
 }
 
 func TestRounded(t *testing.T) {
-	for cell, want := range map[string]bool{"1.23E+13": true, "1,23e+13": true, "2E+12": true, "1.2E13": true, "12E4": false, "1.23": false} {
+	cases := map[string]bool{"1.23E+13": true, "1,23e+13": true, "2E+12": true, "1.2E13": true, "12E4": false, "1.23": false}
+	for cell, want := range cases {
 		if sheet.Rounded(cell) != want {
 			t.Errorf("Rounded(%q) is %t", cell, !want)
 		}

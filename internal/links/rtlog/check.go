@@ -15,25 +15,11 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Fault is something wrong at a line of a file.
-type Fault struct {
-	File    string `json:"file,omitempty"`
-	Line    int    `json:"line,omitempty"`
-	Message string `json:"message"`
-}
-
-// Faults keeps the first faults, and counts all.
-type Faults struct {
-	Errors     []Fault `json:"errors"`
-	ErrorCount int     `json:"error_count"`
-}
-
-func (f *Faults) add(file string, line int, format string, args ...any) {
-	const most = 1000
-	if f.ErrorCount++; len(f.Errors) < most {
-		f.Errors = append(f.Errors, Fault{file, line, fmt.Sprintf(format, args...)})
-	}
-}
+// These limit how much of a file Check holds in memory.
+const (
+	maxLineBytes        = 64 << 10
+	maxTransactionLines = 100_000
+)
 
 // Report is what Check finds in a file.
 type Report struct {
@@ -47,156 +33,204 @@ type Report struct {
 	Faults
 }
 
-// mayFollow gives the types that may come after each.
-var mayFollow = map[string]string{
-	"": "FHEAD", "FHEAD": "THEAD FTAIL", "TTAIL": "THEAD FTAIL", "THEAD": "TCUST TITEM TTAX TPYMT TTEND TTAIL",
-	"TCUST": "CATT TITEM TTAX TPYMT TTEND TTAIL", "CATT": "CATT TITEM TTAX TPYMT TTEND TTAIL",
-	"TITEM": "TITEM IDISC IGTAX TTAX TPYMT TTEND TTAIL", "IDISC": "TITEM IDISC IGTAX TTAX TPYMT TTEND TTAIL", "IGTAX": "TITEM IGTAX TTAX TPYMT TTEND TTAIL",
-	"TTAX": "TTAX TPYMT TTEND TTAIL", "TPYMT": "TPYMT TTEND TTAIL", "TTEND": "TTEND TTAIL",
+// mayFollow gives the record types that may come after each type. "" is the start of the file.
+var mayFollow = map[string][]string{
+	"":      {"FHEAD"},
+	"FHEAD": {"THEAD", "FTAIL"},
+	"THEAD": {"TCUST", "TITEM", "TTAX", "TPYMT", "TTEND", "TTAIL"},
+	"TCUST": {"CATT", "TITEM", "TTAX", "TPYMT", "TTEND", "TTAIL"},
+	"CATT":  {"CATT", "TITEM", "TTAX", "TPYMT", "TTEND", "TTAIL"},
+	"TITEM": {"TITEM", "IDISC", "IGTAX", "TTAX", "TPYMT", "TTEND", "TTAIL"},
+	"IDISC": {"TITEM", "IDISC", "IGTAX", "TTAX", "TPYMT", "TTEND", "TTAIL"},
+	"IGTAX": {"TITEM", "IGTAX", "TTAX", "TPYMT", "TTEND", "TTAIL"},
+	"TTAX":  {"TTAX", "TPYMT", "TTEND", "TTAIL"},
+	"TPYMT": {"TPYMT", "TTEND", "TTAIL"},
+	"TTEND": {"TTEND", "TTAIL"},
+	"TTAIL": {"THEAD", "FTAIL"},
 }
 
-const longestLine, mostDetails = 64 << 10, 100_000
-
-// Check reads any RTLog. A line of another release's exact width is read in that layout.
+// Check reads an RTLog from any source, and reports its faults. It expects the wide
+// layout or the narrow one, but a line of the other's exact width is read in that other.
 func Check(source io.Reader, wide bool) (*Report, error) {
-	r, last := &Report{Faults: Faults{Errors: []Fault{}}}, ""
-	var open []record
-	var headLine, blank int
+	c := &checker{report: &Report{Faults: noFaults()}, wide: wide}
 	scanner := bufio.NewScanner(transform.NewReader(source, unicode.BOMOverride(transform.Nop)))
-	scanner.Buffer(nil, longestLine)
+	scanner.Buffer(nil, maxLineBytes)
 	for scanner.Scan() {
-		text := scanner.Bytes()
-		if len(bytes.TrimSpace(text)) == 0 {
-			blank++
-			continue
-		} else if r.Lines++; bytes.HasPrefix(text, []byte("age-encryption.org")) {
+		if bytes.HasPrefix(scanner.Bytes(), []byte("age-encryption.org")) {
 			return nil, errors.New("the file is encrypted; run dimp rtlog decrypt first")
 		}
-		at := r.Lines + blank
-		fail := func(format string, args ...any) { r.add("", at, format, args...) }
-		line, sound := r.read(text, wide, fail)
-		if line.shape == nil {
-			continue
-		}
-		if number := string(line.line[typeWidth:prefixWidth]); number != fmt.Sprintf("%010d", r.Lines) {
-			fail("it is numbered %q, and should be %010d", number, r.Lines)
-		}
-		if !slices.Contains(strings.Fields(mayFollow[last]), line.name) {
-			fail("%s is out of place; only %s may come here", line.name, strings.Join(strings.Fields(mayFollow[last]+" "), ", or ")+map[bool]string{true: "the file's end"}[last == "FTAIL"])
-		}
-		counted := func(want int) {
-			if count, _ := strconv.Atoi(line.get("record_count")); count != want {
-				fail("%s counts %d lines, and there are %d", line.name, count, want)
-			}
-		}
-		switch last = line.name; {
-		case last == "FHEAD":
-			r.Location, r.BusinessDate = line.get("location"), line.get("business_date")
-		case last == "FTAIL":
-			counted(r.Lines - 2)
-		case last == "THEAD":
-			r.Transactions, headLine, open = r.Transactions+1, r.Lines, []record{line}
-		case last == "TTAIL":
-			if counted(r.Lines - headLine - 1); open != nil {
-				if err := balance(open); err != nil {
-					r.add("", headLine+blank, "register %s, transaction %s: %v", open[0].get("register"), strings.TrimLeft(open[0].get("tran_no"), "0"), err)
-				}
-			}
-			open = nil
-		case open != nil:
-			if open = append(open, line); last == "TTEND" {
-				r.Tendered = r.Tendered.Add(line.number("amount"))
-			}
-		}
-		if len(open) > mostDetails {
-			fail("the transaction has more than the limit of %d lines", mostDetails)
-		}
-		if !sound || len(open) > mostDetails {
-			open = nil // its balance would say nothing
-		}
+		c.checkLine(scanner.Bytes())
 	}
-	switch err := scanner.Err(); {
+	err := scanner.Err()
+	switch {
 	case errors.Is(err, bufio.ErrTooLong):
-		r.add("", r.Lines+blank+1, "the line has more than %d bytes; an RTLog's lines end with LF", longestLine)
+		c.failAt(c.position()+1, "the line has more than %d bytes; an RTLog's lines end with LF", maxLineBytes)
 	case err != nil:
 		return nil, err
-	case last != "FTAIL":
-		r.add("", r.Lines+blank, "the file ends without FTAIL; it was cut short")
+	case c.previousType != "FTAIL":
+		c.fail("the file ends without FTAIL; it was cut short")
 	}
-	return r, nil
+	return c.report, nil
 }
 
-// read checks a line's width and fields.
-func (r *Report) read(text []byte, wide bool, fail func(string, ...any)) (_ record, sound bool) {
-	typ := strings.TrimSpace(string(text[:min(len(text), typeWidth)]))
-	s, other := narrowLayout[typ], wideLayout[typ]
-	if s == nil {
-		fail("%q is no record type", typ)
+// checker is the state of Check between two lines.
+type checker struct {
+	report       *Report
+	wide         bool
+	blankLines   int // an editor counts these, and the file's own numbering does not
+	previousType string
+	headNumber   int // the number of the latest THEAD
+	// pending has the current transaction's records so far. It is nil between transactions,
+	// and after a malformed line, since the transaction's balance would then mean nothing.
+	pending []record
+}
+
+// position is the current line as an editor numbers it.
+func (c *checker) position() int { return c.report.Lines + c.blankLines }
+
+func (c *checker) fail(format string, args ...any) { c.failAt(c.position(), format, args...) }
+
+func (c *checker) failAt(line int, format string, args ...any) {
+	c.report.add("", line, format, args...)
+}
+
+func (c *checker) checkLine(text []byte) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		c.blankLines++
+		return
+	}
+	c.report.Lines++
+	r, known := c.readRecord(text)
+	if !known {
+		return
+	}
+	wellFormed := c.checkWidth(r, len(text)) && c.checkFields(r)
+	c.checkPlace(r)
+	c.tally(r)
+	if len(c.pending) > maxTransactionLines {
+		c.fail("the transaction has more than the limit of %d lines", maxTransactionLines)
+		c.pending = nil
+	}
+	if !wellFormed {
+		c.pending = nil
+	}
+}
+
+// readRecord finds a line's record type, and pads a copy of the line to that type's width.
+func (c *checker) readRecord(text []byte) (r record, known bool) {
+	typeName := strings.TrimSpace(string(text[:min(len(text), typeWidth)]))
+	expected, other := narrowLayout[typeName], wideLayout[typeName]
+	if expected == nil {
+		c.fail("%q is no record type", typeName)
 		return record{}, false
 	}
-	if wide && len(text) != s.width || len(text) == other.width {
-		s = other
+	if c.wide {
+		expected, other = other, expected
 	}
-	if sound = len(text) <= s.width; !sound {
-		fail("the width of %s is %d bytes, and should be %d", typ, len(text), s.width)
-	} else if len(text) < s.width {
-		r.Short++
+	if len(text) == other.width {
+		expected = other
 	}
-	line := record{shape: s, line: append(slices.Clone(text), bytes.Repeat([]byte{' '}, max(0, s.width-len(text)))...)}
-	for _, f := range s.order {
-		value, want := string(line.line[f.start:f.start+f.width]), ""
-		switch dated := f.name == "created" || f.name == "business_date" || f.name == "tran_datetime"; {
-		case dated:
-			if _, err := time.Parse(stampLayout[:f.width], value); err != nil {
-				want = "a date"
-			}
-		case strings.TrimSpace(value) == "" || f.kind == 'C':
-		case f.kind == 'S' && value != "P" && value != "N":
-			want = "P or N"
-		case f.kind != 'S' && !isDigits(value):
-			want = "digits"
-		}
-		if want != "" && sound {
-			sound = false
-			fail("%s of %s, at byte %d, is %q; it must be %s, so the line may have lost or gained a byte", f.name, typ, f.start+1, value, want)
-		}
-	}
-	return line, sound
+	padding := bytes.Repeat([]byte{' '}, max(0, expected.width-len(text)))
+	return record{recordType: expected, line: slices.Concat(text, padding)}, true
 }
 
-// balance checks a transaction's records. Tax on items may be in their prices or
-// not, and the cent may be reached line by line or in the sum.
-func balance(records []record) error {
-	var nets []amount
-	var rest, itemTax, paid amount
-	taxed := false
-	for _, r := range records[1:] {
-		switch r.name {
-		case "TITEM":
-			nets = append(nets, r.number("qty").Mul(r.number("unit_retail")))
-		case "IDISC":
-			if last := len(nets) - 1; last >= 0 {
-				nets[last] = nets[last].Sub(r.number("qty").Mul(r.number("unit_discount")))
-			}
-		case "IGTAX":
-			itemTax = itemTax.Add(r.number("amount"))
-		case "TTAX", "TPYMT":
-			rest, taxed = rest.Add(r.number("amount")), taxed || r.name == "TTAX"
-		case "TTEND":
-			paid = paid.Add(r.number("amount"))
+// checkWidth accepts a line that is short, since editors and transfers trim trailing spaces.
+func (c *checker) checkWidth(r record, width int) bool {
+	if width > r.width {
+		c.fail("the width of %s is %d bytes, and should be %d", r.name, width, r.width)
+		return false
+	}
+	if width < r.width {
+		c.report.Short++
+	}
+	return true
+}
+
+// checkFields reports only the first malformed field, since one lost byte shifts all the later ones.
+func (c *checker) checkFields(r record) bool {
+	for _, f := range r.fields {
+		value := string(r.bytesOf(f))
+		want, ok := f.accepts(value)
+		if !ok {
+			c.fail("%s of %s, at byte %d, is %q; it must be %s, so the line may have lost or gained a byte",
+				f.name, r.name, f.start+1, value, want)
+			return false
 		}
 	}
-	if kind := records[0].get("tran_type"); kind != "SALE" && kind != "RETURN" && kind != "EEXCH" {
-		return nil
-	} else if taxed && !itemTax.IsZero() {
-		return errors.New("it has both TTAX and IGTAX")
+	return true
+}
+
+// accepts reports whether a field may hold a value, and says in words what it must hold.
+func (f field) accepts(value string) (want string, ok bool) {
+	switch {
+	case f.name == "created" || f.name == "business_date" || f.name == "tran_datetime":
+		_, err := time.Parse(stampLayout[:f.width], value)
+		return "a date", err == nil
+	case f.kind == textKind || strings.TrimSpace(value) == "":
+		return "", true
+	case f.kind == signKind:
+		return "P or N", value == "P" || value == "N"
+	default:
+		return "digits", isDigits(value)
 	}
-	rest = rest.Add(records[0].number("rounded_off_amt"))
-	exact := sum(nets, func(net amount) amount { return net }).Add(rest)
-	for _, due := range []amount{exact, sum(nets, func(net amount) amount { return net.Round(2) }).Add(rest)} {
-		if due.Round(2).Equal(paid.Round(2)) || due.Add(itemTax).Round(2).Equal(paid.Round(2)) {
-			return nil
+}
+
+// checkPlace checks a record's number, and that its type may follow the previous one.
+func (c *checker) checkPlace(r record) {
+	number := string(r.line[typeWidth:prefixWidth])
+	if number != fmt.Sprintf("%010d", c.report.Lines) {
+		c.fail("it is numbered %q, and should be %010d", number, c.report.Lines)
+	}
+	allowed := mayFollow[c.previousType]
+	if c.previousType == "FTAIL" {
+		c.fail("%s is out of place; only the file's end may come here", r.name)
+	} else if !slices.Contains(allowed, r.name) {
+		c.fail("%s is out of place; only %s may come here", r.name, strings.Join(allowed, ", or "))
+	}
+	c.previousType = r.name
+}
+
+// tally adds a record to the report and to its transaction. At a tail it checks what came before.
+func (c *checker) tally(r record) {
+	switch r.name {
+	case "FHEAD":
+		c.report.Location = r.get("location")
+		c.report.BusinessDate = r.get("business_date")
+	case "FTAIL":
+		c.checkCount(r, c.report.Lines-2) // all but FHEAD and FTAIL
+	case "THEAD":
+		c.report.Transactions++
+		c.headNumber = c.report.Lines
+		c.pending = []record{r}
+	case "TTAIL":
+		c.checkCount(r, c.report.Lines-c.headNumber-1)
+		c.finishTransaction()
+	default:
+		if c.pending == nil {
+			return
+		}
+		c.pending = append(c.pending, r)
+		if r.name == "TTEND" {
+			c.report.Tendered = c.report.Tendered.Add(r.number("amount"))
 		}
 	}
-	return fmt.Errorf("it does not balance: its lines, tax and deposits come to %s, and its tenders to %s", exact.StringFixed(2), paid.StringFixed(2))
+}
+
+func (c *checker) checkCount(tail record, want int) {
+	count, _ := strconv.Atoi(tail.get("record_count")) // checkFields reports what is no number
+	if count != want {
+		c.fail("%s counts %d lines, and there are %d", tail.name, count, want)
+	}
+}
+
+func (c *checker) finishTransaction() {
+	if c.pending == nil {
+		return
+	}
+	if err := checkBalance(c.pending); err != nil {
+		head := c.pending[0]
+		number := strings.TrimLeft(head.get("tran_no"), "0")
+		c.failAt(c.headNumber+c.blankLines, "register %s, transaction %s: %v", head.get("register"), number, err)
+	}
+	c.pending = nil
 }

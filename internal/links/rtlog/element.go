@@ -10,12 +10,26 @@ import (
 	"github.com/dimp/dimp/xsd"
 )
 
-// element is one of a transaction's elements. A missing one reads as empty.
+// element is an XML element within a transaction. One that is missing reads as empty,
+// so calls such as e.child("Address").child("City").text() need no checks between them.
+//
+// Reading a malformed value returns no error. The first fault of the whole
+// transaction is kept, and readTransaction returns it.
 type element struct {
 	*xsd.Element
-	fault **xsd.Error // the transaction's first
+	faults *firstFault
 }
 
+// firstFault is shared by all the elements of a transaction.
+type firstFault struct{ first *xsd.Error }
+
+func (e element) fail(format string, args ...any) {
+	if e.faults.first == nil {
+		e.faults.first = &xsd.Error{Line: e.Line, Message: fmt.Sprintf(format, args...)}
+	}
+}
+
+// isARTS tells the standard's elements from those that a vendor has added.
 func isARTS(e *xsd.Element) bool {
 	switch e.Attribute("xmlns") {
 	case "", "http://www.nrf-arts.org/IXRetail/namespace/", "http://www.nrf-arts.org/IXRetail/v6.0.0/poslog":
@@ -26,70 +40,78 @@ func isARTS(e *xsd.Element) bool {
 
 func (e element) exists() bool { return e.Element != nil }
 
-// all returns the children with a name, or with any if that is "". Vendors' own are left out.
-func (e element) all(name string) (found []element) {
-	if e.exists() {
-		for _, child := range e.Children {
-			if (name == "" || child.Name == name) && isARTS(child) {
-				found = append(found, element{child, e.fault})
-			}
+// anyName makes children return all of them.
+const anyName = ""
+
+// children returns the standard's children that have a name.
+func (e element) children(name string) []element {
+	if !e.exists() {
+		return nil
+	}
+	var found []element
+	for _, child := range e.Children {
+		if (name == anyName || child.Name == name) && isARTS(child) {
+			found = append(found, element{child, e.faults})
 		}
 	}
 	return found
 }
 
-// child returns the first child that has one of some names, trying them in turn.
+// child returns the first child that has one of some names, trying the names in turn.
 func (e element) child(names ...string) element {
-	for i := 0; i < len(names) && e.exists(); i++ {
+	if !e.exists() {
+		return e
+	}
+	for _, name := range names {
 		for _, child := range e.Children {
-			if child.Name == names[i] && isARTS(child) {
-				return element{child, e.fault}
+			if child.Name == name && isARTS(child) {
+				return element{child, e.faults}
 			}
 		}
 	}
-	return element{nil, e.fault}
+	return element{nil, e.faults}
 }
 
-// with returns the child with a name and a value of an attribute, or else the first without that.
-func (e element) with(name, attribute, value string) element {
-	found := element{nil, e.fault}
-	for _, child := range e.all(name) {
-		if strings.EqualFold(child.attribute(attribute), value) {
+// childWith returns the child with a name whose attribute has a value. If there is
+// none, it returns the first child of that name that lacks the attribute.
+func (e element) childWith(name, attribute, value string) element {
+	fallback := element{nil, e.faults}
+	for _, child := range e.children(name) {
+		actual := child.attribute(attribute)
+		if strings.EqualFold(actual, value) {
 			return child
-		} else if child.attribute(attribute) == "" && !found.exists() {
-			found = child
+		}
+		if actual == "" && !fallback.exists() {
+			fallback = child
 		}
 	}
-	return found
+	return fallback
 }
 
-// id is text that is kept as it is, even if it looks like a card's number.
-func (e element) id() string {
+// text returns the element's text, with anything like a card's number masked.
+func (e element) text() string { return maskCards(e.unmaskedText()) }
+
+// unmaskedText is for identifiers and numbers: a barcode may look like a card's number.
+func (e element) unmaskedText() string {
 	if !e.exists() {
 		return ""
 	}
 	return strings.TrimSpace(e.Text)
 }
 
-func (e element) text() string { return withoutCards(e.id()) }
-
+// attribute returns an attribute's value, with anything like a card's number masked.
 func (e element) attribute(name string) string {
 	if !e.exists() {
 		return ""
 	}
-	return withoutCards(strings.TrimSpace(e.Attribute(name)))
-}
-
-func (e element) fail(format string, args ...any) {
-	if *e.fault == nil {
-		*e.fault = &xsd.Error{Line: e.Line, Message: fmt.Sprintf(format, args...)}
-	}
+	return maskCards(strings.TrimSpace(e.Attribute(name)))
 }
 
 // flag reports whether any of some attributes is true.
 func (e element) flag(names ...string) bool {
 	for _, name := range names {
-		switch value := e.attribute(name); strings.ToLower(value) {
+		value := e.attribute(name)
+		switch strings.ToLower(value) {
 		case "true", "1":
 			return true
 		case "false", "0", "":
@@ -102,30 +124,25 @@ func (e element) flag(names ...string) bool {
 
 var decimalForm = regexp.MustCompile(`^[+-]?([0-9]{1,13}(\.[0-9]{0,20})?|\.[0-9]{1,20})$`)
 
-// number returns nil if the element is missing or empty.
+// number returns nil if the element is missing, empty or malformed.
 func (e element) number() *amount {
-	text := e.id()
+	text := e.unmaskedText()
 	if text == "" {
 		return nil
-	} else if !decimalForm.MatchString(text) {
+	}
+	if !decimalForm.MatchString(text) {
 		e.fail("%s is %s; it must be a number such as 1234.50", e.Name, xsd.Quote(e.text()))
 		return nil
 	}
 	return new(decimal.RequireFromString(text))
 }
 
-func (e element) value() amount { return orZero(e.number()) }
+func (e element) numberOrZero() amount { return orZero(e.number()) }
 
-func orZero(a *amount) amount {
-	if a == nil {
-		return amount{}
-	}
-	return *a
-}
-
-// directed is an amount that is negative if its owner is marked as a refund.
-func (e element) directed(a amount) amount {
-	if code := e.attribute("TypeCode"); strings.EqualFold(code, "Refund") || strings.EqualFold(code, "Return") {
+// negativeIfRefund makes an amount negative if the element is marked as a refund or a return.
+func (e element) negativeIfRefund(a amount) amount {
+	code := e.attribute("TypeCode")
+	if strings.EqualFold(code, "Refund") || strings.EqualFold(code, "Return") {
 		return a.Abs().Neg()
 	}
 	return a

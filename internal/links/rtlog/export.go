@@ -4,25 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
-	"filippo.io/age"
 	"github.com/dustin/go-humanize/english"
-	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/files"
 )
-
-// A file is written whole under a hidden name. One commit then records it and
-// marks its transactions, and only after that does it get its name. So whenever
-// a crash comes, the next export either drops the draft or finishes the renaming.
 
 // Exported says what an export wrote. Its faults are the transactions kept back.
 type Exported struct {
@@ -31,279 +21,220 @@ type Exported struct {
 	Faults
 }
 
-type storeDay struct {
-	Store string
-	Date  time.Time
-}
-
-const draftPrefix = ".rtlog-"
-
-// exporter is one export, under the lock.
+// exporter is one call of Export or CloseDay, under the lock.
 type exporter struct {
-	*Link
-	dir string
-	Exported
+	link   *Link
+	dir    string // absolute
+	result Exported
 }
 
-func (l *Link) exporting(ctx context.Context, work func(context.Context, *exporter) error) (Exported, error) {
-	x := &exporter{Link: l, Exported: Exported{Files: []string{}, Faults: Faults{Errors: []Fault{}}}}
-	err := l.Alone(ctx, "rtlog export", func(ctx context.Context) (err error) {
-		if x.dir, err = filepath.Abs(l.Dir); err != nil {
-			return err
-		}
-		if err := errors.Join(files.MakeDir(x.dir), x.finishDrafts(ctx)); err != nil {
-			return err
-		}
-		left, _ := filepath.Glob(filepath.Join(x.dir, ".*")) // the pattern is sound
-		for _, path := range left {
-			if name := filepath.Base(path); strings.HasPrefix(name, draftPrefix) || strings.HasPrefix(name, files.DraftPrefix) {
-				err = errors.Join(err, os.Remove(path))
-			}
-		}
+// withExporter takes the lock, clears up after any crash, and calls work.
+func (l *Link) withExporter(ctx context.Context, work func(context.Context, *exporter) error) (Exported, error) {
+	x := &exporter{link: l, result: Exported{Files: []string{}, Faults: noFaults()}}
+	err := l.Alone(ctx, "rtlog export", func(ctx context.Context) error {
+		dir, err := filepath.Abs(l.Dir)
 		if err != nil {
+			return err
+		}
+		x.dir = dir
+		if err := files.MakeDir(dir); err != nil {
+			return err
+		}
+		if err := x.revealRecorded(ctx); err != nil {
+			return err
+		}
+		if err := x.removeUnrecorded(); err != nil {
 			return err
 		}
 		return work(ctx, x)
 	})
-	return x.Exported, err
+	return x.result, err
 }
 
 // Export writes every transaction that has not gone out and can be mapped.
 func (l *Link) Export(ctx context.Context) (Exported, error) {
-	e, err := l.exporting(ctx, func(ctx context.Context, x *exporter) error {
-		days, err := x.days(ctx, "select distinct store_id, business_date from rtlog.transaction where file_id is null order by 2, 1")
-		for i := 0; i < len(days) && err == nil; i++ {
-			err = x.exportDay(ctx, days[i])
-		}
-		return err
-	})
-	if e.ErrorCount > 0 {
-		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_kept_back", Lasting: true, Message: fmt.Sprintf("%s cannot go to Sales Audit, such as %s", english.Plural(e.ErrorCount, "transaction", ""), e.Errors[0].Message)})
-	}
-	return e, err
-}
-
-func (x *exporter) days(ctx context.Context, sql string, args ...any) ([]storeDay, error) {
-	rows, _ := x.Pool.Query(ctx, sql, args...)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[storeDay])
-}
-
-// each calls visit with a day's transactions in the order of their arrival, until that returns false.
-func (l *Link) each(ctx context.Context, day storeDay, where string, after *int64, visit func(id int64, t *transaction, problem string) (bool, error)) error {
-	type row struct {
-		ID      int64
-		Content *transaction
-		Problem string
-	}
-	for {
-		rows, _ := l.Pool.Query(ctx, `select id, content, coalesce(problem, '') from rtlog.transaction
-			where store_id = $1 and business_date = $2 and id > $3 and `+where+` order by id limit $4`, day.Store, day.Date, *after, batchSize)
-		some, err := pgx.CollectRows(rows, pgx.RowToStructByPos[row])
-		for _, r := range some {
-			*after = r.ID
-			if more, err := visit(r.ID, r.Content, r.Problem); !more || err != nil {
-				return err
-			}
-		}
-		if err != nil || len(some) < batchSize {
-			return err
-		}
-	}
-}
-
-func (x *exporter) exportDay(ctx context.Context, day storeDay) error {
-	for after := int64(0); ; {
-		count, closed, err := x.filesOf(ctx, day)
+	result, err := l.withExporter(ctx, func(ctx context.Context, x *exporter) error {
+		days, err := l.queryDays(ctx, `
+			select distinct store_id, business_date
+			from rtlog.transaction
+			where file_id is null
+			order by business_date, store_id`)
 		if err != nil {
 			return err
 		}
-		var ids []int64
-		err = x.writeFile(ctx, day, false, &ids, func(w *fileWriter) error {
-			if closed { // a till has sent more since
-				w.control(x.mapping, "REOPEN", count+1, "")
+		for _, day := range days {
+			if err := x.exportDay(ctx, day); err != nil {
+				return err
 			}
-			return x.each(ctx, day, "file_id is null", &after, func(id int64, t *transaction, was string) (bool, error) {
-				out, problem := x.mapping.apply(t)
-				if problem == nil {
-					ids = append(ids, id)
-					return len(ids) < x.MaxTransactions, w.write(out.records)
-				}
-				if x.add("", 0, "%s: %v", t, problem); problem.Error() == was {
-					return true, nil
-				}
-				x.Log.Warn("transaction kept back", "transaction", t.String(), "cause", problem)
-				_, err := x.Pool.Exec(ctx, "update rtlog.transaction set problem = $2 where id = $1", id, problem.Error())
-				return true, err
-			})
-		})
-		if closed && len(ids) > 0 && err == nil {
-			x.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_reopened", Subject: fmt.Sprint(day, count), Message: fmt.Sprintf(
-				"store %s has sent more for %s, which was closed; close it again: dimp rtlog close-day %[2]s", day.Store, day.Date.Format(time.DateOnly))})
 		}
-		if err != nil || len(ids) < x.MaxTransactions {
+		return nil
+	})
+	if result.ErrorCount > 0 {
+		count := english.Plural(result.ErrorCount, "transaction", "")
+		message := fmt.Sprintf("%s cannot go to Sales Audit, such as %s", count, result.Errors[0].Message)
+		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_kept_back", Lasting: true, Message: message})
+	}
+	return result, err
+}
+
+// exportDay writes a day's waiting transactions, in as many files as MaxTransactions calls for.
+func (x *exporter) exportDay(ctx context.Context, day storeDay) error {
+	var afterID int64
+	for {
+		ids, err := x.exportNextFile(ctx, day, afterID)
+		if err != nil || len(ids) < x.link.MaxTransactions || len(ids) == 0 {
 			return err
 		}
+		afterID = ids[len(ids)-1]
 	}
 }
 
-func (x *exporter) filesOf(ctx context.Context, day storeDay) (count int, closed bool, err error) {
-	err = x.Pool.QueryRow(ctx, `select count(*), coalesce((array_agg(closes_day order by id desc))[1], false) from rtlog.file
-		where store_id = $1 and business_date = $2`, day.Store, day.Date).Scan(&count, &closed)
-	return count, closed, err
+// exportNextFile writes at most one file, and returns the IDs of its transactions.
+func (x *exporter) exportNextFile(ctx context.Context, day storeDay, afterID int64) ([]int64, error) {
+	progress, err := x.progressOf(ctx, day)
+	if err != nil {
+		return nil, err
+	}
+	var ids []int64
+	name, err := x.stageFile(ctx, day, func(w *fileWriter) error {
+		var err error
+		ids, err = x.writeWaiting(ctx, w, progress, afterID)
+		return err
+	})
+	if errors.Is(err, errEmptyFile) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := x.publish(ctx, exportedFile{name: name, day: day, transactionIDs: ids}); err != nil {
+		return nil, err
+	}
+	if progress.closed {
+		message := fmt.Sprintf("store %s has sent more for %s, which was closed; close it again: dimp rtlog close-day %[2]s",
+			day.Store, day.dateText())
+		x.link.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_reopened", Subject: fmt.Sprint(day, progress.files), Message: message})
+	}
+	return ids, nil
+}
+
+// writeWaiting writes transactions until the file is full, and returns their IDs.
+// If the day was closed before they came, a REOPEN goes first.
+func (x *exporter) writeWaiting(ctx context.Context, w *fileWriter, progress dayProgress, afterID int64) ([]int64, error) {
+	var ids []int64
+	for stored, err := range x.link.transactionsOf(ctx, w.day, "file_id is null", afterID) {
+		if err != nil {
+			return nil, err
+		}
+		out, problem := w.mapping.apply(stored.Content)
+		if problem != nil {
+			if err := x.keepBack(ctx, stored, problem); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if progress.closed && len(ids) == 0 {
+			reopen := w.mapping.serverTransaction("REOPEN", progress.files+1, "", w.created)
+			if err := w.writeTransaction(reopen); err != nil {
+				return nil, err
+			}
+		}
+		if err := w.writeTransaction(&out.recordList); err != nil {
+			return nil, err
+		}
+		ids = append(ids, stored.ID)
+		if len(ids) >= x.link.MaxTransactions {
+			break
+		}
+	}
+	return ids, nil
+}
+
+// keepBack reports a transaction that cannot be mapped. The cause is logged and saved only if it is new.
+func (x *exporter) keepBack(ctx context.Context, stored storedTransaction, problem error) error {
+	cause := problem.Error()
+	x.result.add("", 0, "%s: %s", stored.Content, cause)
+	if cause == stored.Problem {
+		return nil
+	}
+	x.link.Log.Warn("transaction kept back", "transaction", stored.Content.String(), "cause", problem)
+	_, err := x.link.Pool.Exec(ctx, "update rtlog.transaction set problem = $2 where id = $1", stored.ID, cause)
+	return err
+}
+
+// dayProgress is what has been written of a store's day so far.
+type dayProgress struct {
+	files  int
+	closed bool // the latest file is a DCLOSE
+}
+
+func (x *exporter) progressOf(ctx context.Context, day storeDay) (dayProgress, error) {
+	var progress dayProgress
+	row := x.link.Pool.QueryRow(ctx, `
+		select count(*), coalesce((array_agg(closes_day order by id desc))[1], false)
+		from rtlog.file
+		where store_id = $1 and business_date = $2`, day.Store, day.Date)
+	err := row.Scan(&progress.files, &progress.closed)
+	return progress, err
 }
 
 // CloseDay exports what is left of a day, and then its DCLOSE. A zero date is
 // every day that is open, and the store may be "" for all. A day with
 // transactions that are kept back stays open, unless forced.
 func (l *Link) CloseDay(ctx context.Context, store string, date time.Time, force bool) (Exported, error) {
-	return l.exporting(ctx, func(ctx context.Context, x *exporter) error {
-		days, err := x.days(ctx, "select store_id, business_date from rtlog.day where $1 in ('', store_id) and ($2 or business_date = $3) order by 2, 1", store, date.IsZero(), date)
-		if err == nil && len(days) == 0 && !date.IsZero() {
-			if store == "" {
-				return fmt.Errorf("there is no transaction of %s; to close a day without any, name the store with --store-id", date.Format(time.DateOnly))
-			}
-			days = []storeDay{{store, date}}
+	return l.withExporter(ctx, func(ctx context.Context, x *exporter) error {
+		days, err := l.daysToClose(ctx, store, date)
+		if err != nil {
+			return err
 		}
 		for _, day := range days {
-			kept := x.ErrorCount
-			if err := x.exportDay(ctx, day); err != nil {
-				return err
-			}
-			count, closed, err := x.filesOf(ctx, day)
-			if err == nil && !closed && x.ErrorCount > kept && !force {
-				x.add("", 0, "store %s, day %s stays open; mend those transactions, or close it without them with --force", day.Store, day.Date.Format(time.DateOnly))
-			} else if err == nil && !closed {
-				err = x.writeFile(ctx, day, true, new([]int64), func(w *fileWriter) error {
-					w.control(x.mapping, "DCLOSE", count+1, strconv.Itoa(count+1))
-					return nil
-				})
-			}
-			if err != nil {
+			if err := x.closeDay(ctx, day, force); err != nil {
 				return err
 			}
 		}
-		return err
-	})
-}
-
-var (
-	errNothing   = errors.New("nothing to write")
-	unsafeInName = regexp.MustCompile(`[^A-Za-z0-9-]`)
-)
-
-// writeFile writes and records a file with what fill gives it, which lists the
-// transactions in ids.
-func (x *exporter) writeFile(ctx context.Context, day storeDay, closes bool, ids *[]int64, fill func(*fileWriter) error) error {
-	location, now := x.mapping.location(day.Store), time.Now().In(x.Zone)
-	var name string
-	for taken := true; taken; now = now.Add(time.Millisecond) { // the clock may have been put back
-		if name = fmt.Sprintf("RTLOG_%s_%s%03d.DAT", unsafeInName.ReplaceAllString(location, "-"), now.Format(stampLayout), now.Nanosecond()/1e6); x.Recipient != "" {
-			name += ".age"
-		}
-		if err := x.Pool.QueryRow(ctx, "select exists (select from rtlog.file where name = $1)", name).Scan(&taken); err != nil {
-			return err
-		}
-	}
-	err := files.Write(filepath.Join(x.dir, draftPrefix+name), func(to io.Writer) error {
-		return x.sealed(to, func(to io.Writer) error {
-			w := &fileWriter{to: to, now: now}
-			ends := lines{layout: x.mapping.layout}
-			ends.add("FHEAD").set("file_type", "RTLG").set("created", now.Format(stampLayout)).set("business_date", day.Date.Format("20060102")).
-				set("location", location).set("origin_system", x.mapping.codes.of("file", "origin"))
-			if err := errors.Join(w.write(ends.records), fill(w)); err != nil {
-				return err
-			} else if len(*ids) == 0 && !closes {
-				return errNothing
-			}
-			ends.add("FTAIL").set("record_count", strconv.Itoa(w.count-1))
-			return errors.Join(ends.fault, w.write(ends.records[1:]))
-		})
-	})
-	if errors.Is(err, errNothing) {
 		return nil
-	} else if err != nil {
-		return err
-	}
-	if err := pgx.BeginFunc(ctx, x.Pool, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, `
-			with day as (insert into rtlog.day values ($3, $4) on conflict do nothing),
-			file as (insert into rtlog.file (name, dir, store_id, business_date, transactions, closes_day) values ($1, $2, $3, $4, $5, $6) returning id)
-			update rtlog.transaction t set file_id = file.id, problem = null from file where t.id = any($7)`,
-			name, x.dir, day.Store, day.Date, len(*ids), closes, *ids)
-		return err
-	}); err != nil {
-		return err
-	}
-	x.Transactions += len(*ids)
-	return x.finishDrafts(ctx)
-}
-
-// finishDrafts gives recorded files their names. A draft that is gone has had its own.
-func (x *exporter) finishDrafts(ctx context.Context) error {
-	return pgx.BeginFunc(ctx, x.Pool, func(tx pgx.Tx) error {
-		var dir, name string
-		rows, _ := tx.Query(ctx, "update rtlog.file set named = true where not named returning dir, name")
-		_, err := pgx.ForEachRow(rows, []any{&dir, &name}, func() error {
-			err := files.Rename(filepath.Join(dir, draftPrefix+name), filepath.Join(dir, name))
-			if err == nil {
-				x.Files = append(x.Files, filepath.Join(dir, name))
-			} else if _, there := os.Stat(dir); errors.Is(err, os.ErrNotExist) && there == nil {
-				return nil
-			}
-			return err
-		})
-		return err
 	})
 }
 
-func (l *Link) sealed(to io.Writer, write func(io.Writer) error) error {
-	if l.Recipient == "" {
-		return write(to)
+// daysToClose includes a day with no transactions, if both its store and its date are given.
+func (l *Link) daysToClose(ctx context.Context, store string, date time.Time) ([]storeDay, error) {
+	everyDate := date.IsZero()
+	days, err := l.queryDays(ctx, `
+		select store_id, business_date
+		from rtlog.day
+		where $1 in ('', store_id) and ($2 or business_date = $3)
+		order by business_date, store_id`, store, everyDate, date)
+	if err != nil || len(days) > 0 || everyDate {
+		return days, err
 	}
-	recipients, err := ParseRecipients(l.Recipient)
+	if store == "" {
+		return nil, fmt.Errorf("there is no transaction of %s; to close a day without any, name the store with --store-id",
+			date.Format(time.DateOnly))
+	}
+	return []storeDay{{Store: store, Date: date}}, nil
+}
+
+func (x *exporter) closeDay(ctx context.Context, day storeDay, force bool) error {
+	faultsBefore := x.result.ErrorCount
+	if err := x.exportDay(ctx, day); err != nil {
+		return err
+	}
+	progress, err := x.progressOf(ctx, day)
+	if err != nil || progress.closed {
+		return err
+	}
+	if x.result.ErrorCount > faultsBefore && !force {
+		x.result.add("", 0, "store %s, day %s stays open; mend those transactions, or close it without them with --force",
+			day.Store, day.dateText())
+		return nil
+	}
+	// A DCLOSE tells Sales Audit how many files the day has, its own included.
+	fileCount := progress.files + 1
+	name, err := x.stageFile(ctx, day, func(w *fileWriter) error {
+		return w.writeTransaction(w.mapping.serverTransaction("DCLOSE", fileCount, strconv.Itoa(fileCount), w.created))
+	})
 	if err != nil {
 		return err
 	}
-	encrypted, err := age.Encrypt(to, recipients...)
-	if err == nil {
-		err = write(encrypted)
-	}
-	if err != nil {
-		return err
-	}
-	return encrypted.Close()
-}
-
-// ParseRecipients reads age public keys, with commas or spaces between them.
-func ParseRecipients(text string) ([]age.Recipient, error) {
-	recipients, err := age.ParseRecipients(strings.NewReader(strings.NewReplacer(",", "\n", " ", "\n").Replace(text)))
-	if err != nil { // its message might show a private key that was given by mistake
-		return nil, errors.New("rtlog_recipient must be an age public key, which starts with age1")
-	}
-	return recipients, nil
-}
-
-// fileWriter numbers lines as it writes them. It keeps its first error.
-type fileWriter struct {
-	to    io.Writer
-	now   time.Time
-	count int
-	err   error
-}
-
-func (w *fileWriter) write(records []record) error {
-	for i := 0; i < len(records) && w.err == nil; i++ {
-		w.count++
-		copy(records[i].line[typeWidth:], fmt.Sprintf("%010d", w.count))
-		_, w.err = w.to.Write(append(records[i].line, '\n'))
-	}
-	return w.err
-}
-
-// control writes a transaction of the server's own.
-func (w *fileWriter) control(m mapping, kind string, number int, reference string) {
-	out, head := m.head("0", strconv.Itoa(number), kind, w.now)
-	head.set("ref_no1", reference)
-	out.trail()
-	w.err = errors.Join(w.write(out.records), out.fault)
+	return x.publish(ctx, exportedFile{name: name, day: day, closesDay: true})
 }

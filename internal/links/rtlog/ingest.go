@@ -23,144 +23,214 @@ type Ingested struct {
 	Stored     int `json:"stored"`
 	Duplicates int `json:"duplicates"`
 	Rejected   int `json:"rejected"`
-	// Unmapped counts those of the stored that an export would keep back as things stand.
+	// Unmapped counts the stored transactions that an export would keep back, with the present codes.
 	Unmapped int `json:"unmapped"`
 	// Broken counts the files that could not be read to their end.
 	Broken int `json:"broken"`
 	Faults
 }
 
+func (n *Ingested) reject(file string, line int, format string, args ...any) {
+	n.Rejected++
+	n.add(file, line, format, args...)
+}
+
 const (
-	largestTransaction = 8 << 20
-	batchSize          = 500
-	batchBytes         = 4 << 20
+	maxTransactionBytes = 8 << 20 // of XML
+	// Transactions go to the database, and come from it, this many at a time.
+	batchSize = 500
+	// A batch of large transactions is stored sooner, once it has this much JSON.
+	batchBytes = 4 << 20
 )
 
-// arrival is a transaction on its way into the database.
-type arrival struct {
+// incoming is a transaction on its way into the database.
+type incoming struct {
 	*transaction
 	line    int
-	content []byte
-	problem *string
+	content []byte  // as JSON
+	problem *string // why it cannot be mapped, or nil
 }
 
-// Ingest stores the transactions of a POSLog that are new, and adds to n. An
-// error is never the file's fault.
-func (l *Link) Ingest(ctx context.Context, name string, source io.Reader, n *Ingested) error {
-	name = strings.ToValidUTF8(name, "?")
-	var batch []arrival
-	size, waiting := 0, map[string]bool{}
-	flush := func() error {
-		defer func() { batch, size = batch[:0], 0; clear(waiting) }()
-		return l.store(ctx, name, batch, n)
-	}
-	var failure error
-	broken := xsd.EachChild(source, "POSLog", largestTransaction, func(e *xsd.Element) bool {
-		if !isARTS(e) && e.Name == "Transaction" || e.Name != "Transaction" && strings.EqualFold(e.Name, "Transaction") {
-			n.Read, n.Rejected = n.Read+1, n.Rejected+1
-			n.add(name, e.Line, "%s must be spelled Transaction, and be in an ARTS POSLog namespace", e.Name)
-			return true
-		} else if e.Name != "Transaction" {
-			return true
-		}
-		t, fault := readTransaction(e)
-		if n.Read++; fault != nil {
-			n.Rejected++
-			n.add(name, fault.Line, "%.300s: %s", t, fault.Message)
-			return true
-		}
-		if waiting[t.String()] || len(batch) >= batchSize || size >= batchBytes {
-			failure = flush()
-		}
-		a := arrival{transaction: t, line: e.Line}
-		a.content, _ = json.Marshal(t) // it has nothing that could fail
-		if _, err := l.mapping.apply(t); err != nil {
-			a.problem = new(err.Error())
-		}
-		batch, size, waiting[t.String()] = append(batch, a), size+len(a.content), true
-		return failure == nil
+// ingester is one call of Ingest.
+type ingester struct {
+	link   *Link
+	file   string
+	counts *Ingested
+
+	batch        []incoming
+	contentBytes int
+	inBatch      map[string]bool // by transaction.String
+}
+
+// Ingest stores the transactions of a POSLog that are new, and adds to counts. What is
+// wrong with the file goes into counts too: an error is never the file's fault.
+func (l *Link) Ingest(ctx context.Context, name string, source io.Reader, counts *Ingested) error {
+	in := &ingester{link: l, file: strings.ToValidUTF8(name, "?"), counts: counts, inBatch: map[string]bool{}}
+	var storeErr error
+	readErr := xsd.EachChild(source, "POSLog", maxTransactionBytes, func(e *xsd.Element) bool {
+		storeErr = in.take(ctx, e)
+		return storeErr == nil
 	})
-	if failure == nil {
-		failure = flush()
+	if storeErr == nil { // the transactions before a break in the file are good
+		storeErr = in.flush(ctx)
 	}
-	if fault, ok := errors.AsType[*xsd.Error](broken); ok {
-		n.Broken++
-		n.add(name, fault.Line, "%s", withoutCards(fault.Message))
-		return failure
+	if fault, ok := errors.AsType[*xsd.Error](readErr); ok {
+		counts.Broken++
+		counts.add(in.file, fault.Line, "%s", maskCards(fault.Message))
+		return storeErr
 	}
-	return errors.Join(failure, broken)
+	return errors.Join(storeErr, readErr)
 }
 
-// store lets a transaction replace only one that is kept back, since that may be
-// the till's correction of it.
-func (l *Link) store(ctx context.Context, source string, batch []arrival, n *Ingested) error {
-	if len(batch) == 0 {
+// take adds a child of the POSLog to the batch, if it is a sound transaction.
+func (in *ingester) take(ctx context.Context, e *xsd.Element) error {
+	if !strings.EqualFold(e.Name, "Transaction") {
 		return nil
 	}
-	var stores, dates, registers, numbers, contents []string
-	var digests [][]byte
-	var problems []*string
-	for _, a := range batch {
-		digest := sha256.Sum256(a.content)
-		stores, dates, registers, numbers = append(stores, a.Store), append(dates, a.Date), append(registers, a.Register), append(numbers, a.Number)
-		contents, digests, problems = append(contents, string(a.content)), append(digests, digest[:16]), append(problems, a.problem)
+	in.counts.Read++
+	if e.Name != "Transaction" || !isARTS(e) {
+		in.counts.reject(in.file, e.Line, "%s must be spelled Transaction, and be in an ARTS POSLog namespace", e.Name)
+		return nil
 	}
-	var outcomes []string
-	if err := pgx.BeginFunc(ctx, l.Pool, func(tx pgx.Tx) (err error) {
-		// One batch at a time, so that each sees what the others have stored.
-		if _, err := tx.Exec(ctx, "lock rtlog.day in exclusive mode"); err != nil {
+	t, fault := readTransaction(e)
+	if fault != nil {
+		in.counts.reject(in.file, fault.Line, "%.300s: %s", t, fault.Message)
+		return nil
+	}
+	content, err := json.Marshal(t)
+	if err != nil {
+		return err
+	}
+	next := incoming{transaction: t, line: e.Line, content: content}
+	if _, err := in.link.mapping.apply(t); err != nil {
+		next.problem = new(err.Error())
+	}
+
+	// One statement cannot store a transaction twice, so a repeat starts a new batch.
+	identity := t.String()
+	if in.inBatch[identity] || len(in.batch) >= batchSize || in.contentBytes >= batchBytes {
+		if err := in.flush(ctx); err != nil {
 			return err
 		}
-		rows, _ := tx.Query(ctx, `
-			with sent as (
-				select s.*, case when t.digest is null or t.digest <> s.digest and t.problem is not null then 'stored' when t.digest = s.digest then 'same' else 'other' end as outcome
-				from unnest($1::text[], $2::text[]::date[], $3::text[], $4::text[], $5::text[], $6::bytea[], $7::text[])
-					with ordinality s(store_id, business_date, register, number, content, digest, problem, n)
-				left join lateral (select digest, problem from rtlog.transaction t
-					where (t.store_id, t.business_date, t.register, t.number) = (s.store_id, s.business_date, s.register, s.number) offset 0) t on true
-			), days as (insert into rtlog.day select distinct store_id, business_date from sent on conflict do nothing), stored as (
-				insert into rtlog.transaction as t (store_id, business_date, register, number, source, content, digest, problem)
-				select store_id, business_date, register, number, $8, content::json, digest, problem from sent where outcome = 'stored' order by n
-				on conflict (store_id, business_date, register, number) do update
-				set source = excluded.source, content = excluded.content, digest = excluded.digest, problem = excluded.problem where t.file_id is null
-			)
-			select outcome from sent order by n`, stores, dates, registers, numbers, contents, digests, problems, source)
-		outcomes, err = pgx.CollectRows(rows, pgx.RowTo[string])
-		return err
-	}); err != nil {
-		return err
 	}
-	for i, a := range batch {
-		switch outcomes[i] {
-		case "same":
-			n.Duplicates++
-		case "other":
-			n.Rejected++
-			n.add(source, a.line, "%s is stored already, and differs from this one; if both are real, give this one a number of its own", a)
-		default:
-			if n.Stored++; a.problem != nil {
-				n.Unmapped++
-				l.Log.Warn("transaction kept back", "transaction", a.String(), "cause", *a.problem)
-			}
-		}
-	}
+	in.batch = append(in.batch, next)
+	in.contentBytes += len(content)
+	in.inBatch[identity] = true
 	return nil
 }
 
-// ingestInbox takes the watched folder's files. One that is all in is removed
+// flush stores the batch, and counts what became of each transaction.
+func (in *ingester) flush(ctx context.Context) error {
+	if len(in.batch) == 0 {
+		return nil
+	}
+	outcomes, err := in.storeBatch(ctx)
+	if err != nil {
+		return err
+	}
+	for i, t := range in.batch {
+		switch outcomes[i] {
+		case "duplicate":
+			in.counts.Duplicates++
+		case "conflict":
+			in.counts.reject(in.file, t.line,
+				"%s is stored already, and differs from this one; if both are real, give this one a number of its own", t)
+		default:
+			in.counts.Stored++
+			if t.problem != nil {
+				in.counts.Unmapped++
+				in.link.Log.Warn("transaction kept back", "transaction", t.String(), "cause", *t.problem)
+			}
+		}
+	}
+	in.batch = in.batch[:0]
+	in.contentBytes = 0
+	clear(in.inBatch)
+	return nil
+}
+
+// storeBatchSQL stores transactions, and returns an outcome for each, in order. A transaction
+// may replace only one that is kept back, since it may be the till's correction of that.
+const storeBatchSQL = `
+	with sent as (
+		select s.*,
+			case
+				when old.digest is null then 'stored'
+				when old.digest = s.digest then 'duplicate'
+				when old.problem is not null then 'stored'
+				else 'conflict'
+			end as outcome
+		from unnest($1::text[], $2::text[]::date[], $3::text[], $4::text[], $5::text[], $6::bytea[], $7::text[])
+			with ordinality s(store_id, business_date, register, number, content, digest, problem, n)
+		left join lateral (
+			select digest, problem
+			from rtlog.transaction t
+			where (t.store_id, t.business_date, t.register, t.number) = (s.store_id, s.business_date, s.register, s.number)
+			offset 0 -- makes PostgreSQL look each one up by its key, and never scan the table
+		) old on true
+	), days as (
+		insert into rtlog.day
+		select distinct store_id, business_date from sent
+		on conflict do nothing
+	), stored as (
+		insert into rtlog.transaction as t (store_id, business_date, register, number, source, content, digest, problem)
+		select store_id, business_date, register, number, $8, content::json, digest, problem
+		from sent
+		where outcome = 'stored'
+		order by n
+		on conflict (store_id, business_date, register, number) do update
+		set source = excluded.source, content = excluded.content, digest = excluded.digest, problem = excluded.problem
+		where t.file_id is null
+	)
+	select outcome from sent order by n`
+
+func (in *ingester) storeBatch(ctx context.Context) (outcomes []string, err error) {
+	var stores, dates, registers, numbers, contents []string
+	var digests [][]byte
+	var problems []*string
+	for _, t := range in.batch {
+		digest := sha256.Sum256(t.content)
+		stores = append(stores, t.Store)
+		dates = append(dates, t.Date)
+		registers = append(registers, t.Register)
+		numbers = append(numbers, t.Number)
+		contents = append(contents, string(t.content))
+		digests = append(digests, digest[:16])
+		problems = append(problems, t.problem)
+	}
+	err = pgx.BeginFunc(ctx, in.link.Pool, func(tx pgx.Tx) error {
+		// One batch at a time, so that each sees what the others have stored.
+		_, err := tx.Exec(ctx, "lock rtlog.day in exclusive mode")
+		if err != nil {
+			return err
+		}
+		rows, _ := tx.Query(ctx, storeBatchSQL, stores, dates, registers, numbers, contents, digests, problems, in.file)
+		outcomes, err = pgx.CollectRows(rows, pgx.RowTo[string])
+		return err
+	})
+	return outcomes, err
+}
+
+// ingestInbox takes the watched folder's files. A file with no faults is removed
 // and not archived, since it may hold cards' numbers.
 func (l *Link) ingestInbox(ctx context.Context) (string, error) {
 	stored := 0
 	err := l.TakeFiles(ctx, l.Inbox, func(f *links.Taken) error {
-		var n Ingested
-		err := l.Ingest(ctx, f.Name, f, &n)
-		if stored += n.Stored; err != nil || n.Broken > 0 && f.MayBeArriving() {
+		var counts Ingested
+		err := l.Ingest(ctx, f.Name, f, &counts)
+		stored += counts.Stored
+		switch {
+		case err != nil:
 			return err
-		} else if n.ErrorCount == 0 {
+		case counts.Broken > 0 && f.MayBeArriving():
+			return nil // it is read again next time
+		case counts.ErrorCount == 0:
 			return f.Remove()
 		}
-		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_rejected", Subject: fmt.Sprint(f.Entry), Message: fmt.Sprintf(
-			"%s has %s, and is in failed/ now; the first, at line %d: %s", f.Name, english.Plural(n.ErrorCount, "error", ""), n.Errors[0].Line, n.Errors[0].Message)})
+		first := counts.Errors[0]
+		message := fmt.Sprintf("%s has %s, and is in failed/ now; the first, at line %d: %s",
+			f.Name, english.Plural(counts.ErrorCount, "error", ""), first.Line, first.Message)
+		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_rejected", Subject: fmt.Sprint(f.Entry), Message: message})
 		return f.MoveTo("failed")
 	})
 	return fmt.Sprint(stored, " new transactions"), err

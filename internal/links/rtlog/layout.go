@@ -1,169 +1,110 @@
 // Package rtlog carries the tills' transactions to Sales Audit: ARTS POSLog in,
 // RTLog files out.
+//
+// A transaction takes these steps:
+//
+//   - ingest.go reads it from a POSLog (poslog.go) and stores it as the till gave it.
+//   - settle.go works out the till's conventions for signs, discounts and tax.
+//   - mapping.go turns it into fixed-width records (layout.go, record.go). If that
+//     fails, the transaction is "kept back": it stays stored, and each export tries it again.
+//   - export.go writes the records into files, one store and business day to a file.
+//   - deliver.go takes the files to Sales Audit.
+//
+// check.go checks an RTLog from any source, and totals.go sums a day for the ledger.
 package rtlog
 
 import (
 	_ "embed"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
-
-	"github.com/shopspring/decimal"
 )
 
 //go:embed layout.txt
 var layoutText string
 
-// Each line starts with its type and its number.
-const typeWidth, prefixWidth = 5, 15
+// Each line starts with a prefix: its record type, and then its number in the file.
+const (
+	typeWidth   = 5
+	prefixWidth = 15
+)
 
+// The kinds of field in layout.txt. Any other kind is a digit, and stands for a
+// number with that many implied decimals.
+const (
+	textKind    = 'C'
+	signKind    = 'S' // P or N, for the number in the next field
+	integerKind = 'N'
+)
+
+// field is a range of bytes in a line.
 type field struct {
 	name         string
 	start, width int
 	kind         byte
+	hasSign      bool // the byte before it is its sign
 }
 
-// shape is the layout of one record type.
-type shape struct {
+// decimals returns how many of a numeric field's digits come after the implied point.
+func (f field) decimals() int32 {
+	if f.kind == integerKind {
+		return 0
+	}
+	return int32(f.kind - '0')
+}
+
+// recordType is the layout of one type of line, such as THEAD.
+type recordType struct {
 	name   string
 	width  int
-	fields map[string]field
-	order  []field
+	fields []field // from left to right
+	byName map[string]field
 }
 
-// layout is a release's shapes, by type.
-type layout map[string]*shape
+// layout is the record types of one release of Sales Audit, by name.
+type layout map[string]*recordType
 
-var narrowLayout, wideLayout = parseLayout(false), parseLayout(true)
+// Release 15.0.2 widened the coupon's number. Nothing else differs between the two.
+var (
+	narrowLayout = parseLayout(false)
+	wideLayout   = parseLayout(true)
+)
 
+// parseLayout reads layout.txt, whose first lines describe its format.
 func parseLayout(wide bool) layout {
-	l := layout{}
-	var s *shape
+	types := layout{}
+	var current *recordType
 	for line := range strings.Lines(layoutText) {
-		if unicode.IsUpper(rune(line[0])) {
-			s = &shape{name: strings.TrimSpace(line), width: prefixWidth, fields: map[string]field{}}
-			l[s.name] = s
-		}
-		for entry := range strings.SplitSeq(line, ",") {
-			if words := strings.Fields(entry); line[0] == ' ' && len(words) == 3 {
-				widths := strings.Split(words[1], "/")
-				if wide {
-					slices.Reverse(widths)
+		switch {
+		case unicode.IsUpper(rune(line[0])):
+			current = &recordType{name: strings.TrimSpace(line), width: prefixWidth, byName: map[string]field{}}
+			types[current.name] = current
+		case line[0] == ' ':
+			for entry := range strings.SplitSeq(line, ",") {
+				words := strings.Fields(entry)
+				if len(words) == 3 {
+					current.addField(words[0], parseWidth(words[1], wide), words[2][0])
 				}
-				width, _ := strconv.Atoi(widths[0]) // a test checks the sums
-				f := field{words[0], s.width, width, words[2][0]}
-				s.fields[f.name], s.order, s.width = f, append(s.order, f), s.width+width
 			}
 		}
 	}
-	return l
+	return types
 }
 
-// record is one line, without its end.
-type record struct {
-	*shape
-	line []byte
-	// fault is the first value that did not fit.
-	fault *error
-}
-
-func (r record) field(name string) (field, []byte) {
-	f, ok := r.fields[name]
-	if !ok {
-		panic("rtlog: " + r.name + " has no field " + name)
+// parseWidth reads a width such as 16, or a narrow and a wide one such as 16/40.
+func parseWidth(text string, wide bool) int {
+	chosen, wider, hasTwo := strings.Cut(text, "/")
+	if wide && hasTwo {
+		chosen = wider
 	}
-	return f, r.line[f.start : f.start+f.width]
+	width, _ := strconv.Atoi(chosen) // the text is embedded, and TestWidths checks it
+	return width
 }
 
-func (r record) fail(f field, value, why string) record {
-	if *r.fault == nil {
-		*r.fault = fmt.Errorf("%s of %s would be %q, which %s", f.name, r.name, value, why)
-	}
-	return r
-}
-
-// set writes an identifier or a code, which must fit.
-func (r record) set(name, value string) record {
-	f, to := r.field(name)
-	switch {
-	case len(value) > f.width:
-		return r.fail(f, value, fmt.Sprintf("is longer than %d bytes", f.width))
-	case strings.ContainsFunc(value, unicode.IsControl):
-		return r.fail(f, value, "has a control character")
-	case f.kind == 'C' || f.kind == 'S' || value == "":
-		copy(to, value)
-	case !isDigits(value):
-		return r.fail(f, value, "is not digits")
-	default:
-		copy(to, strings.Repeat("0", f.width-len(value))+value)
-	}
-	return r
-}
-
-// text writes free text, cut between characters where it is too long.
-func (r record) text(name, value string) record {
-	f, _ := r.field(name)
-	for value = strings.Join(strings.FieldsFunc(value, func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " "); len(value) > f.width; {
-		_, size := utf8.DecodeLastRuneInString(value)
-		value = value[:len(value)-size]
-	}
-	return r.set(name, value)
-}
-
-// amount writes a number without its sign.
-func (r record) amount(name string, value decimal.Decimal) record {
-	f, _ := r.field(name)
-	return r.set(name, value.Abs().Shift(int32(f.kind-'0')).StringFixed(0))
-}
-
-// signed writes a number and, in the field before it, its sign.
-func (r record) signed(name string, value decimal.Decimal) record {
-	f, _ := r.field(name)
-	if r.line[f.start-1] = 'P'; value.IsNegative() {
-		r.line[f.start-1] = 'N'
-	}
-	return r.amount(name, value)
-}
-
-func (r record) get(name string) string {
-	_, value := r.field(name)
-	return strings.TrimSpace(string(value))
-}
-
-// number reads a field, with its sign if it has one. Spaces are 0.
-func (r record) number(name string) decimal.Decimal {
-	f, _ := r.field(name)
-	value, _ := decimal.NewFromString(strings.TrimLeft(r.get(name), "0")) // the digits have been checked
-	if f.kind != 'N' {
-		value = value.Shift(-int32(f.kind - '0'))
-	}
-	if before := r.order[max(0, slices.Index(r.order, f)-1)]; before.kind == 'S' && r.line[before.start] == 'N' {
-		return value.Neg()
-	}
-	return value
-}
-
-func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
-
-// lines gathers records.
-type lines struct {
-	layout  layout
-	records []record
-	fault   error
-}
-
-func (l *lines) add(typ string) record {
-	s := l.layout[typ]
-	r := record{s, []byte(typ + strings.Repeat(" ", s.width-len(typ))), &l.fault}
-	l.records = append(l.records, r)
-	return r
-}
-
-// trail adds a trailer, which counts the records after the first.
-func (l *lines) trail() {
-	count := len(l.records) - 1
-	l.add("TTAIL").set("record_count", strconv.Itoa(count))
+func (t *recordType) addField(name string, width int, kind byte) {
+	f := field{name: name, start: t.width, width: width, kind: kind}
+	f.hasSign = len(t.fields) > 0 && t.fields[len(t.fields)-1].kind == signKind
+	t.fields = append(t.fields, f)
+	t.byName[name] = f
+	t.width += width
 }

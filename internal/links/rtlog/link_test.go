@@ -48,7 +48,8 @@ func sound(t *testing.T, paths ...string) (heads []string) {
 		}
 		for line := range strings.Lines(text) {
 			if strings.HasPrefix(line, "THEAD") {
-				heads = append(heads, strings.TrimSpace(strings.TrimLeft(line[34:44], "0")+" "+strings.TrimSpace(line[64:70])+" "+line[183:213]))
+				number, kind, reference := strings.TrimLeft(line[34:44], "0"), strings.TrimSpace(line[64:70]), line[183:213]
+				heads = append(heads, strings.TrimSpace(number+" "+kind+" "+reference))
 			}
 		}
 	}
@@ -77,11 +78,12 @@ func TestTheExampleHasEveryRecordAndNoCard(t *testing.T) {
 
 func TestCheckNamesTheLine(t *testing.T) {
 	good, _ := exampleFile(t)
+	const tail = "TTAIL0000000013"
 	for want, text := range map[string]string{
 		"[]": "\ufeff" + strings.ReplaceAll(good, "\n", "\r\n") + "\r\n",
 		"2 register 1, transaction 101: it does not balance": strings.Replace(good, "26100", "26200", 1),
 		"3 the width of TCUST is 951":                        strings.Replace(good, "C100", "C100 ", 1),
-		"13 TTAIL counts 11 lines, and there are 10":         strings.Replace(good, "TTAIL00000000130000000010", "TTAIL00000000130000000011", 1),
+		"13 TTAIL counts 11 lines, and there are 10":         strings.Replace(good, tail+"0000000010", tail+"0000000011", 1),
 		"4 it is numbered":                                   strings.Replace(good, "CATT 0000000004", "CATT 0000000005", 1),
 		"22 the file ends without FTAIL":                     good[:len(good)-26],
 		"may have lost or gained a byte":                     strings.Replace(good, "3101 ", "3101", 1),
@@ -96,8 +98,11 @@ func TestCheckNamesTheLine(t *testing.T) {
 func TestATransactionIsStoredOnce(t *testing.T) {
 	l, s := newLink(t)
 	ingest(t, l, poslog(simple(1)))
-	n := ingest(t, l, poslog(simple(1), simple(2), simple(2), strings.ReplaceAll(simple(1), "7", "8"), strings.Replace(simple(3), "2026-03-02<", "02.03.2026<", 1), simple(4), "<Transaction>"))
-	has(t, fmt.Sprint(n), "{6 2 2 2 0 1 ", "till.xml 5 store 04241, day 2026-03-02, register 1, transaction 1 is stored already", "till.xml 6 ", `BusinessDayDate is "02.03.2026"`)
+	differing := strings.ReplaceAll(simple(1), "7", "8")
+	badDate := strings.Replace(simple(3), "2026-03-02<", "02.03.2026<", 1)
+	n := ingest(t, l, poslog(simple(1), simple(2), simple(2), differing, badDate, simple(4), "<Transaction>"))
+	has(t, fmt.Sprint(n), "{6 2 2 2 0 1 ", "till.xml 5 store 04241, day 2026-03-02, register 1, transaction 1 is stored already",
+		"till.xml 6 ", `BusinessDayDate is "02.03.2026"`)
 	s.Expect("select number from rtlog.transaction order by 1", "1", "2", "4")
 }
 
@@ -141,7 +146,9 @@ func TestEncryption(t *testing.T) {
 func TestTheWatchedFolder(t *testing.T) {
 	l, s := newLink(t)
 	l.Inbox = t.TempDir()
-	storetest.WriteFolder(l.Inbox, storetest.Files{"a.XML": poslog(simple(1)), "b.xml": poslog(simple(2), "<Transaction/>"), "c.xml": poslog(simple(3))[:150], "d.tmp": ""})
+	storetest.WriteFolder(l.Inbox, storetest.Files{
+		"a.XML": poslog(simple(1)), "b.xml": poslog(simple(2), "<Transaction/>"), "c.xml": poslog(simple(3))[:150], "d.tmp": "",
+	})
 	_, err := l.ingestInbox(t.Context())
 	must(t, err)
 	s.Expect("select number from rtlog.transaction order by 1", "1", "2")
@@ -173,7 +180,8 @@ func TestAFileThatIsNotConsumed(t *testing.T) {
 
 // Each act on a file is followed by a commit, so the steps of the commits cover them too.
 func TestACrashAtEachStep(t *testing.T) {
-	for name, start := range map[string]func(testing.TB) (string, transfer.Options, string){"sftp": transfertest.SFTP, "ftp": transfertest.FTP} {
+	servers := map[string]func(testing.TB) (string, transfer.Options, string){"sftp": transfertest.SFTP, "ftp": transfertest.FTP}
+	for name, start := range servers {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			l, s := newLink(t)
@@ -200,7 +208,8 @@ func TestACrashAtEachStep(t *testing.T) {
 				crashed = night(&mortal) != nil
 				mortal.Pool.Close()
 				must(t, night(l))
-				if left := append(glob(audit, "*"), glob(l.Dir, "*.*")...); !slices.Equal(taken, []string{"1 SALE", "2 SALE", "2 DCLOSE 2"}) || len(left) > 0 || !crashed && last < 20 {
+				left := append(glob(audit, "*"), glob(l.Dir, "*.*")...)
+				if !slices.Equal(taken, []string{"1 SALE", "2 SALE", "2 DCLOSE 2"}) || len(left) > 0 || !crashed && last < 20 {
 					t.Fatalf("step %d: Sales Audit has %q, and %v are left", last, taken, left)
 				}
 				s.Exec("delete from rtlog.transaction; delete from rtlog.file")
@@ -220,7 +229,9 @@ func BenchmarkDay(b *testing.B) {
 	head, tail, _ := bytes.Cut([]byte(poslog()), []byte("\n"))
 	_, _ = text.Write(head)
 	for n := range count {
-		fmt.Fprintln(text, numbered(n, retail("30.00", sold("2", "5", "10"), sold("1.25", "1.99", "2.49"), sold("1", "6", "5", off("1")), sold("3", "1", "1"), sold("1", "9.31", "9.31"),
+		fmt.Fprintln(text, numbered(n, retail("30.00",
+			sold("2", "5", "10"), sold("1.25", "1.99", "2.49"), sold("1", "6", "5", off("1")),
+			sold("3", "1", "1"), sold("1", "9.31", "9.31"),
 			lineOf(levied("2.20")), cash("50.00"), cash("-20.00"))))
 	}
 	_, _ = text.Write(tail)

@@ -13,20 +13,24 @@ import (
 )
 
 func poslog(transactions ...string) string {
-	return `<POSLog xmlns="http://www.nrf-arts.org/IXRetail/namespace/" xmlns:v="urn:vendor">` + "\n" + strings.Join(transactions, "\n") + "</POSLog>"
+	return `<POSLog xmlns="http://www.nrf-arts.org/IXRetail/namespace/" xmlns:v="urn:vendor">` + "\n" +
+		strings.Join(transactions, "\n") + "</POSLog>"
 }
 
 func numbered(number int, body string) string {
-	return fmt.Sprintf(`<Transaction><RetailStoreID>4241</RetailStoreID><WorkstationID>1</WorkstationID><SequenceNumber>%d</SequenceNumber>`+
-		`<BusinessDayDate>2026-03-02</BusinessDayDate><EndDateTime>2026-03-02T09:15:00</EndDateTime>%s</Transaction>`, number, body)
+	return fmt.Sprintf(`<Transaction><RetailStoreID>4241</RetailStoreID><WorkstationID>1</WorkstationID>`+
+		`<SequenceNumber>%d</SequenceNumber><BusinessDayDate>2026-03-02</BusinessDayDate>`+
+		`<EndDateTime>2026-03-02T09:15:00</EndDateTime>%s</Transaction>`, number, body)
 }
 
 func retail(grand string, lines ...string) string {
-	return `<RetailTransaction>` + strings.Join(lines, "") + `<Total TotalType="TransactionGrandAmount">` + grand + `</Total></RetailTransaction>`
+	return `<RetailTransaction>` + strings.Join(lines, "") +
+		`<Total TotalType="TransactionGrandAmount">` + grand + `</Total></RetailTransaction>`
 }
 
 func sold(quantity, price, extended string, more ...string) string {
-	return fmt.Sprintf(`<LineItem><Sale><ItemID>A</ItemID><RegularSalesUnitPrice>%s</RegularSalesUnitPrice><ExtendedAmount>%s</ExtendedAmount><Quantity>%s</Quantity>%s</Sale></LineItem>`,
+	return fmt.Sprintf(`<LineItem><Sale><ItemID>A</ItemID><RegularSalesUnitPrice>%s</RegularSalesUnitPrice>`+
+		`<ExtendedAmount>%s</ExtendedAmount><Quantity>%s</Quantity>%s</Sale></LineItem>`,
 		price, extended, quantity, strings.Join(more, ""))
 }
 
@@ -47,7 +51,7 @@ func off(sum string) string {
 
 // mapOne maps a POSLog's only transaction.
 func mapOne(document string) (out *mapped, err error) {
-	broken := xsd.EachChild(strings.NewReader(document), "POSLog", largestTransaction, func(e *xsd.Element) bool {
+	broken := xsd.EachChild(strings.NewReader(document), "POSLog", maxTransactionBytes, func(e *xsd.Element) bool {
 		if t, fault := readTransaction(e); fault != nil {
 			err = fault
 		} else {
@@ -93,32 +97,92 @@ func TestTheTillsHabits(t *testing.T) {
 	reward := lineOf(`<LoyaltyReward><PromotionID>7</PromotionID><v:ExtendedRewardAmount>-1.00</v:ExtendedRewardAmount></LoyaltyReward>`)
 	taxTotal := `<Total TotalType="TransactionTaxAmount">1.60</Total>`
 	for _, c := range [][3]string{
-		{"tax added", retail("10.80", sold("2", "5", "10"), lineOf(levied("0.80")), cash("10.80")), "SALE, S 2x5, TTAX 0.8, CASH 10.8"},
-		{"tax included, in the total only", retail("10.000", sold("1", "4", "4"), sold("1", "6", "6"), cash("10.000"), taxTotal), "SALE, S 1x4, IGTAX 0.64, S 1x6, IGTAX 0.96, CASH 10"},
-		{"tax included, by item and summed", retail("12", sold("1", "12", "12", levied("2")), lineOf(levied("2")), paidBy(`TenderType="DKT:CreditCard"`, "12", "")), "SALE, S 1x12, IGTAX 2, CCARD 12"},
-		{"change on a line, and nested", retail("7", sold("1", "7", "7"), cash("10"), paidBy(`TenderType="Cash"`, "-3", "<TenderChange><Amount>3</Amount></TenderChange>")), "SALE, S 1x7, CASH 10, CASH -3"},
-		{"change that is positive", retail("7", sold("1", "7", "7"), cash("10"), lineOf("<TenderChange><TenderChange><Amount>3.000</Amount></TenderChange></TenderChange>")), "SALE, S 1x7, CASH 10, CASH -3"},
-		{"a void that is a second line", retail("2", sold("1", "2", "2"), sold("1", "7", "7"), voided(sold("-1", "7", "-7")), cash("2")), "SALE, S 1x2, S 1x7, V -1x7, CASH 2"},
-		{"a void that is a mark", retail("2", sold("1", "2", "2"), voided(sold("1", "7", "7")), cash("2")), "SALE, S 1x2, S 1x7, V -1x7, CASH 2"},
+		{
+			"tax added",
+			retail("10.80", sold("2", "5", "10"), lineOf(levied("0.80")), cash("10.80")),
+			"SALE, S 2x5, TTAX 0.8, CASH 10.8",
+		},
+		{
+			"tax included, in the total only",
+			retail("10.000", sold("1", "4", "4"), sold("1", "6", "6"), cash("10.000"), taxTotal),
+			"SALE, S 1x4, IGTAX 0.64, S 1x6, IGTAX 0.96, CASH 10",
+		},
+		{
+			"tax included, by item and summed",
+			retail("12", sold("1", "12", "12", levied("2")), lineOf(levied("2")), paidBy(`TenderType="DKT:CreditCard"`, "12", "")),
+			"SALE, S 1x12, IGTAX 2, CCARD 12",
+		},
+		{
+			"change on a line, and nested",
+			retail("7", sold("1", "7", "7"), cash("10"),
+				paidBy(`TenderType="Cash"`, "-3", "<TenderChange><Amount>3</Amount></TenderChange>")),
+			"SALE, S 1x7, CASH 10, CASH -3",
+		},
+		{
+			"change that is positive",
+			retail("7", sold("1", "7", "7"), cash("10"),
+				lineOf("<TenderChange><TenderChange><Amount>3.000</Amount></TenderChange></TenderChange>")),
+			"SALE, S 1x7, CASH 10, CASH -3",
+		},
+		{
+			"a void that is a second line",
+			retail("2", sold("1", "2", "2"), sold("1", "7", "7"), voided(sold("-1", "7", "-7")), cash("2")),
+			"SALE, S 1x2, S 1x7, V -1x7, CASH 2",
+		},
+		{
+			"a void that is a mark",
+			retail("2", sold("1", "2", "2"), voided(sold("1", "7", "7")), cash("2")),
+			"SALE, S 1x2, S 1x7, V -1x7, CASH 2",
+		},
 		{"a negative item", retail("6", sold("1", "7", "7"), sold("1", "1", "-1"), cash("6")), "SALE, S 1x7, R -1x1, CASH 6"},
-		{"a return by quantity", retail("10", sold("-1", "10", "10"), paidBy(`TenderType="Cash" TypeCode="Refund"`, "10", ""), taxTotal), "RETURN, R -1x10, IGTAX -1.6, CASH -10"},
-		{"a Return line", retail("-5.40", strings.ReplaceAll(sold("1", "5", "5"), "Sale>", "Return>"), lineOf(levied("-0.40")), cash("-5.40")), "RETURN, R -1x5, TTAX -0.4, CASH -5.4"},
+		{
+			"a return by quantity",
+			retail("10", sold("-1", "10", "10"), paidBy(`TenderType="Cash" TypeCode="Refund"`, "10", ""), taxTotal),
+			"RETURN, R -1x10, IGTAX -1.6, CASH -10",
+		},
+		{
+			"a Return line",
+			retail("-5.40", strings.ReplaceAll(sold("1", "5", "5"), "Sale>", "Return>"), lineOf(levied("-0.40")), cash("-5.40")),
+			"RETURN, R -1x5, TTAX -0.4, CASH -5.4",
+		},
 		{"weighed", retail("2.49", sold("1.25", "1.99", "2.49"), cash("2.49")), "SALE, S 1.25x1.99, CASH 2.49"},
 		{"three for 1.00", retail("1", sold("3", "1", "1"), cash("1")), "SALE, S 2x0.3333, S 1x0.3334, CASH 1"},
-		{"1.00 off three", retail("5", sold("3", "2", "5", off("1")), cash("5")), "SALE, S 3x2, off 3x0.3333, off 1x0.0001, CASH 5"},
+		{
+			"1.00 off three",
+			retail("5", sold("3", "2", "5", off("1")), cash("5")),
+			"SALE, S 3x2, off 3x0.3333, off 1x0.0001, CASH 5",
+		},
 		{"an amount before its discount", retail("5", sold("1", "6", "6", off("1")), cash("5")), "SALE, S 1x6, off 1x1, CASH 5"},
-		{"a reward that is counted twice", retail("9.50", sold("1", "4", "4"), sold("1", "6", "6"), reward, reward, lineOf(levied("0.50")), cash("9.50")), "SALE, S 1x4, off 1x0.4, S 1x6, off 1x0.6, TTAX 0.5, CASH 9.5"},
-		{"a card", retail("1", sold("1", "1", "1"), paidBy(`TenderType="CreditDebit"`, "1", "<CreditDebit><PrimaryAccountNumber>4111 1111 1111 1111</PrimaryAccountNumber></CreditDebit>")), "SALE, S 1x1, CCARD 1 ************1111"},
+		{
+			"a reward that is counted twice",
+			retail("9.50", sold("1", "4", "4"), sold("1", "6", "6"), reward, reward, lineOf(levied("0.50")), cash("9.50")),
+			"SALE, S 1x4, off 1x0.4, S 1x6, off 1x0.6, TTAX 0.5, CASH 9.5",
+		},
+		{
+			"a card",
+			retail("1", sold("1", "1", "1"),
+				paidBy(`TenderType="CreditDebit"`, "1",
+					"<CreditDebit><PrimaryAccountNumber>4111 1111 1111 1111</PrimaryAccountNumber></CreditDebit>")),
+			"SALE, S 1x1, CCARD 1 ************1111",
+		},
 		{"no sale", "<ControlTransaction><NoSale/></ControlTransaction>", "NOSALE"},
 		{"signing on", "<ControlTransaction><OperatorSignOn/></ControlTransaction>", "OTHER"},
-		{"paid out", "<TenderControlTransaction><PaidOut><Amount>5</Amount></PaidOut></TenderControlTransaction>", "PAIDOU, CASH -5"},
+		{
+			"paid out",
+			"<TenderControlTransaction><PaidOut><Amount>5</Amount></PaidOut></TenderControlTransaction>",
+			"PAIDOU, CASH -5",
+		},
 
 		{"a cent short", retail("7", sold("1", "7", "7"), cash("6.99")), "6.99"},
 		{"a line is missing", retail("9", sold("1", "7", "7"), cash("9")), "its lines come to 7.00"},
 		{"more off than was rewarded", retail("2", sold("1", "7", "7"), reward, cash("2")), "does not balance"},
 		{"an unknown tender", retail("7", sold("1", "7", "7"), paidBy(`TenderType="Beads"`, "7", "")), "tender.Beads="},
 		{"a decimal comma", retail("7", sold("1", "7", "7,00"), cash("7")), `ExtendedAmount is "7,00"`},
-		{"an ID that is too long", retail("7", strings.Replace(sold("1", "7", "7"), ">A<", ">"+strings.Repeat("A", 26)+"<", 1), cash("7")), "longer than 25"},
+		{
+			"an ID that is too long",
+			retail("7", strings.Replace(sold("1", "7", "7"), ">A<", ">"+strings.Repeat("A", 26)+"<", 1), cash("7")),
+			"longer than 25",
+		},
 	} {
 		out, err := mapOne(poslog(numbered(1, c[1])))
 		if err == nil && out.String() != c[2] || err != nil && !strings.Contains(err.Error(), c[2]) {
@@ -129,10 +193,13 @@ func TestTheTillsHabits(t *testing.T) {
 
 func TestVersion6NamesTheStoreAndTheDayItsOwnWay(t *testing.T) {
 	var got string
-	must(t, xsd.EachChild(strings.NewReader(`<POSLog xmlns="http://www.nrf-arts.org/IXRetail/v6.0.0/poslog"><Transaction>
-		<BusinessUnit><UnitID TypeCode="Country">FR</UnitID></BusinessUnit><BusinessUnit><UnitID TypeCode="RetailStore">7-12</UnitID></BusinessUnit>
-		<WorkstationID>3</WorkstationID><SequenceNumber>0009</SequenceNumber><POSLogDateTime TypeCode="Message">2026-03-04T01:00:00Z</POSLogDateTime>
-		<POSLogDateTime TypeCode="Transaction">2026-03-02T23:50:00.25+01:00</POSLogDateTime></Transaction></POSLog>`), "POSLog", 1000, func(e *xsd.Element) bool {
+	const document = `<POSLog xmlns="http://www.nrf-arts.org/IXRetail/v6.0.0/poslog"><Transaction>
+		<BusinessUnit><UnitID TypeCode="Country">FR</UnitID></BusinessUnit>
+		<BusinessUnit><UnitID TypeCode="RetailStore">7-12</UnitID></BusinessUnit>
+		<WorkstationID>3</WorkstationID><SequenceNumber>0009</SequenceNumber>
+		<POSLogDateTime TypeCode="Message">2026-03-04T01:00:00Z</POSLogDateTime>
+		<POSLogDateTime TypeCode="Transaction">2026-03-02T23:50:00.25+01:00</POSLogDateTime></Transaction></POSLog>`
+	must(t, xsd.EachChild(strings.NewReader(document), "POSLog", 1000, func(e *xsd.Element) bool {
 		read, fault := readTransaction(e)
 		got = fmt.Sprint(read, fault == nil)
 		return true
@@ -163,7 +230,8 @@ func TestAnyBasketBalancesToTheCent(t *testing.T) {
 		cut := decimal.New(rapid.Int64Range(0, total.Shift(2).IntPart()/2).Draw(t, "basket's cut"), -2)
 		tax := decimal.New(rapid.Int64Range(0, 999).Draw(t, "tax"), -2)
 		total = total.Sub(cut).Add(tax)
-		lines = append(lines, lineOf("<Discount><Amount>"+cut.String()+"</Amount></Discount>"), lineOf(levied(tax.String())), cash(total.String()))
+		lines = append(lines, lineOf("<Discount><Amount>"+cut.String()+"</Amount></Discount>"))
+		lines = append(lines, lineOf(levied(tax.String())), cash(total.String()))
 		out, err := mapOne(poslog(numbered(1, retail(total.String(), lines...))))
 		if err != nil {
 			t.Fatal(err)

@@ -1,7 +1,6 @@
 package rtlog
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,212 +8,212 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// sale is a transaction with one convention for signs, whatever its vendor's,
-// in which lines + added tax + deposits + rounding = tenders.
+// sale is a retail transaction that balances, whatever its till's conventions were:
+//
+//	lines + tax (unless it is included) + deposits + rounding = paid
 type sale struct {
-	lines                         []line
+	lines                         []saleLine
 	tax, deposits, rounding, paid amount
-	taxIncluded                   bool
+	taxIncluded                   bool // in the lines' amounts
 }
 
-// line has a signed net amount. Its quantity and discounts have no sign.
-type line struct {
-	*item
-	status    string // sale, return or void
-	negative  bool
-	net       amount
-	discounts []discount
-	taxes     []tax
-	// struck is set on a void, and on the line that it takes back.
-	struck bool
-}
-
-func (l line) signed(a amount) amount {
-	if l.negative {
-		return a.Neg()
+// kind is kindReturn if goods only came back and the customer paid nothing, or else kindSale.
+func (s *sale) kind() string {
+	onlyReturns := slices.ContainsFunc(s.lines, saleLine.isReturned) && !slices.ContainsFunc(s.lines, saleLine.isSold)
+	if onlyReturns && !s.paid.IsPositive() {
+		return kindReturn
 	}
-	return a
+	return kindSale
 }
-
-func sum[T any](all []T, of func(T) amount) (total amount) {
-	for _, one := range all {
-		total = total.Add(of(one))
-	}
-	return total
-}
-
-func netOf(l line) amount     { return l.net }
-func offOf(d discount) amount { return d.Amount }
-func taxOf(t tax) amount      { return t.Amount }
 
 // settle makes a sale of a transaction, or says why it does not balance.
 func (t *transaction) settle() (*sale, error) {
-	s, err := t.settleLines(t.lines(false))
-	if err != nil && slices.ContainsFunc(t.Items, func(i item) bool { return i.Discounts != nil }) {
-		// Some tills give a line's amount before its discounts.
-		if s, err := t.settleLines(t.lines(true)); err == nil {
+	s, usualErr := t.settleAs(afterDiscounts)
+	if usualErr == nil {
+		return s, nil
+	}
+	if slices.ContainsFunc(t.Items, func(it item) bool { return it.Discounts != nil }) {
+		if s, err := t.settleAs(beforeDiscounts); err == nil {
 			return s, nil
 		}
 	}
-	return s, err
+	return nil, usualErr
 }
 
-func (t *transaction) lines(beforeDiscounts bool) (all []line) {
-	for n := range t.Items {
-		i := &t.Items[n]
-		l := line{item: i, status: "sale", discounts: i.lineDiscounts()}
-		minus := i.Extended.IsNegative() || i.Quantity.IsNegative()
-		if l.negative = minus || i.Returned; l.negative {
-			l.status = "return"
-		}
-		if l.net = i.Extended.Abs(); beforeDiscounts {
-			l.net = decimal.Max(l.net.Sub(sum(l.discounts, offOf)), amount{})
-		}
-		l.net = l.signed(l.net)
-		for _, levied := range i.Taxes {
-			levied.Amount = l.signed(levied.Amount.Abs())
-			l.taxes = append(l.taxes, levied)
-		}
-		if !i.Voided {
-			all = append(all, l)
-			continue
-		}
-		void := l.reversed()
-		if i.Returned && minus {
-			l = void
-		}
-		// A till either adds a line that takes an earlier one back, or marks that one.
-		earlier := slices.IndexFunc(all, func(e line) bool { return !e.struck && e.ID == l.ID && e.net.Equal(l.net.Neg()) })
-		if earlier >= 0 || minus && !i.Returned {
-			if l.status, l.struck = "void", true; earlier >= 0 {
-				all[earlier].struck = true
-			}
-			all = append(all, l)
-		} else {
-			l = void.reversed()
-			l.status = map[bool]string{true: "return", false: "sale"}[l.negative]
-			all = append(all, l, void)
-		}
+func (t *transaction) settleAs(meaning extendedMeaning) (*sale, error) {
+	s := &sale{
+		lines:    t.saleLines(meaning),
+		deposits: decimal.Sum(amount{}, t.Deposits...),
+		paid:     sum(t.Tenders, func(payment tender) amount { return payment.Amount }),
 	}
-	return all
-}
-
-func (l line) reversed() line {
-	l.status, l.struck, l.negative, l.net, l.taxes = "void", true, !l.negative, l.net.Neg(), slices.Clone(l.taxes)
-	for i := range l.taxes {
-		l.taxes[i].Amount = l.taxes[i].Amount.Neg()
-	}
-	return l
-}
-
-// lineDiscounts are for the whole line, though a till may give them for one unit.
-func (i *item) lineDiscounts() []discount {
-	all, quantity := slices.Clone(i.Discounts), i.Quantity.Abs()
-	if i.Regular != nil && i.Regular.Abs().Sub(sum(all, offOf)).Mul(quantity).Round(2).Equal(i.Extended.Abs()) {
-		for n := range all {
-			all[n].Amount = all[n].Amount.Mul(quantity).Round(2)
-		}
-	}
-	return all
-}
-
-func (t *transaction) settleLines(lines []line) (*sale, error) {
-	s := &sale{lines: lines, deposits: decimal.Sum(amount{}, t.Deposits...), paid: sum(t.Tenders, func(t tender) amount { return t.Amount })}
 	for _, d := range t.Discounts {
-		if sum(s.lines, netOf).IsNegative() {
+		if sumNets(s.lines).IsNegative() {
 			d.Amount = d.Amount.Neg()
 		}
-		if err := s.discount(d); err != nil {
+		if err := s.spreadDiscount(d); err != nil {
 			return nil, err
 		}
 	}
-	goods, itemised := sum(s.lines, netOf), slices.ContainsFunc(s.lines, func(l line) bool { return l.taxes != nil })
-	switch {
-	case t.Taxes != nil:
-		s.tax = sum(t.Taxes, taxOf)
-	case itemised:
-		s.tax = sum(s.lines, func(l line) amount { return sum(l.taxes, taxOf) })
-	default:
-		s.tax = orZero(t.TaxTotal)
+	s.tax = t.totalTax(s.lines)
+	total, err := t.totalDue(s.paid)
+	if err != nil {
+		return nil, err
 	}
-	// The totals of a return may come without their sign.
-	if !slices.ContainsFunc(s.lines, func(l line) bool { return !l.negative && !l.struck }) && goods.IsNegative() {
-		s.tax = s.tax.Abs().Neg()
-	}
-	grand := *cmp.Or(t.Grand, &s.paid)
-	if s.paid.IsNegative() {
-		grand = grand.Abs().Neg()
-	}
-	isRounding := func(off amount) bool { return off.IsZero() || off.Abs().Equal(t.Rounding.Abs()) }
-	if !isRounding(s.paid.Sub(grand)) {
-		return nil, fmt.Errorf("it does not balance: its tenders come to %s, and its total is %s", s.paid.StringFixed(2), grand.StringFixed(2))
+	if err := s.reconcile(t, total); err != nil {
+		return nil, err
 	}
 
-	over := goods.Add(s.deposits).Sub(grand) // with no tax added
-	rewarded := t.Reward != nil && (t.Reward.Most == nil || over.Add(s.tax).Abs().LessThanOrEqual(*t.Reward.Most))
-	switch flagged := slices.ContainsFunc(t.Items, func(i item) bool { return i.TaxIncluded }); {
-	case !flagged && isRounding(over.Add(s.tax)):
-	case !flagged && rewarded && (t.Taxes != nil && !itemised || s.tax.IsZero()):
-		if err := s.discount(discount{over.Add(s.tax), t.Reward.Promotion}); err != nil {
+	s.rounding = s.paid.Sub(sumNets(s.lines)).Sub(s.deposits)
+	if !s.taxIncluded {
+		s.rounding = s.rounding.Sub(s.tax)
+		return s, nil
+	}
+	if !s.hasItemTaxes() && !s.tax.IsZero() {
+		if err := s.spreadTax(t.Taxes); err != nil {
 			return nil, err
 		}
-	case isRounding(over):
-		s.taxIncluded = true
-	default:
-		return nil, fmt.Errorf("it does not balance: its lines come to %s and its tax to %s, and its total is %s",
-			goods.Add(s.deposits).StringFixed(2), s.tax.StringFixed(2), grand.StringFixed(2))
-	}
-	if s.rounding = s.paid.Sub(sum(s.lines, netOf)).Sub(s.deposits); !s.taxIncluded {
-		s.rounding = s.rounding.Sub(s.tax)
-	} else if !itemised && !s.tax.IsZero() {
-		return s, s.spreadTax(t.Taxes)
 	}
 	return s, nil
 }
 
-// shares divides a total among the lines that count, by their amounts and to the cent.
-func (s *sale) shares(total amount, counts func(line) bool, give func(*line, amount)) bool {
-	whole := sum(s.lines, func(l line) amount {
-		if counts(l) {
-			return l.net
-		}
-		return amount{}
-	})
-	var reached, given amount
-	for i := range s.lines {
-		if l := &s.lines[i]; counts(*l) && !whole.IsZero() {
-			due := total
-			if reached = reached.Add(l.net); !reached.Equal(whole) {
-				due = total.Mul(reached).DivRound(whole, 2)
-			}
-			give(l, due.Sub(given))
-			given = due
-		}
+func (s *sale) hasItemTaxes() bool { return slices.ContainsFunc(s.lines, saleLine.hasTaxes) }
+
+// totalTax uses the first of these that the till gives: tax lines, tax on items, a total of tax.
+func (t *transaction) totalTax(lines []saleLine) amount {
+	var total amount
+	switch {
+	case t.Taxes != nil:
+		total = sumTaxes(t.Taxes)
+	case slices.ContainsFunc(lines, saleLine.hasTaxes):
+		total = sum(lines, func(l saleLine) amount { return sumTaxes(l.taxes) })
+	default:
+		total = orZero(t.TaxTotal)
 	}
-	return given.Equal(total)
+	// The tax of a return may come without its sign.
+	if !slices.ContainsFunc(lines, saleLine.isSold) && sumNets(lines).IsNegative() {
+		return total.Abs().Neg()
+	}
+	return total
 }
 
-// discount spreads one on the whole transaction. A negative one is on its returns.
-func (s *sale) discount(d discount) error {
-	fits := true
-	if !s.shares(d.Amount, func(l line) bool { return !l.struck && l.negative == d.Amount.IsNegative() }, func(l *line, share amount) {
-		if fits = fits && share.Abs().LessThanOrEqual(l.net.Abs()); !share.IsZero() {
-			l.net, l.discounts = l.net.Sub(share), append(l.discounts, discount{share.Abs(), d.Promotion})
+// totalDue returns the till's grand total, and checks that it is what was paid.
+func (t *transaction) totalDue(paid amount) (amount, error) {
+	if t.GrandTotal == nil {
+		return paid, nil
+	}
+	total := *t.GrandTotal
+	if paid.IsNegative() { // the total of a return may come without its sign
+		total = total.Abs().Neg()
+	}
+	if !t.roundingExplains(paid.Sub(total)) {
+		return amount{}, fmt.Errorf("it does not balance: its tenders come to %s, and its total is %s",
+			paid.StringFixed(centPlaces), total.StringFixed(centPlaces))
+	}
+	return total, nil
+}
+
+// roundingExplains reports whether a difference is nothing, or just the cash rounding that the till stated.
+func (t *transaction) roundingExplains(difference amount) bool {
+	return difference.IsZero() || difference.Abs().Equal(t.Rounding.Abs())
+}
+
+// reconcile finds how the lines come to the till's total: with tax added, with tax added
+// and a loyalty reward taken off, or with tax included.
+func (s *sale) reconcile(t *transaction, total amount) error {
+	subtotal := sumNets(s.lines).Add(s.deposits)
+	excessWithTax := subtotal.Add(s.tax).Sub(total)
+	mayAddTax := !slices.ContainsFunc(t.Items, func(it item) bool { return it.TaxIncluded })
+	// Only a till that gives tax on lines of its own, and not on items, surely adds it.
+	// With any other, an excess may be included tax and no reward.
+	excessIsNotTax := s.tax.IsZero() || (t.Taxes != nil && !s.hasItemTaxes())
+	switch {
+	case mayAddTax && t.roundingExplains(excessWithTax):
+		return nil
+	case mayAddTax && excessIsNotTax && t.Reward.covers(excessWithTax):
+		return s.spreadDiscount(discount{Amount: excessWithTax, Promotion: t.Reward.Promotion})
+	case t.roundingExplains(subtotal.Sub(total)):
+		s.taxIncluded = true
+		return nil
+	default:
+		return fmt.Errorf("it does not balance: its lines come to %s and its tax to %s, and its total is %s",
+			subtotal.StringFixed(centPlaces), s.tax.StringFixed(centPlaces), total.StringFixed(centPlaces))
+	}
+}
+
+// covers reports whether there is a reward, and it can account for a discount of some size.
+func (r *reward) covers(size amount) bool {
+	return r != nil && (r.Limit == nil || size.Abs().LessThanOrEqual(*r.Limit))
+}
+
+// share is one line's part of an amount.
+type share struct {
+	line   *saleLine
+	amount amount
+}
+
+// apportion divides a total among the chosen lines, in proportion to their amounts. It
+// rounds the running sum to the cent, and not each share, so that the shares add up.
+// It fails if there is something to divide and the lines come to nothing.
+func (s *sale) apportion(total amount, chosen func(saleLine) bool) (shares []share, ok bool) {
+	var whole amount
+	for i, l := range s.lines {
+		if chosen(l) {
+			whole = whole.Add(l.net)
+			shares = append(shares, share{line: &s.lines[i]})
 		}
-	}) || !fits {
-		return fmt.Errorf("it does not balance: its lines cannot bear a discount of %s", d.Amount.StringFixed(2))
+	}
+	if whole.IsZero() {
+		return nil, total.IsZero()
+	}
+	var netSoFar, given amount
+	for i := range shares {
+		netSoFar = netSoFar.Add(shares[i].line.net)
+		dueSoFar := total
+		if !netSoFar.Equal(whole) {
+			dueSoFar = total.Mul(netSoFar).DivRound(whole, centPlaces)
+		}
+		shares[i].amount = dueSoFar.Sub(given)
+		given = dueSoFar
+	}
+	return shares, true
+}
+
+// spreadDiscount divides a discount on the whole transaction among the lines that
+// are sold or, if it is negative, among those that are returned.
+func (s *sale) spreadDiscount(d discount) error {
+	chosen := saleLine.isSold
+	if d.Amount.IsNegative() {
+		chosen = saleLine.isReturned
+	}
+	shares, ok := s.apportion(d.Amount, chosen)
+	exceedsItsLine := func(part share) bool { return part.amount.Abs().GreaterThan(part.line.net.Abs()) }
+	if !ok || slices.ContainsFunc(shares, exceedsItsLine) {
+		return fmt.Errorf("it does not balance: its lines cannot bear a discount of %s", d.Amount.StringFixed(centPlaces))
+	}
+	for _, part := range shares {
+		if part.amount.IsZero() {
+			continue
+		}
+		part.line.net = part.line.net.Sub(part.amount)
+		part.line.discounts = append(part.line.discounts, discount{Amount: part.amount.Abs(), Promotion: d.Promotion})
 	}
 	return nil
 }
 
-// spreadTax gives each line its share of a tax that is in the prices, and known only in total.
+// spreadTax gives each line its share of a tax that is in the prices, and known only in
+// total. The shares have a rate and an authority only if the till stated just one tax.
 func (s *sale) spreadTax(stated []tax) error {
-	var like tax
-	if len(stated) == 1 {
-		like = stated[0]
-	}
-	if !s.shares(s.tax, func(l line) bool { return !l.struck }, func(l *line, share amount) { l.taxes = []tax{{share, like.Percent, like.Authority}} }) {
+	shares, ok := s.apportion(s.tax, saleLine.counts)
+	if !ok {
 		return errors.New("its prices include tax, but come to nothing")
+	}
+	var lineTax tax
+	if len(stated) == 1 {
+		lineTax = stated[0]
+	}
+	for _, part := range shares {
+		lineTax.Amount = part.amount
+		part.line.taxes = []tax{lineTax}
 	}
 	return nil
 }

@@ -19,49 +19,88 @@ type DayTotal struct {
 	Tenders map[string]decimal.Decimal
 }
 
+// notPostVoided is a condition for transactionsOf. A post-void that names no register means its own.
+const notPostVoided = `(register, number) not in (
+	select coalesce(content ->> 'voids_register', register), ltrim(content ->> 'voids_number', '0')
+	from rtlog.transaction
+	where store_id = $1 and business_date = $2 and voids)`
+
 // Totals sums a business day. It fails if a transaction cannot be mapped, since
 // the sums would lack it. A post-void takes its transaction out.
-func (l *Link) Totals(ctx context.Context, date time.Time) (totals []DayTotal, _ error) {
-	days, err := (&exporter{Link: l}).days(ctx, "select store_id, business_date from rtlog.day where business_date = $1::text::date order by 1", date.Format(time.DateOnly))
-	for i := 0; i < len(days) && err == nil; i++ {
-		const standing = `(register, number) not in (select coalesce(content ->> 'voids_register', register), ltrim(content ->> 'voids_number', '0') from rtlog.transaction
-			where store_id = $1 and business_date = $2 and voids)`
-		currency := ""
-		err = l.each(ctx, days[i], standing, new(int64), func(_ int64, t *transaction, _ string) (bool, error) {
-			out, err := l.mapping.apply(t)
-			if err != nil {
-				return false, fmt.Errorf("%s is not in the day's totals, since %w", t, err)
-			} else if out.sale == nil && t.Kind != "PaidIn" && t.Kind != "PaidOut" {
-				return true, nil
-			}
-			if t.Currency != "" {
-				currency = t.Currency // a pay-out may name none
-			}
-			at := slices.IndexFunc(totals, func(d DayTotal) bool { return d.StoreID == t.Store && (d.Currency == currency || d.Currency == "") })
-			if at < 0 {
-				at, totals = len(totals), append(totals, DayTotal{StoreID: t.Store, Tenders: map[string]amount{}})
-			}
-			totals[at].Currency = currency
-			totals[at].add(t, out.sale, l.mapping.codes)
-			return true, nil
-		})
+func (l *Link) Totals(ctx context.Context, date time.Time) ([]DayTotal, error) {
+	days, err := l.queryDays(ctx, `
+		select store_id, business_date
+		from rtlog.day
+		where business_date = $1::text::date
+		order by store_id`, date.Format(time.DateOnly))
+	if err != nil {
+		return nil, err
 	}
-	return totals, err
+	var all []DayTotal
+	for _, day := range days {
+		totals, err := l.storeTotals(ctx, day)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, totals...)
+	}
+	return all, nil
 }
 
-func (d *DayTotal) add(t *transaction, s *sale, codes Codes) {
-	for _, paid := range t.Tenders {
-		switch t.Kind {
-		case "PaidIn":
-			d.PaidIn, paid.Amount = d.PaidIn.Add(paid.Amount.Abs()), paid.Amount.Abs()
-		case "PaidOut":
-			d.PaidOut, paid.Amount = d.PaidOut.Add(paid.Amount.Abs()), paid.Amount.Abs().Neg()
+// storeTotals returns one store's total in each currency. A transaction that names no
+// currency, as a pay-out may, is in that of the one before it, or else of the first that names one.
+func (l *Link) storeTotals(ctx context.Context, day storeDay) ([]DayTotal, error) {
+	var totals []DayTotal
+	currency := ""
+	for stored, err := range l.transactionsOf(ctx, day, notPostVoided, 0) {
+		if err != nil {
+			return nil, err
 		}
-		group, _ := codes.tenderCode(paid)
-		d.Tenders[group] = d.Tenders[group].Add(paid.Amount)
+		t := stored.Content
+		out, err := l.mapping.apply(t)
+		if err != nil {
+			return nil, fmt.Errorf("%s is not in the day's totals, since %w", t, err)
+		}
+		if out.sale == nil && t.Kind != kindPaidIn && t.Kind != kindPaidOut {
+			continue
+		}
+		if t.Currency != "" {
+			currency = t.Currency
+		}
+		i := slices.IndexFunc(totals, func(d DayTotal) bool { return d.Currency == currency || d.Currency == "" })
+		if i < 0 {
+			i = len(totals)
+			totals = append(totals, DayTotal{StoreID: t.Store, Tenders: map[string]amount{}})
+		}
+		totals[i].Currency = currency
+		totals[i].addTenders(t, l.mapping.codes)
+		if out.sale != nil {
+			totals[i].addSale(out.sale)
+		}
 	}
-	if s != nil {
-		d.Sales = d.Sales.Add(s.paid.Sub(s.tax).Sub(s.deposits).Sub(s.rounding))
-		d.Tax, d.Deposits, d.Rounding = d.Tax.Add(s.tax), d.Deposits.Add(s.deposits), d.Rounding.Add(s.rounding)
+	return totals, nil
+}
+
+func (d *DayTotal) addTenders(t *transaction, codes Codes) {
+	for _, payment := range t.Tenders {
+		received := payment.Amount
+		switch t.Kind {
+		case kindPaidIn:
+			d.PaidIn = d.PaidIn.Add(received.Abs())
+			received = received.Abs()
+		case kindPaidOut:
+			d.PaidOut = d.PaidOut.Add(received.Abs())
+			received = received.Abs().Neg()
+		}
+		group, _ := codes.tender(payment)
+		d.Tenders[group] = d.Tenders[group].Add(received)
 	}
+}
+
+func (d *DayTotal) addSale(s *sale) {
+	goods := s.paid.Sub(s.tax).Sub(s.deposits).Sub(s.rounding)
+	d.Sales = d.Sales.Add(goods)
+	d.Tax = d.Tax.Add(s.tax)
+	d.Deposits = d.Deposits.Add(s.deposits)
+	d.Rounding = d.Rounding.Add(s.rounding)
 }

@@ -1,17 +1,24 @@
 package rtlog
 
-import (
-	"fmt"
-	"regexp"
-	"strings"
+import "fmt"
 
-	"github.com/shopspring/decimal"
+// The kinds of transaction that the code knows. A control transaction's kind is the
+// name of its element, so there are more. Each kind is a name in Codes: type.PaidIn.
+const (
+	kindRetail    = "" // as stored; mapping decides between kindSale and kindReturn
+	kindSale      = "sale"
+	kindReturn    = "return"
+	kindTraining  = "training"
+	kindCancelled = "cancelled"
+	kindSuspended = "suspended"
+	kindPostVoid  = "PostVoid" // cancels a transaction that was already complete
+	kindPaidIn    = "PaidIn"
+	kindPaidOut   = "PaidOut"
+	kindOther     = "other"
 )
 
-type amount = decimal.Decimal
-
-// transaction is what a till said, with signs as it gave them. It is stored as
-// JSON, so no field may be renamed.
+// transaction is what a till said, with signs as it gave them. It is stored as JSON, and
+// a digest of that JSON recognises a repeat. So no field may change its name or its place.
 type transaction struct {
 	Store    string `json:"store"`
 	Date     string `json:"date"`
@@ -20,42 +27,43 @@ type transaction struct {
 	Time     string `json:"time"`
 	Operator string `json:"operator,omitempty"`
 	Currency string `json:"currency,omitempty"`
-	// Kind is "" for a sale or a return.
+	// Kind is kindRetail for a sale or a return.
 	Kind   string `json:"kind,omitempty"`
 	Reason string `json:"reason,omitempty"`
 	// The transaction that a post-void cancels.
 	VoidsRegister string `json:"voids_register,omitempty"`
 	VoidsNumber   string `json:"voids_number,omitempty"`
 
-	Customer  *customer  `json:"customer,omitempty"`
-	Items     []item     `json:"items,omitempty"`
-	Discounts []discount `json:"discounts,omitempty"`
-	Reward    *reward    `json:"reward,omitempty"`
-	Taxes     []tax      `json:"taxes,omitempty"`
-	Deposits  []amount   `json:"deposits,omitempty"`
-	Tenders   []tender   `json:"tenders,omitempty"`
-	Rounding  amount     `json:"rounding,omitzero"`
-	Grand     *amount    `json:"grand,omitempty"`
-	TaxTotal  *amount    `json:"tax_total,omitempty"`
+	Customer   *customer  `json:"customer,omitempty"`
+	Items      []item     `json:"items,omitempty"`
+	Discounts  []discount `json:"discounts,omitempty"` // on the whole transaction
+	Reward     *reward    `json:"reward,omitempty"`
+	Taxes      []tax      `json:"taxes,omitempty"`
+	Deposits   []amount   `json:"deposits,omitempty"`
+	Tenders    []tender   `json:"tenders,omitempty"`
+	Rounding   amount     `json:"rounding,omitzero"`
+	GrandTotal *amount    `json:"grand,omitempty"`
+	TaxTotal   *amount    `json:"tax_total,omitempty"`
 }
 
 func (t *transaction) String() string {
 	return fmt.Sprintf("store %s, day %s, register %s, transaction %s", t.Store, t.Date, t.Register, t.Number)
 }
 
+// item is a line that sells or returns something.
 type item struct {
 	ID          string     `json:"id"`
 	Voucher     bool       `json:"voucher,omitempty"`
 	Returned    bool       `json:"returned,omitempty"`
 	Voided      bool       `json:"voided,omitempty"`
-	Keyed       bool       `json:"keyed,omitempty"`
+	Keyed       bool       `json:"keyed,omitempty"` // typed, and not scanned
 	TaxIncluded bool       `json:"tax_included,omitempty"`
-	Taxable     string     `json:"taxable,omitempty"`
+	Taxable     string     `json:"taxable,omitempty"` // "" if the till does not say
 	Unit        string     `json:"unit,omitempty"`
 	Reason      string     `json:"reason,omitempty"`
 	Quantity    amount     `json:"quantity"`
-	Extended    amount     `json:"extended"`
-	Regular     *amount    `json:"regular,omitempty"`
+	Extended    amount     `json:"extended"`          // the amount of the whole line
+	Regular     *amount    `json:"regular,omitempty"` // the regular price of one unit
 	Discounts   []discount `json:"discounts,omitempty"`
 	Taxes       []tax      `json:"taxes,omitempty"`
 }
@@ -65,11 +73,12 @@ type discount struct {
 	Promotion string `json:"promotion,omitempty"`
 }
 
-// reward stands for loyalty lines, whose own amounts count some discounts twice.
+// reward stands for all of a transaction's loyalty lines. Their own amounts count some
+// discounts twice, so the real discount is worked out from the transaction's total.
 type reward struct {
 	Promotion string `json:"promotion,omitempty"`
-	// Most is what they come to, if they give amounts.
-	Most *amount `json:"most,omitempty"`
+	// Limit is the sum of their amounts, if they give any. The discount cannot be larger.
+	Limit *amount `json:"most,omitempty"`
 }
 
 type tax struct {
@@ -78,13 +87,13 @@ type tax struct {
 	Authority string `json:"authority,omitempty"`
 }
 
-// tender's Amount is negative for change and refunds.
+// tender is a payment. Its Amount is negative for change and refunds.
 type tender struct {
 	Type   string `json:"type"`
 	Amount amount `json:"amount"`
 	// Cards has the card's issuer and its kind, as far as they were given.
 	Cards         []string `json:"cards,omitempty"`
-	Card          string   `json:"card,omitempty"`
+	Card          string   `json:"card,omitempty"` // the number, masked
 	Authorization string   `json:"authorization,omitempty"`
 }
 
@@ -98,34 +107,4 @@ type customer struct {
 	Country    string   `json:"country,omitempty"`
 	Email      string   `json:"email,omitempty"`
 	Gender     string   `json:"gender,omitempty"`
-}
-
-// lastFour is all that is kept of a card's number.
-func lastFour(number string) string {
-	digits := []rune(strings.NewReplacer(" ", "", "-", "").Replace(number))
-	return strings.Repeat("*", max(0, len(digits)-4)) + string(digits[max(0, len(digits)-4):])
-}
-
-var cardLike = regexp.MustCompile(`\b[2-6](?:[ -]?[0-9]){13,18}\b`)
-
-// withoutCards masks what has the length and the check digit of a card's number.
-func withoutCards(text string) string {
-	if len(text) < 14 {
-		return text
-	}
-	return cardLike.ReplaceAllStringFunc(text, func(number string) string {
-		sum, double := 0, false
-		for i := len(number) - 1; i >= 0; i-- {
-			if digit := int(number[i] - '0'); digit <= 9 {
-				if double {
-					digit = 2*digit%10 + digit/5
-				}
-				sum, double = sum+digit, !double
-			}
-		}
-		if sum%10 != 0 {
-			return number
-		}
-		return lastFour(number)
-	})
 }

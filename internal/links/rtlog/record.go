@@ -1,0 +1,144 @@
+package rtlog
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/shopspring/decimal"
+)
+
+// How an RTLog spells a moment and a day.
+const (
+	stampLayout = "20060102150405"
+	dayLayout   = "20060102"
+)
+
+// recordList gathers records as they are built. Setting a field returns no error:
+// the list keeps the first one, and its owner looks at that once, at the end.
+type recordList struct {
+	layout  layout
+	records []record
+	err     error
+}
+
+// add appends a record whose fields are all blank.
+func (l *recordList) add(typeName string) record {
+	t := l.layout[typeName]
+	line := []byte(typeName + strings.Repeat(" ", t.width-len(typeName)))
+	r := record{recordType: t, line: line, list: l}
+	l.records = append(l.records, r)
+	return r
+}
+
+// addTransactionTail appends TTAIL, which counts the records between THEAD and itself.
+func (l *recordList) addTransactionTail() {
+	count := len(l.records) - 1
+	l.add("TTAIL").set("record_count", strconv.Itoa(count))
+}
+
+// fail keeps an error, unless there is an earlier one.
+func (l *recordList) fail(format string, args ...any) {
+	if l.err == nil {
+		l.err = fmt.Errorf(format, args...)
+	}
+}
+
+// record is one line of an RTLog, without its line feed.
+type record struct {
+	*recordType
+	line []byte
+	list *recordList // nil in a record that was read from a file
+}
+
+func (r record) field(name string) field {
+	f, ok := r.byName[name]
+	if !ok {
+		panic("rtlog: " + r.name + " has no field " + name)
+	}
+	return f
+}
+
+// bytesOf returns the part of the line that a field takes up.
+func (r record) bytesOf(f field) []byte { return r.line[f.start : f.start+f.width] }
+
+// set writes an identifier or a code. These cannot be shortened, so one that does not fit is an error.
+func (r record) set(name, value string) {
+	f := r.field(name)
+	switch {
+	case len(value) > f.width:
+		r.refuse(f, value, fmt.Sprintf("is longer than %d bytes", f.width))
+	case strings.ContainsFunc(value, unicode.IsControl):
+		r.refuse(f, value, "has a control character")
+	case f.kind == textKind || f.kind == signKind || value == "":
+		copy(r.bytesOf(f), value)
+	case !isDigits(value):
+		r.refuse(f, value, "is not digits")
+	default:
+		copy(r.bytesOf(f), strings.Repeat("0", f.width-len(value))+value)
+	}
+}
+
+func (r record) refuse(f field, value, why string) {
+	r.list.fail("%s of %s would be %q, which %s", f.name, r.name, value, why)
+}
+
+// setText writes free text on one line. If it is too long, it is cut between two characters.
+func (r record) setText(name, value string) {
+	words := strings.FieldsFunc(value, func(c rune) bool { return c == ' ' || unicode.IsControl(c) })
+	value = strings.Join(words, " ")
+	width := r.field(name).width
+	for len(value) > width {
+		_, size := utf8.DecodeLastRuneInString(value)
+		value = value[:len(value)-size]
+	}
+	r.set(name, value)
+}
+
+// setUnsigned writes a number without its sign.
+func (r record) setUnsigned(name string, value amount) {
+	r.set(name, value.Abs().Shift(r.field(name).decimals()).StringFixed(0))
+}
+
+// setSigned writes a number and, in the field before it, its sign.
+func (r record) setSigned(name string, value amount) {
+	sign := byte('P')
+	if value.IsNegative() {
+		sign = 'N'
+	}
+	r.line[r.field(name).start-1] = sign
+	r.setUnsigned(name, value)
+}
+
+// setFlag writes Y or N.
+func (r record) setFlag(name string, yes bool) {
+	if yes {
+		r.set(name, "Y")
+	} else {
+		r.set(name, "N")
+	}
+}
+
+// get reads a field, without the spaces around it.
+func (r record) get(name string) string {
+	return strings.TrimSpace(string(r.bytesOf(r.field(name))))
+}
+
+// number reads a numeric field, with its sign if it has one. A field that is blank or
+// not digits is 0: taken at its word, one such as 1e999999999 would fill the memory.
+func (r record) number(name string) amount {
+	f := r.field(name)
+	digits := strings.TrimLeft(r.get(name), "0")
+	if !isDigits(digits) {
+		return amount{}
+	}
+	value := decimal.RequireFromString(digits).Shift(-f.decimals())
+	if f.hasSign && r.line[f.start-1] == 'N' {
+		return value.Neg()
+	}
+	return value
+}
+
+func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

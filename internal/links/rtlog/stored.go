@@ -1,0 +1,61 @@
+package rtlog
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// storeDay is one store's business day. No file has transactions of more than one.
+type storeDay struct {
+	Store string
+	Date  time.Time
+}
+
+func (d storeDay) dateText() string { return d.Date.Format(time.DateOnly) }
+
+// queryDays runs a query whose rows are a store and a date.
+func (l *Link) queryDays(ctx context.Context, sql string, args ...any) ([]storeDay, error) {
+	rows, _ := l.Pool.Query(ctx, sql, args...) // the error comes with the rows
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[storeDay])
+}
+
+// storedTransaction is a row of rtlog.transaction.
+type storedTransaction struct {
+	ID      int64
+	Content *transaction
+	Problem string // why it was last kept back
+}
+
+// transactionsOf yields a day's transactions that meet an SQL condition, in the order of
+// their arrival, starting after an ID. In the condition, $1 is the store and $2 the date.
+// It reads a batch at a time, and holds no connection while the caller works.
+func (l *Link) transactionsOf(ctx context.Context, day storeDay, condition string, afterID int64) iter.Seq2[storedTransaction, error] {
+	sql := `
+		select id, content, coalesce(problem, '')
+		from rtlog.transaction
+		where store_id = $1 and business_date = $2 and id > $3 and ` + condition + `
+		order by id
+		limit $4`
+	return func(yield func(storedTransaction, error) bool) {
+		for {
+			rows, _ := l.Pool.Query(ctx, sql, day.Store, day.Date, afterID, batchSize) // the error comes with the rows
+			batch, err := pgx.CollectRows(rows, pgx.RowToStructByPos[storedTransaction])
+			if err != nil {
+				yield(storedTransaction{}, err)
+				return
+			}
+			for _, stored := range batch {
+				if !yield(stored, nil) {
+					return
+				}
+				afterID = stored.ID
+			}
+			if len(batch) < batchSize {
+				return
+			}
+		}
+	}
+}

@@ -7,77 +7,102 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-const mostOpenJournals = 50_000
+// maxUnbalanced limits the memory that a file takes if its journals' lines are scattered.
+const maxUnbalanced = 50_000
 
-// books checks that journals balance. It forgets each as soon as it does, so a
-// file may have any number of them.
-type books struct {
-	*template
-	by    []int
-	sides [][]int
-	open  map[string]*imbalance
-	key   []byte
+// balancer checks that each journal's debits equal its credits. It forgets a journal as
+// soon as they do, so a file may have any number of journals.
+type balancer struct {
+	keyColumns []int // their values tell one journal from another
+	pairs      []sidePair
+	// unbalanced is keyed by a byte for the pair's index, and then each key column's value with a NUL after it.
+	unbalanced map[string]*imbalance
+	key        []byte // reused for each line
+}
+
+// sidePair is a debit column and its credit column. Each pair must balance on its own.
+type sidePair struct {
+	debit, credit         int
+	debitName, creditName string
 }
 
 type imbalance struct {
-	line, pair int
-	excess     decimal.Decimal // of debits
+	firstLine int
+	pair      *sidePair
+	excess    decimal.Decimal // debits less credits
 }
 
-func newBooks(t *template) *books {
-	b := &books{template: t, by: t.indexes(t.Balance.By), open: map[string]*imbalance{}}
+func newBalancer(t *template) *balancer {
+	b := &balancer{keyColumns: t.indexes(t.Balance.By), unbalanced: map[string]*imbalance{}}
 	for _, names := range t.Balance.Sides {
-		b.sides = append(b.sides, t.indexes(names[:]))
+		debit, credit := names[0], names[1]
+		b.pairs = append(b.pairs, sidePair{debit: t.index(debit), credit: t.index(credit), debitName: debit, creditName: credit})
 	}
 	return b
 }
 
-func (b *books) post(line int, values []string) error {
-	for pair, sides := range b.sides {
-		debit, credit := values[sides[0]], values[sides[1]]
-		isDebit, isCredit := strings.Trim(debit, "-0.") != "", strings.Trim(credit, "-0.") != ""
+// post adds a line to its journal. The line's amounts must have been checked by field.read.
+func (b *balancer) post(line int, values []string) error {
+	for i := range b.pairs {
+		pair := &b.pairs[i]
+		debit, credit := values[pair.debit], values[pair.credit]
+		isDebit, isCredit := isNonZero(debit), isNonZero(credit)
 		if isDebit && isCredit {
-			return fmt.Errorf("it has both %s and %s; give each a line of its own", b.Balance.Sides[pair][0], b.Balance.Sides[pair][1])
-		} else if !isDebit && !isCredit {
+			return fmt.Errorf("it has both %s and %s; give each a line of its own", pair.debitName, pair.creditName)
+		}
+		if !isDebit && !isCredit {
 			continue
 		}
-		b.key = append(b.key[:0], byte(pair))
-		for _, i := range b.by {
-			b.key = append(append(b.key, values[i]...), 0)
-		}
-		journal := b.open[string(b.key)]
+		b.setKey(i, values)
+		journal := b.unbalanced[string(b.key)]
 		if journal == nil {
-			if len(b.open) == mostOpenJournals {
-				return fmt.Errorf("%d journals do not balance by this line; sort the file by journal", mostOpenJournals)
+			if len(b.unbalanced) == maxUnbalanced {
+				return fmt.Errorf("%d journals do not balance by this line; sort the file by journal", maxUnbalanced)
 			}
-			journal = &imbalance{line: line, pair: pair}
-			b.open[string(b.key)] = journal
+			journal = &imbalance{firstLine: line, pair: pair}
+			b.unbalanced[string(b.key)] = journal
 		}
-		if isDebit { // both have been read as numbers
+		if isDebit {
 			journal.excess = journal.excess.Add(decimal.RequireFromString(debit))
 		} else {
 			journal.excess = journal.excess.Sub(decimal.RequireFromString(credit))
 		}
 		if journal.excess.IsZero() {
-			delete(b.open, string(b.key))
+			delete(b.unbalanced, string(b.key))
 		}
 	}
 	return nil
 }
 
-// close reports the first journal that does not balance.
-func (b *books) close() (line int, err error) {
-	for key, journal := range b.open {
-		if line != 0 && journal.line >= line {
-			continue
-		}
-		names := b.Balance.Sides[journal.pair]
-		if journal.excess.IsNegative() {
-			names[0], names[1] = names[1], names[0]
-		}
-		line, err = journal.line, fmt.Errorf("the journal (%s) does not balance from this line on: %s exceeds %s by %s",
-			strings.Join(strings.FieldsFunc(key[1:], func(r rune) bool { return r == 0 }), ", "),
-			names[0], names[1], journal.excess.Abs().StringFixed(max(0, -journal.excess.Exponent())))
+func isNonZero(number string) bool { return strings.Trim(number, "-0.") != "" }
+
+func (b *balancer) setKey(pairIndex int, values []string) {
+	b.key = append(b.key[:0], byte(pairIndex))
+	for _, column := range b.keyColumns {
+		b.key = append(b.key, values[column]...)
+		b.key = append(b.key, 0)
 	}
-	return line, err
+}
+
+// firstUnbalanced describes the earliest journal that does not balance, if there is one.
+func (b *balancer) firstUnbalanced() (line int, err error) {
+	var first *imbalance
+	var firstKey string
+	for key, journal := range b.unbalanced {
+		if first == nil || journal.firstLine < first.firstLine {
+			first = journal
+			firstKey = key
+		}
+	}
+	if first == nil {
+		return 0, nil
+	}
+	larger, smaller := first.pair.debitName, first.pair.creditName
+	if first.excess.IsNegative() {
+		larger, smaller = smaller, larger
+	}
+	keyValues := strings.FieldsFunc(firstKey[1:], func(r rune) bool { return r == 0 })
+	decimals := max(0, -first.excess.Exponent())
+	return first.firstLine, fmt.Errorf("the journal (%s) does not balance from this line on: %s exceeds %s by %s",
+		strings.Join(keyValues, ", "), larger, smaller, first.excess.Abs().StringFixed(decimals))
 }

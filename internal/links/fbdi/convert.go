@@ -12,58 +12,69 @@ import (
 )
 
 const (
-	null     = "#NULL"
-	mostJobs = 10_000
+	// null is how an import job's parameter is left empty.
+	null    = "#NULL"
+	maxJobs = 10_000
 )
 
-// conversion is one source file on its way to FBDI lines.
+// conversion is one input on its way to FBDI lines.
 type conversion struct {
 	*layout
-	sheet *sheet.Sheet
-	books *books
-	lines int
-	// jobs has the import job's parameters, once for each set that the lines need.
-	jobs []string
+	sheet    *sheet.Sheet
+	balancer *balancer
+	lines    int
+	// jobs has each distinct list of parameters that the lines call for, with a comma before each parameter.
+	jobs     []string
+	seenJobs map[string]bool
 
-	used          []use
-	oneOf         [][]int
-	inParameters  []int
-	mark          string
-	values        []string
-	line, scratch []byte
-	known         map[string]bool
+	// These are set by prepare, once the header is known.
+	bindings         []binding
+	oneOfColumns     [][]int // the positions of template.OneOf
+	parameterColumns []int   // the position of each parameter's column, or -1
+	fileDecimalMark  string
+
+	// These are reused for each line.
+	values    []string // by the template's columns
+	line, job []byte
 }
 
-// use is a field that a file's lines can fill, and the cell that it last had.
-type use struct {
-	field, cell int
-	last        string
+// binding ties a field to the input's cell that fills it.
+type binding struct {
+	field    int
+	cell     int    // -1 if the input has no such column
+	lastCell string // what the cell held on the line before
 }
 
 // convert streams one CSV file. A fault in it is a *sheet.Error.
 func (l *layout) convert(ctx context.Context, name string, from io.Reader, to io.Writer) (*conversion, error) {
-	c := &conversion{layout: l, sheet: &sheet.Sheet{File: name}, books: newBooks(l.template), known: map[string]bool{}}
+	c := &conversion{layout: l, sheet: &sheet.Sheet{File: name}, balancer: newBalancer(l.template), seenJobs: map[string]bool{}}
 	err := c.sheet.Scan(from, l.format, func(row sheet.Row) error {
-		if c.lines++; c.lines == 1 {
-			c.begin()
+		c.lines++
+		if c.lines == 1 {
+			c.prepare()
 		}
-		if err := c.take(row); err != nil {
+		if err := c.readRow(row); err != nil {
 			return c.sheet.Errorf(row.Line, "%v", err)
 		}
-		_, err := to.Write(c.spell())
-		return cmp.Or(err, ctx.Err())
+		if _, err := to.Write(c.formatLine()); err != nil {
+			return err
+		}
+		return ctx.Err()
 	})
 	if err != nil {
 		return nil, err
-	} else if c.lines == 0 {
+	}
+	if c.lines == 0 {
 		return nil, c.sheet.Errorf(0, "it has no lines")
-	} else if line, err := c.books.close(); err != nil {
+	}
+	if line, err := c.balancer.firstUnbalanced(); err != nil {
 		return nil, c.sheet.Errorf(line, "%v", err)
 	}
 	return c, nil
 }
 
-func (c *conversion) begin() {
+// prepare looks all names up once, so that no line has to.
+func (c *conversion) prepare() {
 	c.values = make([]string, max(len(c.fields), c.Count))
 	for i, f := range c.fields {
 		cell := -1
@@ -71,71 +82,96 @@ func (c *conversion) begin() {
 			cell = c.sheet.Index(f.heading)
 		}
 		if cell >= 0 || f.Default != "" || f.Required {
-			c.used = append(c.used, use{field: i, cell: cell})
+			c.bindings = append(c.bindings, binding{field: i, cell: cell})
 		}
 	}
 	for _, names := range c.OneOf {
-		c.oneOf = append(c.oneOf, c.indexes(names))
+		c.oneOfColumns = append(c.oneOfColumns, c.indexes(names))
 	}
 	for _, p := range c.Parameters {
-		c.inParameters = append(c.inParameters, c.index(p.Column))
+		c.parameterColumns = append(c.parameterColumns, c.index(p.Column))
 	}
-	if c.mark = c.decimalMark; c.sheet.Separator == ',' { // which is not used where the comma is the decimal mark
-		c.mark = cmp.Or(c.mark, ".")
+	// Where the comma is the decimal mark, spreadsheets use another separator.
+	c.fileDecimalMark = c.decimalMark
+	if c.decimalMark == "" && c.sheet.Separator == ',' {
+		c.fileDecimalMark = "."
 	}
 }
 
-func (c *conversion) take(row sheet.Row) (err error) {
-	for i := range c.used {
-		u := &c.used[i]
-		f, cell := &c.fields[u.field], row.At(u.cell)
-		if cell == u.last && c.lines > 1 {
+// readRow sets c.values from a row, and checks them.
+func (c *conversion) readRow(row sheet.Row) error {
+	for i := range c.bindings {
+		b := &c.bindings[i]
+		cell := row.At(b.cell)
+		if c.lines > 1 && cell == b.lastCell { // most cells repeat, and c.values still has their values
 			continue
 		}
-		value := f.Default
-		if cell != "" {
-			value, err = f.read(cell, c.mark)
-		}
-		switch {
-		case err != nil:
+		value, err := c.valueOf(b.field, cell)
+		if err != nil {
 			return err
-		case value == "" && f.Required:
-			return fmt.Errorf("%s is empty", f.Name)
-		case value != "" && u.field >= c.Count:
-			return fmt.Errorf("%s is column %d, but lines have %d; raise fbdi_columns", f.Name, u.field+1, c.Count)
-		case f.parameter != "" && value != f.parameter:
-			return fmt.Errorf("%s is %q, but fbdi_parameters has %q, so the import would skip this line", f.Name, value, f.parameter)
 		}
-		u.last, c.values[u.field] = cell, value
+		b.lastCell = cell
+		c.values[b.field] = value
 	}
-	for i, set := range c.oneOf {
-		if !slices.ContainsFunc(set, func(field int) bool { return c.values[field] != "" }) {
+	isFilled := func(column int) bool { return c.values[column] != "" }
+	for i, columns := range c.oneOfColumns {
+		if !slices.ContainsFunc(columns, isFilled) {
 			return fmt.Errorf("it needs one of %s", strings.Join(c.OneOf[i], ", "))
 		}
 	}
-	return cmp.Or(c.books.post(row.Line, c.values), c.noteJob())
+	if err := c.balancer.post(row.Line, c.values); err != nil {
+		return err
+	}
+	return c.noteJob()
 }
 
+// valueOf returns what a cell, which may be empty, puts in the field at a position.
+func (c *conversion) valueOf(position int, cell string) (string, error) {
+	f := &c.fields[position]
+	value := f.Default
+	if cell != "" {
+		var err error
+		value, err = f.read(cell, c.fileDecimalMark)
+		if err != nil {
+			return "", err
+		}
+	}
+	switch {
+	case value == "" && f.Required:
+		return "", fmt.Errorf("%s is empty", f.Name)
+	case value != "" && position >= c.Count:
+		return "", fmt.Errorf("%s is column %d, but lines have %d; raise fbdi_columns", f.Name, position+1, c.Count)
+	case f.parameter != "" && value != f.parameter:
+		return "", fmt.Errorf("%s is %q, but fbdi_parameters has %q, so the import would skip this line", f.Name, value, f.parameter)
+	}
+	return value, nil
+}
+
+// noteJob makes sure that c.jobs has an import job that will select the current line.
 func (c *conversion) noteJob() error {
-	c.scratch = c.scratch[:0]
-	for i, field := range c.inParameters {
+	c.job = c.job[:0]
+	for i, column := range c.parameterColumns {
 		value := ""
-		if field >= 0 {
-			value = c.values[field]
+		if column >= 0 {
+			value = c.values[column]
 		}
-		c.scratch = appendField(append(c.scratch, ','), cmp.Or(value, c.Parameters[i].Default, null))
+		c.job = append(c.job, ',')
+		c.job = appendField(c.job, cmp.Or(value, c.Parameters[i].Default, null))
 	}
-	if !c.known[string(c.scratch)] {
-		if len(c.jobs) == mostJobs {
-			return fmt.Errorf("the file needs more than %d import jobs; use fewer groups", mostJobs)
-		}
-		job := string(c.scratch)
-		c.known[job], c.jobs = true, append(c.jobs, job)
+	if c.seenJobs[string(c.job)] {
+		return nil
 	}
+	if len(c.jobs) == maxJobs {
+		return fmt.Errorf("the file needs more than %d import jobs; use fewer groups", maxJobs)
+	}
+	job := string(c.job)
+	c.seenJobs[job] = true
+	c.jobs = append(c.jobs, job)
 	return nil
 }
 
-func (c *conversion) spell() []byte {
+// formatLine returns c.values as an FBDI line, which is valid until the next call.
+func (c *conversion) formatLine() []byte {
 	line := c.line[:0]
 	for _, value := range c.values[:c.Count] {
 		if value != "" {
@@ -143,7 +179,18 @@ func (c *conversion) spell() []byte {
 		}
 		line = append(line, ',')
 	}
-	line = append(line[:len(line)-1], c.end...)
+	line = line[:len(line)-1] // without the last comma
+	line = append(line, c.lineEnd...)
 	c.line = line
 	return line
+}
+
+// appendField appends a value, in quotation marks only if it needs them.
+func appendField(line []byte, value string) []byte {
+	if strings.IndexByte(value, ',') < 0 && strings.IndexByte(value, '"') < 0 {
+		return append(line, value...)
+	}
+	line = append(line, '"')
+	line = append(line, strings.ReplaceAll(value, `"`, `""`)...)
+	return append(line, '"')
 }

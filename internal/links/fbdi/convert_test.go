@@ -48,7 +48,8 @@ func TestSourceFiles(t *testing.T) {
 		{",77\n", ",\n", "END\n,#NULL,Spreadsheet,2001,#NULL,N,N,N"},
 		{"2026/03/02", "02/03/2026", `a.csv, line 2: ACCOUNTING_DATE is "02/03/2026"`},
 		{"1250.50", `"1,250"`, `line 2: ENTERED_DR is "1,250"`},
-		{",,1250.50", ",,1250.49", "line 2: the journal (2001, 77, Spreadsheet, Accrual, A, 2026/03/02, USD, March rent) does not balance from this line on: ENTERED_DR exceeds ENTERED_CR by 0.01"},
+		{",,1250.50", ",,1250.49", "line 2: the journal (2001, 77, Spreadsheet, Accrual, A, 2026/03/02, USD, March rent) " +
+			"does not balance from this line on: ENTERED_DR exceeds ENTERED_CR by 0.01"},
 		{"café,77", "café,78", "line 2: the journal"},
 		{"1250.50,,", "1250.50,3,", "line 2: it has both"},
 		{"1250.50,,", ",,", "line 2: it needs one of ENTERED_DR"},
@@ -87,7 +88,8 @@ func TestMappings(t *testing.T) {
 
 func TestAnotherTemplate(t *testing.T) {
 	v := settings.FBDI{End: true, Template: storetest.Write(t, "t.yaml", []byte(
-		"{name: Rates, package: /p, job: Load, parameters: [{name: code, column: CODE}], columns: [{name: CODE}, {name: RATE, type: number}]}"))}
+		"{name: Rates, package: /p, job: Load, parameters: [{name: code, column: CODE}], "+
+			"columns: [{name: CODE}, {name: RATE, type: number}]}"))}
 	has(t, converted(t, v, "rate,code\n1.234,A\n2,B\n"), "A,1.234,END\nB,2,END\n,A\n,B")
 	has(t, converted(t, v, "rate;code\n1.234;A\n"), "may mark thousands")
 }

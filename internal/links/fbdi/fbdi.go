@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,147 +54,192 @@ type Report struct {
 
 // Failed counts the runs that delivered nothing.
 func (r *Report) Failed() int {
-	return len(slices.DeleteFunc(slices.Clone(r.Runs), func(r *Run) bool { return r.State != Failed }))
+	failed := 0
+	for _, run := range r.Runs {
+		if run.State == Failed {
+			failed++
+		}
+	}
+	return failed
 }
 
 func (r *Report) String() string {
 	return fmt.Sprintf("%d delivered, %d failed, %d waiting for a trigger", len(r.Runs)-r.Failed(), r.Failed(), len(r.Waiting))
 }
 
-// work is one call's hold on the link.
-type work struct {
+// sender is one call of Generate, Resubmit or SendJournal, under the link's lock.
+type sender struct {
 	*Link
-	Report
+	report      *Report
 	layout      *layout
-	source, out transfer.Folder
-	dir         string
+	source, out transfer.Folder // source is nil when a journal is sent
+	workDir     string          // holds a source and its packages until they are staged
 }
 
-// place is a location as it is stored.
-func place(location string) string {
-	if absolute, err := filepath.Abs(location); err == nil && location != "" && !strings.Contains(location, "://") {
-		return absolute
+// canonical spells a location as fbdi.run has it: a path is absolute, and a URL has no password.
+func canonical(location string) string {
+	if location != "" && !isURL(location) {
+		if absolute, err := filepath.Abs(location); err == nil {
+			return absolute
+		}
 	}
 	return strings.TrimRight(transfer.Redact(location), "/")
 }
 
-// alone finishes what a crash has left, and then calls do.
-func (l *Link) alone(ctx context.Context, do func(context.Context, *work) error) (_ *Report, err error) {
-	w := &work{Link: l, Report: Report{Runs: []*Run{}}, dir: filepath.Join(l.DataDir, "fbdi-work")}
-	if w.layout, err = newLayout(l.FBDI); err != nil {
-		return &w.Report, err
-	} else if place(l.Source) == place(l.Out) {
-		return &w.Report, errors.New("fbdi_source and fbdi_out are the same folder; give each its own")
+func isURL(location string) bool { return strings.Contains(location, "://") }
+
+// withSender takes the lock, opens the folders, finishes what a crash has left, and calls work.
+func (l *Link) withSender(ctx context.Context, work func(context.Context, *sender) error) (*Report, error) {
+	report := &Report{Runs: []*Run{}}
+	layout, err := newLayout(l.FBDI)
+	if err != nil {
+		return report, err
 	}
-	return &w.Report, l.Alone(ctx, "fbdi", func(ctx context.Context) (err error) {
-		if l.Source != "" {
-			if w.source, err = l.open(ctx, l.Source); err != nil {
-				return err
-			}
-			defer w.source.Close()
-		}
-		if !strings.Contains(l.Out, "://") {
-			if err := files.MakeDir(l.Out); err != nil {
-				return err
-			}
-		}
-		if w.out, err = l.open(ctx, l.Out); err != nil {
+	if canonical(l.Source) == canonical(l.Out) {
+		return report, errors.New("fbdi_source and fbdi_out are the same folder; give each its own")
+	}
+	s := &sender{Link: l, report: report, layout: layout, workDir: filepath.Join(l.DataDir, "fbdi-work")}
+	err = l.Alone(ctx, "fbdi", func(ctx context.Context) error {
+		defer s.closeFolders()
+		if err := s.openFolders(ctx); err != nil {
 			return err
 		}
-		defer w.out.Close()
-		defer os.RemoveAll(w.dir)
-		if err := errors.Join(os.RemoveAll(w.dir), files.MakeDir(w.dir)); err != nil {
-			return err
-		} else if err := w.resume(ctx); err != nil {
+		if err := os.RemoveAll(s.workDir); err != nil { // a crash may have left it
 			return err
 		}
-		return do(ctx, w)
+		if err := files.MakeDir(s.workDir); err != nil {
+			return err
+		}
+		defer os.RemoveAll(s.workDir)
+		if err := s.resume(ctx); err != nil {
+			return err
+		}
+		return work(ctx, s)
 	})
+	return report, err
 }
 
-func (w *work) resume(ctx context.Context) error {
-	runs, err := queryRuns(ctx, w.Pool, `
-		select * from fbdi.run where state in ('staged', 'delivered') and (source = $1 and source <> '' or source = '' and target = $2) order by id`,
-		place(w.Source), place(w.Out))
+func (s *sender) openFolders(ctx context.Context) error {
+	if s.Source != "" {
+		source, err := s.open(ctx, s.Source)
+		if err != nil {
+			return err
+		}
+		s.source = source
+	}
+	if !isURL(s.Out) {
+		if err := files.MakeDir(s.Out); err != nil {
+			return err
+		}
+	}
+	out, err := s.open(ctx, s.Out)
+	if err != nil {
+		return err
+	}
+	s.out = out
+	return nil
+}
+
+func (s *sender) closeFolders() {
+	for _, folder := range []transfer.Folder{s.out, s.source} {
+		if folder != nil {
+			_ = folder.Close() // every call on it has had its answer
+		}
+	}
+}
+
+// resume finishes the runs that were cut off after their files had been staged: those of
+// this source folder, and the journals that were going to this out folder.
+func (s *sender) resume(ctx context.Context) error {
+	runs, err := queryRuns(ctx, s.Pool, `
+		select *
+		from fbdi.run
+		where state in ('staged', 'delivered')
+			and ((source <> '' and source = $1) or (source = '' and target = $2))
+		order by id`, canonical(s.Source), canonical(s.Out))
 	if err != nil {
 		return err
 	}
 	for _, r := range runs {
-		if r.State == staged && r.Target != place(w.Out) {
+		if r.State == staged && r.Target != canonical(s.Out) {
 			return fmt.Errorf("run %d was cut off while it delivered to %s; run with that --out first", r.ID, r.Target)
-		} else if err := w.finish(ctx, r); err != nil {
+		}
+		if err := s.finish(ctx, r); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// resumed reports whether the call at hand is the second try of one that was cut off.
-func (w *work) resumed(kind, name string) bool {
-	return slices.ContainsFunc(w.Runs, func(r *Run) bool { return r.Kind == kind && r.Name == name })
+// hasResumed reports whether resume has just finished a run. If the caller is asking for
+// that same run, it is trying again after a crash, and must not get a second delivery.
+func (s *sender) hasResumed(kind, name string) bool {
+	return slices.ContainsFunc(s.report.Runs, func(r *Run) bool { return r.Kind == kind && r.Name == name })
 }
 
-// send takes a run to its end. A fault in the inputs fails the run, and is no error.
-func (w *work) send(ctx context.Context, r *Run, inputs func() ([]input, error)) error {
-	all, err := inputs()
-	if err == nil {
-		err = w.pack(ctx, r, all)
+// send takes a run from its start to its end.
+func (s *sender) send(ctx context.Context, r *Run, inputs []input) error {
+	if err := s.pack(ctx, r, inputs); err != nil {
+		return s.failIfFault(ctx, r, err)
 	}
-	if cause, bad := errors.AsType[*sheet.Error](err); bad {
-		r.Error, r.Files, r.Lines = cause, []string{}, 0
-		w.Runs = append(w.Runs, r)
-		w.Bell.Raise(ctx, alarm.Alarm{Kind: "fbdi_failed", Subject: r.stamp(), Lasting: true, Message: fmt.Sprintf("%s was not sent to the ledger: %v", r.Name, cause)})
-		return w.save(ctx, r, Failed)
+	for _, name := range r.Files {
+		if err := s.stage(name); err != nil {
+			return err
+		}
 	}
-	for i := 0; i < len(r.Files) && err == nil; i++ {
-		err = w.stage(r.Files[i])
-	}
-	if err == nil {
-		err = w.save(ctx, r, staged)
-	}
-	if err != nil {
+	if err := s.save(ctx, r, staged); err != nil {
 		return err
 	}
-	return w.finish(ctx, r)
+	return s.finish(ctx, r)
 }
 
-// unlessGone passes on any error but that of a file that is gone.
-func unlessGone(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+// failIfFault records a run as failed if err is a fault of its inputs, which is a
+// *sheet.Error. That is no error of the call. Any other error is returned as it is.
+func (s *sender) failIfFault(ctx context.Context, r *Run, err error) error {
+	fault, ok := errors.AsType[*sheet.Error](err)
+	if !ok {
+		return err
 	}
-	return err
+	r.Error = fault
+	r.Files = []string{}
+	r.Lines = 0
+	s.report.Runs = append(s.report.Runs, r)
+	message := fmt.Sprintf("%s was not sent to the ledger: %v", r.Name, fault)
+	s.Bell.Raise(ctx, alarm.Alarm{Kind: "fbdi_failed", Subject: r.stamp(), Lasting: true, Message: message})
+	return s.save(ctx, r, Failed)
 }
 
-func (w *work) stage(name string) error {
-	file, err := os.Open(filepath.Join(w.dir, name))
+// stage moves a file from the work folder to the out folder, under a hidden name.
+func (s *sender) stage(name string) error {
+	file, err := os.Open(filepath.Join(s.workDir, name))
 	if err != nil {
 		return err
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	return transfer.Stage(w.out, name, func(to io.Writer) error {
+	return transfer.Stage(s.out, name, func(to io.Writer) error {
 		_, err := io.Copy(to, file)
 		return err
 	})
 }
 
-func (w *work) finish(ctx context.Context, r *Run) error {
+// finish takes a run that is staged or delivered to its end. Each step may be repeated after a crash.
+func (s *sender) finish(ctx context.Context, r *Run) error {
 	if r.State == staged {
 		for _, name := range r.Files {
-			if err := transfer.Reveal(w.out, name); err != nil {
+			if err := transfer.Reveal(s.out, name); err != nil {
 				return err
 			}
 		}
-		if err := w.save(ctx, r, delivered); err != nil {
+		if err := s.save(ctx, r, delivered); err != nil {
 			return err
 		}
 	}
-	if r.Kind == ofSource {
-		if err := w.archive(r); err != nil {
+	if r.Kind == kindSource {
+		if err := s.archive(r); err != nil {
 			return err
 		}
 	}
-	w.Runs = append(w.Runs, r)
-	return w.save(ctx, r, Done)
+	s.report.Runs = append(s.report.Runs, r)
+	return s.save(ctx, r, Done)
 }

@@ -54,7 +54,8 @@ func TestSourcesGoOnTheirOwn(t *testing.T) {
 	}
 	s.Expect("select count(*) from fbdi.run", "6")
 	has(t, s.Query("select string_agg(message, ' ') from dimp.alarm"),
-		"b.csv, line 2: CURRENCY_CODE is empty", "not a whole zip", "fbdi_max_expanded_size", "fbdi_max_entries", "run 3 has already delivered it")
+		"b.csv, line 2: CURRENCY_CODE is empty", "not a whole zip",
+		"fbdi_max_expanded_size", "fbdi_max_entries", "run 3 has already delivered it")
 	if out, kept := glob(l.Out, "*"), glob(l.Source, "*.zip"); len(out) != 3 || len(kept) != 6 {
 		t.Fatalf("delivered %v, kept %v", out, kept)
 	}
@@ -112,7 +113,8 @@ func (m mortal) Rename(from, to string) error {
 }
 
 func TestACrashAtEachStep(t *testing.T) {
-	for name, start := range map[string]func(testing.TB) (string, transfer.Options, string){"sftp": transfertest.SFTP, "ftp": transfertest.FTP} {
+	servers := map[string]func(testing.TB) (string, transfer.Options, string){"sftp": transfertest.SFTP, "ftp": transfertest.FTP}
+	for name, start := range servers {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			l, _ := newLink(t)
@@ -145,7 +147,8 @@ func TestACrashAtEachStep(t *testing.T) {
 					}
 					must(t, err)
 					for _, path := range glob(out, "Gl*") { // as the ERP would
-						if taken++; filepath.Ext(path) == ".zip" && strings.Count(storetest.Unzip(t, path)["GlInterface.csv"], ",END\n") != 2 {
+						taken++
+						if filepath.Ext(path) == ".zip" && strings.Count(storetest.Unzip(t, path)["GlInterface.csv"], ",END\n") != 2 {
 							t.Errorf("step %d: %s is not whole", last, path)
 						}
 						must(t, os.Remove(path))

@@ -12,22 +12,25 @@ import (
 	"github.com/dimp/dimp/internal/sheet"
 )
 
-const mostColumns = 2000
+const maxColumns = 2000
 
-// mapping says where a source has the template's columns, and how it writes values.
+// mapping is the file fbdi_mapping. It says where a source has the template's columns,
+// and how the source writes its values. The keys of its maps are the template's columns.
 type mapping struct {
-	Columns, Constants map[string]string
-	Ignore             []string
-	DateFormat         string            `yaml:"date_format"`
-	DateFormats        map[string]string `yaml:"date_formats"`
-	DecimalMark        string            `yaml:"decimal_mark"`
+	Columns     map[string]string // the heading that each has in the source
+	Constants   map[string]string // a value for every line, in place of a heading
+	Ignore      []string          // headings of the source that are not wanted
+	DateFormat  string            `yaml:"date_format"`
+	DateFormats map[string]string `yaml:"date_formats"`
+	DecimalMark string            `yaml:"decimal_mark"`
 }
 
-// field is a column, and where its values come from.
+// field is a template's column, and where its values come from.
 type field struct {
 	column
-	heading, dateFormat string
-	dateLayouts         []string
+	heading     string   // "" if it is not read from the source
+	dateFormat  string   // as the mapping spells it
+	dateLayouts []string // as package time does
 	// parameter, if set, is the only value that the import job will select.
 	parameter string
 }
@@ -35,10 +38,10 @@ type field struct {
 // layout is a template, a mapping and the settings put together.
 type layout struct {
 	*template
-	fields      []field
+	fields      []field // one for each of the template's columns
 	format      sheet.Format
 	decimalMark string
-	end         string
+	lineEnd     string
 }
 
 func newLayout(v settings.FBDI) (*layout, error) {
@@ -46,12 +49,13 @@ func newLayout(v settings.FBDI) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.Count = cmp.Or(v.Columns, t.Count, len(t.Columns)); t.Count < 1 || t.Count > mostColumns {
-		return nil, fmt.Errorf("fbdi_columns must be from 1 to %d", mostColumns)
+	t.Count = cmp.Or(v.Columns, t.Count, len(t.Columns))
+	if t.Count < 1 || t.Count > maxColumns {
+		return nil, fmt.Errorf("fbdi_columns must be from 1 to %d", maxColumns)
 	}
-	l := &layout{template: t, end: "\n"}
+	l := &layout{template: t, lineEnd: "\n"}
 	if v.End {
-		l.end = ",END\n"
+		l.lineEnd = ",END\n"
 	}
 	for _, c := range t.Columns {
 		l.fields = append(l.fields, field{column: c, heading: c.Name})
@@ -59,104 +63,162 @@ func newLayout(v settings.FBDI) (*layout, error) {
 	var m mapping
 	if err := readYAML(v.Mapping, nil, &m); err != nil {
 		return nil, err
-	} else if err := l.apply(m); err != nil {
+	}
+	if err := l.applyMapping(m); err != nil {
 		return nil, fmt.Errorf("%s: %w", v.Mapping, err)
-	} else if err := l.setParameters(v.Parameters); err != nil {
+	}
+	if err := l.setParameters(v.Parameters); err != nil {
 		return nil, fmt.Errorf("fbdi_parameters: %w", err)
 	}
 	l.setFormat(m)
 	return l, nil
 }
 
-func (l *layout) apply(m mapping) error {
-	if l.decimalMark = m.DecimalMark; !slices.Contains([]string{"", ".", ","}, m.DecimalMark) {
+func (l *layout) applyMapping(m mapping) error {
+	if !slices.Contains([]string{"", ".", ","}, m.DecimalMark) {
 		return fmt.Errorf(`decimal_mark is %q; it must be "." or ","`, m.DecimalMark)
 	}
-	var placed, dated []int
-	each := func(pairs map[string]string, seen *[]int, set func(*field, string)) error {
-		for _, name := range slices.Sorted(maps.Keys(pairs)) {
-			i, value := l.index(name), strings.TrimSpace(pairs[name])
-			switch {
-			case i < 0:
-				return fmt.Errorf("%s is not a column of %s; the template's name goes before the colon", name, l.Name)
-			case slices.Contains(*seen, i):
-				return fmt.Errorf("%s is given twice", name)
-			case value == "" || strings.ContainsFunc(value, unicode.IsControl):
-				return fmt.Errorf("%s needs a value of one line", name)
-			}
-			*seen = append(*seen, i)
-			set(&l.fields[i], value)
-		}
-		return nil
-	}
-	err := cmp.Or(
-		each(m.Columns, &placed, func(f *field, heading string) { f.heading = heading }),
-		each(m.Constants, &placed, func(f *field, value string) { f.heading, f.Default = "", value }),
-		each(m.DateFormats, &dated, func(f *field, format string) { f.dateFormat = format }))
-	for i := 0; i < len(l.fields) && err == nil; i++ {
-		f := &l.fields[i]
-		f.dateFormat = cmp.Or(f.dateFormat, m.DateFormat)
-		if f.dateLayouts, err = dateLayouts(f.dateFormat); err == nil && f.Default != "" {
-			f.Default, err = f.read(f.Default, l.decimalMark)
-		}
-	}
-	return err
-}
+	l.decimalMark = m.DecimalMark
 
-func (l *layout) setParameters(values map[string]string) (err error) {
-	var names []string
-	for _, p := range l.Parameters {
-		names = append(names, p.Name)
+	sourced := map[int]bool{} // a column has a heading or a constant, and never both
+	headings, err := l.byPosition(m.Columns, sourced)
+	if err != nil {
+		return err
 	}
-	for name, value := range values {
-		i := slices.Index(names, name)
-		if i < 0 {
-			return fmt.Errorf("%q is not one of %s", name, strings.Join(names, ", "))
+	constants, err := l.byPosition(m.Constants, sourced)
+	if err != nil {
+		return err
+	}
+	dateFormats, err := l.byPosition(m.DateFormats, map[int]bool{})
+	if err != nil {
+		return err
+	}
+
+	for i := range l.fields {
+		f := &l.fields[i]
+		f.heading = cmp.Or(headings[i], f.heading)
+		if constants[i] != "" {
+			f.heading = ""
+			f.Default = constants[i]
 		}
-		p := &l.Parameters[i]
-		if p.Default = value; p.Column != "" && value != "" && value != null {
-			f := &l.fields[l.index(p.Column)]
-			if f.parameter, err = f.read(value, "."); err != nil {
+		f.dateFormat = cmp.Or(dateFormats[i], m.DateFormat)
+		f.dateLayouts, err = dateLayouts(f.dateFormat)
+		if err != nil {
+			return err
+		}
+		if f.Default != "" {
+			f.Default, err = f.read(f.Default, l.decimalMark)
+			if err != nil {
 				return err
 			}
-			f.Default = cmp.Or(f.Default, f.parameter)
-		} else if value == null {
-			p.Column = ""
 		}
 	}
 	return nil
 }
 
-// setFormat has the header hold each column that is mapped, or needed and has no default.
+// byPosition checks one of a mapping's maps, and returns its values by the positions of their
+// columns. It refuses a column that is in seen, and adds the others to that.
+func (l *layout) byPosition(byName map[string]string, seen map[int]bool) (map[int]string, error) {
+	values := map[int]string{}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		i := l.index(name)
+		value := strings.TrimSpace(byName[name])
+		switch {
+		case i < 0:
+			return nil, fmt.Errorf("%s is not a column of %s; the template's name goes before the colon", name, l.Name)
+		case seen[i]:
+			return nil, fmt.Errorf("%s is given twice", name)
+		case value == "" || strings.ContainsFunc(value, unicode.IsControl):
+			return nil, fmt.Errorf("%s needs a value of one line", name)
+		}
+		seen[i] = true
+		values[i] = value
+	}
+	return values, nil
+}
+
+// setParameters applies fbdi_parameters to the import job's parameters.
+func (l *layout) setParameters(values map[string]string) error {
+	var names []string
+	for _, p := range l.Parameters {
+		names = append(names, p.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		i := slices.Index(names, name)
+		if i < 0 {
+			return fmt.Errorf("%q is not one of %s", name, strings.Join(names, ", "))
+		}
+		if err := l.setParameter(&l.Parameters[i], values[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// setParameter fixes a parameter's value. The import job selects lines by the parameter's
+// column, so from then on each line must have that value there, and gets it by default.
+func (l *layout) setParameter(p *parameter, value string) error {
+	p.Default = value
+	if value == null {
+		p.Column = ""
+	}
+	if p.Column == "" || value == "" {
+		return nil
+	}
+	f := &l.fields[l.index(p.Column)]
+	spelled, err := f.read(value, ".")
+	if err != nil {
+		return err
+	}
+	f.parameter = spelled
+	f.Default = cmp.Or(f.Default, spelled)
+	return nil
+}
+
+// setFormat says which headings a source may have, and which it must. It must have each
+// that the mapping names, and that of each column that is required and has no default.
 func (l *layout) setFormat(m mapping) {
 	l.format = sheet.Format{Columns: map[string][]string{}, Strict: true}
-	know := func(heading string) string {
-		heading = cmp.Or(l.format.Column(heading), heading)
-		l.format.Columns[heading] = nil
-		return heading
-	}
 	for _, heading := range m.Ignore {
-		know(heading)
+		l.allowHeading(heading)
 	}
-	taken := sheet.Format{Columns: maps.Clone(l.format.Columns)}
-	for _, heading := range m.Columns {
-		taken.Columns[heading] = nil
+	// A heading that the mapping uses or ignores is not also read as the template's column of that name.
+	claimed := sheet.Format{Columns: maps.Clone(l.format.Columns)}
+	isMapped := map[int]bool{}
+	for name, heading := range m.Columns {
+		claimed.Columns[heading] = nil
+		isMapped[l.index(name)] = true
 	}
-	mapped := l.indexes(slices.Collect(maps.Keys(m.Columns)))
+
 	var needed []string
-	var singles [][]string
+	var anyOne [][]string
 	for i := range l.fields {
-		f, isMapped := &l.fields[i], slices.Contains(mapped, i)
-		if f.heading == "" || !isMapped && taken.Column(f.heading) != "" {
+		f := &l.fields[i]
+		if !isMapped[i] && claimed.Column(f.heading) != "" {
 			f.heading = ""
+		}
+		if f.heading == "" {
 			continue
 		}
-		f.heading = know(f.heading)
-		if singles = append(singles, []string{f.heading}); (isMapped || f.Required && f.Default == "") && !slices.Contains(needed, f.heading) {
+		f.heading = l.allowHeading(f.heading)
+		anyOne = append(anyOne, []string{f.heading})
+		isNeeded := isMapped[i] || (f.Required && f.Default == "")
+		if isNeeded && !slices.Contains(needed, f.heading) {
 			needed = append(needed, f.heading)
 		}
 	}
-	if l.format.Headers = [][]string{needed}; needed == nil {
-		l.format.Headers = singles
+	if needed == nil { // then any row with one known heading is the header
+		l.format.Headers = anyOne
+	} else {
+		l.format.Headers = [][]string{needed}
 	}
+}
+
+// allowHeading lets a source have a heading. It returns the spelling under which the heading was first allowed.
+func (l *layout) allowHeading(heading string) string {
+	if known := l.format.Column(heading); known != "" {
+		return known
+	}
+	l.format.Columns[heading] = nil
+	return heading
 }

@@ -11,16 +11,20 @@ import (
 	"github.com/dimp/dimp/internal/sheet"
 )
 
-// The states of a Run.
+// The states of a Run. Its row begins as "started", and goes through the last three in order.
 const (
-	Failed    = "failed"
-	staged    = "staged"
-	delivered = "delivered"
-	Done      = "done"
+	Failed    = "failed"    // its inputs have a fault, and nothing was sent
+	staged    = "staged"    // its files are in the out folder, under hidden names
+	delivered = "delivered" // they have their real names
+	Done      = "done"      // its source, if it has one, is archived
 )
 
 // The kinds of Run.
-const ofSource, ofResubmit, ofJournal = "source", "resubmit", "journal"
+const (
+	kindSource   = "source"   // a zip that has arrived
+	kindResubmit = "resubmit" // a zip from the archive
+	kindJournal  = "journal"  // a day's sales
+)
 
 // Run is one source or daily journal, and what became of it.
 type Run struct {
@@ -40,7 +44,8 @@ type Run struct {
 	Error    *sheet.Error `json:"error,omitempty"`
 }
 
-// stamp keeps names apart, also from those of another database.
+// stamp goes into the names of a run's files. It has the time as well as the ID,
+// because another store's database has the same IDs.
 func (r *Run) stamp() string {
 	return fmt.Sprintf("%s-%d", r.StartedAt.UTC().Format("20060102T150405"), r.ID)
 }
@@ -55,33 +60,51 @@ func queryRuns(ctx context.Context, pool *pgxpool.Pool, sql string, args ...any)
 	return pgx.CollectRows(rows, pgx.RowToAddrOfStructByName[Run])
 }
 
-// start goes on with the row of an earlier try that delivered nothing, if there is one.
-func (w *work) start(ctx context.Context, kind, name, digest string) (*Run, error) {
-	args := []any{kind, name, digest, place(w.Source), place(w.Out)}
-	runs, err := queryRuns(ctx, w.Pool, `
-		select * from fbdi.run where (kind, name, digest, source, target) = ($1, $2, $3, $4, $5) and state in ('started', 'failed')`, args...)
-	if err == nil && len(runs) == 0 {
-		runs, err = queryRuns(ctx, w.Pool, "insert into fbdi.run (kind, name, digest, source, target) values ($1, $2, $3, $4, $5) returning *", args...)
-	}
+// startRun adds a row for a run. If an earlier try at the same content delivered nothing, it reuses that row.
+func (s *sender) startRun(ctx context.Context, kind, name, digest string) (*Run, error) {
+	args := []any{kind, name, digest, canonical(s.Source), canonical(s.Out)}
+	earlier, err := queryRuns(ctx, s.Pool, `
+		select *
+		from fbdi.run
+		where (kind, name, digest, source, target) = ($1, $2, $3, $4, $5) and state in ('started', 'failed')`, args...)
 	if err != nil {
 		return nil, err
 	}
-	runs[0].Error = nil
-	return runs[0], nil
+	if len(earlier) > 0 {
+		earlier[0].Error = nil
+		return earlier[0], nil
+	}
+	added, err := queryRuns(ctx, s.Pool, `
+		insert into fbdi.run (kind, name, digest, source, target)
+		values ($1, $2, $3, $4, $5)
+		returning *`, args...)
+	if err != nil {
+		return nil, err
+	}
+	return added[0], nil
 }
 
-func (w *work) save(ctx context.Context, r *Run, state string) error {
+// save moves a run to a state, and writes its row.
+func (s *sender) save(ctx context.Context, r *Run, state string) error {
 	r.State = state
-	_, err := w.Pool.Exec(ctx, "update fbdi.run set (state, files, lines, archived, error) = ($2, $3, $4, $5, $6) where id = $1",
-		r.ID, r.State, r.Files, r.Lines, r.Archived, r.Error)
+	_, err := s.Pool.Exec(ctx, `
+		update fbdi.run
+		set state = $2, files = $3, lines = $4, archived = $5, error = $6
+		where id = $1`, r.ID, r.State, r.Files, r.Lines, r.Archived, r.Error)
 	return err
 }
 
-// refuseRepeat keeps the ledger from getting the same lines twice.
-func (w *work) refuseRepeat(ctx context.Context, r *Run, advice string) error {
-	runs, err := queryRuns(ctx, w.Pool, "select * from fbdi.run where digest = $1 and target = $2 and state not in ('started', 'failed') order by id limit 1", r.Digest, r.Target)
-	if err != nil || len(runs) == 0 {
+// refuseRepeat returns a fault if an earlier run has sent the same content to the same
+// folder, so that the ledger does not get the same lines twice.
+func (s *sender) refuseRepeat(ctx context.Context, r *Run, advice string) error {
+	earlier, err := queryRuns(ctx, s.Pool, `
+		select *
+		from fbdi.run
+		where digest = $1 and target = $2 and state not in ('started', 'failed')
+		order by id
+		limit 1`, r.Digest, r.Target)
+	if err != nil || len(earlier) == 0 {
 		return err
 	}
-	return fault(r.Name, "run %d has already delivered it; %s", runs[0].ID, advice)
+	return fileFault(r.Name, "run %d has already delivered it; %s", earlier[0].ID, advice)
 }

@@ -96,7 +96,8 @@ func trace(e *Execution) (text string) {
 	return text
 }
 
-const suppliers = `create table supplier as select n as supplier_id, case n when 1 then e'"a",\n\\.\n' when 2 then '' when 3 then null else repeat(md5(n::text), 30) end as name,
+const suppliers = `create table supplier as select n as supplier_id,
+	case n when 1 then e'"a",\n\\.\n' when 2 then '' when 3 then null else repeat(md5(n::text), 30) end as name,
 	date '2026-01-01' + n % 2 as since from generate_series(1, 4000) n`
 
 const digest = "select count(*), md5(string_agg(s::text, '' order by supplier_id)) from "
@@ -118,7 +119,9 @@ func TestATransportResumes(t *testing.T) {
 
 	var paths []string
 	to.onRequest(func(r *http.Request) error { paths = append(paths, path.Base(r.URL.Path)); return nil })
-	has(t, trace(from.start("Suppliers", ProcessCompleted, nil)), "extract completed, transport SIM started, transport SIM failed, transport SIM started, transport SIM completed, import SIM started")
+	has(t, trace(from.start("Suppliers", ProcessCompleted, nil)),
+		"extract completed, transport SIM started, transport SIM failed, "+
+			"transport SIM started, transport SIM completed, import SIM started")
 	has(t, fmt.Sprint(paths[1:]), "[2 3 finish import]")
 	to.Expect(digest+"supplier_copy s", from.Query(digest+"supplier s"))
 	to.Expect("select (select count(*) from bdi.block), count(*) from bdi.supplier_in", "0|0")
@@ -148,7 +151,10 @@ func TestASetThatFailsKeepsLaterOnesWaiting(t *testing.T) {
 		return SendFiles(t.Context(), to.url, "", m, Files{Paths: []string{storetest.Write(t, "a.csv", []byte(text))}})
 	}
 	for text, want := range map[string]string{
-		"Supplier ID;Name;Since\n1;a;\n1;b;\n": "{ID:", "supplier_id,name,since\nx,a,\n": "invalid input syntax for type integer", "supplier_id,name,since\n1,a,02/03/2026\n": "line 2: the since", "supplier_id,name,since\n": "empty",
+		"Supplier ID;Name;Since\n1;a;\n1;b;\n":     "{ID:",
+		"supplier_id,name,since\nx,a,\n":           "invalid input syntax for type integer",
+		"supplier_id,name,since\n1,a,02/03/2026\n": "line 2: the since",
+		"supplier_id,name,since\n":                 "empty",
 	} {
 		if r, err := send(text); err == nil {
 			has(t, fmt.Sprintf("%+v", *r.Set), want)
@@ -212,16 +218,20 @@ activities:
 	s.start("F", ProcessStopped, nil)
 	must(t, <-stopping)
 	s.Exec("select pg_advisory_unlock(7)")
-	has(t, trace(s.start("F", ProcessCompleted, nil)), "a started, a completed, b started, b failed, b skipped, c held, c started, c started, c completed, ")
+	has(t, trace(s.start("F", ProcessCompleted, nil)),
+		"a started, a completed, b started, b failed, b skipped, c held, c started, c started, c completed, ")
 	s.Expect("select * from result", "40")
 }
 
 func TestDefinitionsThatAreWrong(t *testing.T) {
 	for want, files := range map[string]storetest.Files{
-		"field activitys not found":            {"flows/F.yaml": "activitys: []"},
-		"activity 2 needs a name of its own":   {"flows/F.yaml": "activities: [{name: a, job: x}, {name: a, job: y}]"},
-		`there is no module "X"`:               {"flows/F.yaml": "activities: [{name: a, extract: X}]"},
-		`M/module.yaml: the column "a int;--"`: {"modules/M/module.yaml": "interfaces: [{name: m, columns: [a int;--]}]", "modules/M/import.sql": "select"},
+		"field activitys not found":          {"flows/F.yaml": "activitys: []"},
+		"activity 2 needs a name of its own": {"flows/F.yaml": "activities: [{name: a, job: x}, {name: a, job: y}]"},
+		`there is no module "X"`:             {"flows/F.yaml": "activities: [{name: a, extract: X}]"},
+		`M/module.yaml: the column "a int;--"`: {
+			"modules/M/module.yaml": "interfaces: [{name: m, columns: [a int;--]}]",
+			"modules/M/import.sql":  "select",
+		},
 	} {
 		dir := t.TempDir()
 		storetest.WriteFolder(dir, files)
@@ -233,7 +243,8 @@ func TestDefinitionsThatAreWrong(t *testing.T) {
 func TestAReceiverTakesOnlyWhatWasSent(t *testing.T) {
 	s, ctx := newSide(t, nil, nil), t.Context()
 	m := s.link.modules["Supplier_Fnd"]
-	_, err := s.link.begin(ctx, "12345678", header{Module: m.Name, Source: "X", Type: Full, Columns: map[string][]string{"supplier": {"name) from program"}}})
+	columns := map[string][]string{"supplier": {"name) from program"}}
+	_, err := s.link.begin(ctx, "12345678", header{Module: m.Name, Source: "X", Type: Full, Columns: columns})
 	has(t, fmt.Sprint(err), "has no column")
 	_, err = send(ctx, s.link, m, &Set{Key: "12345678", Source: "X", Type: Full}, func(_ Interface, w io.Writer) error {
 		_, err := io.WriteString(w, ",1,a,\n,2,b,\n")

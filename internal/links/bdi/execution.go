@@ -1,7 +1,6 @@
 package bdi
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -30,10 +29,16 @@ const (
 	activityHeld      = "ACTIVITY_WAITING_DUE_TO_HOLD"
 )
 
-// Word is a status in a plain word.
+// keptExecutions is how many of a flow's earlier executions stay in the database.
+const keptExecutions = 1000
+
+// Word returns a status as one plain word: "failed" for PROCESS_FAILED.
 func Word(status string) string {
+	if status == activityHeld {
+		return "held"
+	}
 	_, word, _ := strings.Cut(strings.ToLower(status), "_")
-	return strings.Replace(word, "waiting_due_to_hold", "held", 1)
+	return word
 }
 
 // Execution is one run of a flow, with its restarts.
@@ -49,7 +54,7 @@ type Execution struct {
 	Events     []Event           `json:"activities"`
 }
 
-// Event is the state before or after an activity.
+// Event records that an activity has started, or how it has ended.
 type Event struct {
 	ID          int64     `json:"id"`
 	Activity    string    `json:"activity"`
@@ -72,26 +77,31 @@ func (l *Link) Executions(ctx context.Context, f Filter) ([]Execution, error) {
 	rows, _ := l.Pool.Query(ctx, `
 		select id, key::text, flow, status, variables, started_at, finished_at, message,
 			(select coalesce(json_agg(a order by a.id), '[]') from bdi.activity_event a where execution_id = e.id)
-		from bdi.execution e where $1::bigint in (0, id) and $2 in ('', flow) and $3 in ('', status) and started_at >= $4 and ($5 or started_at <= $6)
-		order by id desc limit $7 offset $8`, f.ID, f.Flow, f.Status, f.From, f.To.IsZero(), f.To, f.Limit, f.Offset)
+		from bdi.execution e
+		where $1::bigint in (0, id) and $2 in ('', flow) and $3 in ('', status)
+			and started_at >= $4 and ($5 or started_at <= $6)
+		order by id desc
+		limit $7 offset $8`,
+		f.ID, f.Flow, f.Status, f.From, f.To.IsZero(), f.To, f.Limit, f.Offset)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Execution])
 }
 
-// Execution returns one of a flow's, or its latest if id is 0.
+// Execution returns an execution of a flow, or its latest if id is 0.
 func (l *Link) Execution(ctx context.Context, flow string, id int64) (*Execution, error) {
 	found, err := l.Executions(ctx, Filter{ID: id, Flow: flow, Limit: 1})
+	if err != nil {
+		return nil, err
+	}
 	if len(found) == 0 {
-		return nil, cmp.Or(err, links.Refuse(links.ErrNotFound, "%s has no such execution", flow))
+		return nil, links.Refuse(links.ErrNotFound, "%s has no such execution", flow)
 	}
 	return &found[0], nil
 }
 
 // Begin records a new execution, for the flow's job to run.
 func (l *Link) Begin(ctx context.Context, flow string, variables map[string]string) (*Execution, error) {
-	f, err := l.Flow(ctx, flow)
+	f, _, err := l.plan(ctx, flow)
 	if err != nil {
-		return nil, err
-	} else if _, err := l.steps(ctx, f); err != nil {
 		return nil, err
 	}
 	for name, value := range variables {
@@ -100,43 +110,52 @@ func (l *Link) Begin(ctx context.Context, flow string, variables map[string]stri
 		}
 		f.Variables[name] = value
 	}
-	const kept = 1000
+	// A unique index allows a flow one unfinished execution, so a second inserts no row.
 	var id int64
 	err = pgx.BeginFunc(ctx, l.Pool, func(tx pgx.Tx) error {
 		return tx.QueryRow(ctx, `
-			with old as (delete from bdi.execution where flow = $1 and id < (select id from bdi.execution where flow = $1 order by id desc offset $3 limit 1))
-			insert into bdi.execution (flow, variables) values ($1, coalesce($2::jsonb, '{}')) on conflict do nothing returning id`, flow, f.Variables, kept).Scan(&id)
+			with old as (
+				delete from bdi.execution
+				where flow = $1 and id < (select id from bdi.execution where flow = $1 order by id desc offset $3 limit 1)
+			)
+			insert into bdi.execution (flow, variables) values ($1, coalesce($2::jsonb, '{}'))
+			on conflict do nothing
+			returning id`,
+			flow, f.Variables, keptExecutions).Scan(&id)
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, links.Refuse(links.ErrConflict, "%s is under way, held or cut off; wait for it, or restart or stop it", flow)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return l.Execution(ctx, flow, id)
 }
 
-// Resume marks an execution, or the latest if id is 0, for the flow's job to go on with.
+// Resume marks an execution, or the latest if id is 0, as started again, so that the flow's job goes on with it.
 func (l *Link) Resume(ctx context.Context, flow string, id int64) (*Execution, error) {
-	f, err := l.Flow(ctx, flow)
-	if err != nil {
-		return nil, err
-	} else if _, err := l.steps(ctx, f); err != nil {
+	if _, _, err := l.plan(ctx, flow); err != nil {
 		return nil, err
 	}
 	e, err := l.Execution(ctx, flow, id)
 	if err != nil {
 		return nil, err
 	}
-	state, err := jobs.Get(ctx, l.Pool, flow)
+	job, err := jobs.Get(ctx, l.Pool, flow)
 	if err != nil {
 		return nil, err
 	}
-	tag, err := l.Pool.Exec(ctx, `update bdi.execution e set status = $2, finished_at = null, message = '' where id = $1 and status <> $3 and not $5
-		and not exists (select from bdi.execution where flow = e.flow and id <> $1 and status in ($2, $4))`, e.ID, ProcessStarted, ProcessCompleted, ProcessHeld, state.Running)
-	if err == nil && tag.RowsAffected() == 0 {
-		return nil, links.Refuse(links.ErrConflict, "execution %d cannot be restarted: it has completed, or %s is under way", e.ID, flow)
-	} else if err != nil {
+	tag, err := l.Pool.Exec(ctx, `
+		update bdi.execution e set status = $2, finished_at = null, message = ''
+		where id = $1 and status <> $3 and not $5
+			and not exists (select from bdi.execution where flow = e.flow and id <> $1 and status in ($2, $4))`,
+		e.ID, ProcessStarted, ProcessCompleted, ProcessHeld, job.Running)
+	if err != nil {
 		return nil, err
+	}
+	if tag.RowsAffected() == 0 {
+		return nil, links.Refuse(links.ErrConflict,
+			"execution %d cannot be restarted: it has completed, or %s is under way", e.ID, flow)
 	}
 	return l.Execution(ctx, flow, e.ID)
 }
@@ -146,13 +165,20 @@ func (l *Link) Stop(ctx context.Context, flow string) error {
 	if _, err := l.Flow(ctx, flow); err != nil {
 		return err
 	}
-	idle := jobs.Stop(ctx, l.Pool, flow)
-	if !errors.Is(idle, jobs.ErrNotRunning) {
-		return idle
+	stopErr := jobs.Stop(ctx, l.Pool, flow)
+	if !errors.Is(stopErr, jobs.ErrNotRunning) {
+		return stopErr
 	}
-	tag, err := l.Pool.Exec(ctx, "update bdi.execution set status = $2, finished_at = now() where flow = $1 and status in ($3, $4)", flow, ProcessStopped, ProcessStarted, ProcessHeld)
-	if err == nil && tag.RowsAffected() == 0 {
-		return idle
+	// No job is running that could record the stop, so it is recorded here.
+	tag, err := l.Pool.Exec(ctx, `
+		update bdi.execution set status = $2, finished_at = now()
+		where flow = $1 and status in ($3, $4)`,
+		flow, ProcessStopped, ProcessStarted, ProcessHeld)
+	if err != nil {
+		return err
 	}
-	return err
+	if tag.RowsAffected() == 0 {
+		return stopErr
+	}
+	return nil
 }

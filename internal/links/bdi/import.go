@@ -1,7 +1,6 @@
 package bdi
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,49 +15,89 @@ import (
 // ImportWaiting imports a module's sets, the oldest first. Each commits with its
 // status, so it is imported once. One that fails keeps the later ones waiting.
 func (l *Link) ImportWaiting(ctx context.Context, m *Module) (string, error) {
-	var done []string
+	var summaries []string
 	for {
-		var s *Set
-		err := pgx.BeginFunc(ctx, l.Pool, func(tx pgx.Tx) error {
-			if err := links.Lock(ctx, tx, LockName(m.Name, In)); err != nil {
-				return err
-			}
-			waiting, err := sets(ctx, tx, "side = 'in' and status = 'ready' and module = $1 order by id limit 1", m.Name)
-			if len(waiting) == 0 {
-				return err
-			}
-			s = &waiting[0]
-			return s.importIn(ctx, tx, m)
-		})
-		switch {
-		case s == nil:
-			return cmp.Or(strings.Join(done, "; "), "no set waits"), err
-		case err != nil:
-			_, unsaved := l.Pool.Exec(ctx, "update bdi.data_set set message = $2 where id = $1 and status = 'ready'", s.ID, err.Error())
-			return "", errors.Join(fmt.Errorf("data set %d is not imported; mend the cause, or drop it with dimp bdi discard %[1]d: %w", s.ID, err), unsaved)
+		s, err := l.importOldest(ctx, m)
+		if err != nil {
+			return "", err
 		}
-		done = append(done, fmt.Sprintf("data set %d of %s is %s", s.ID, english.Plural(s.Rows, "row", ""), s.Status))
+		if s == nil {
+			break
+		}
+		summaries = append(summaries, fmt.Sprintf("data set %d of %s is %s", s.ID, english.Plural(s.Rows, "row", ""), s.Status))
 	}
+	if len(summaries) == 0 {
+		return "no set waits", nil
+	}
+	return strings.Join(summaries, "; "), nil
 }
 
-func (s *Set) importIn(ctx context.Context, tx pgx.Tx, m *Module) error {
-	s.Status, s.Message = Processed, ""
-	if err := cmp.Or(SetVariables(ctx, tx, errandIn(ctx).variables), s.Expose(ctx, tx)); err != nil {
-		return err
-	} else if m.Import != nil {
-		return cmp.Or(m.Import(ctx, tx, s), s.Save(ctx, tx))
+// importOldest imports the set that has waited longest, and returns it. It returns nil if none waits.
+func (l *Link) importOldest(ctx context.Context, m *Module) (*Set, error) {
+	var s *Set
+	err := pgx.BeginFunc(ctx, l.Pool, func(tx pgx.Tx) error {
+		if err := links.Lock(ctx, tx, LockName(m.Name, In)); err != nil {
+			return err
+		}
+		waiting, err := querySets(ctx, tx, "side = 'in' and status = 'ready' and module = $1 order by id limit 1", m.Name)
+		if err != nil || len(waiting) == 0 {
+			return err
+		}
+		s = &waiting[0]
+		return s.runImporter(ctx, tx, m)
+	})
+	if s == nil {
+		return nil, err
 	}
-	// The SQL sees only this set, through views that hide the tables of their names.
-	var show, hide string
+	if err != nil {
+		return nil, l.recordImportFailure(ctx, s, err)
+	}
+	l.RaiseAlarm(ctx, s)
+	return s, nil
+}
+
+// recordImportFailure saves the cause as the message of a set that still waits, and returns the job's error.
+func (l *Link) recordImportFailure(ctx context.Context, s *Set, cause error) error {
+	failure := fmt.Errorf("data set %d is not imported; mend the cause, or drop it with dimp bdi discard %[1]d: %w", s.ID, cause)
+	_, saveErr := l.Pool.Exec(ctx, "update bdi.data_set set message = $2 where id = $1 and status = 'ready'", s.ID, cause.Error())
+	return errors.Join(failure, saveErr)
+}
+
+// runImporter imports the set with the module's Import if it has one, and otherwise with its import.sql.
+func (s *Set) runImporter(ctx context.Context, tx pgx.Tx, m *Module) error {
+	s.SetOutcome(Processed, "", "")
+	if err := SetVariables(ctx, tx, flowInputOf(ctx).variables); err != nil {
+		return err
+	}
+	if err := s.Expose(ctx, tx); err != nil {
+		return err
+	}
+	importSet := m.Import
+	if importSet == nil {
+		importSet = m.importWithSQL
+	}
+	if err := importSet(ctx, tx, s); err != nil {
+		return err
+	}
+	return s.Save(ctx, tx)
+}
+
+// importWithSQL runs import.sql, and deletes the set's inbound rows. The SQL sees no other set,
+// because each inbound table is hidden by a temporary view of the same name.
+func (m *Module) importWithSQL(ctx context.Context, tx pgx.Tx, s *Set) error {
+	var createViews, dropViews string
 	for _, i := range m.Interfaces {
-		show += fmt.Sprintf("analyze %s; create temporary view %s_in as select * %s;", i.table(In), i.Name, s.From(i))
-		hide += fmt.Sprintf("drop view pg_temp.%s_in;", i.Name)
+		createViews += fmt.Sprintf("analyze %s; create temporary view %s_in as select * %s;", i.table(In), i.Name, s.From(i))
+		dropViews += fmt.Sprintf("drop view pg_temp.%s_in;", i.Name)
 	}
-	if _, err := tx.Exec(ctx, show); err != nil {
-		return err
-	} else if err := m.RunImporter(ctx, tx); err != nil {
+	if _, err := tx.Exec(ctx, createViews); err != nil {
 		return err
 	}
-	_, err := tx.Exec(ctx, hide)
-	return cmp.Or(err, s.Clear(ctx, tx, m), s.Save(ctx, tx))
+	if err := m.RunImporter(ctx, tx); err != nil {
+		return err
+	}
+	if _, err := tx.Exec(ctx, dropViews); err != nil {
+		return err
+	}
+	return s.Clear(ctx, tx, m)
 }

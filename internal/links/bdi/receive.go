@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -18,31 +19,39 @@ import (
 	"github.com/dimp/dimp/internal/links"
 )
 
-// Blocks are kept apart from the inbound tables. Only the transaction that writes
-// the control rows unpacks them, so no reader ever sees part of a set.
+// A sender calls begin, then put for each block, and then finish. The blocks wait in the table bdi.block.
+// Only finish copies them into the inbound tables, in one transaction, so no reader ever sees part of a set.
 
-const largestBlock, mostBlocks = 16 << 20, 1 << 16
+const (
+	largestBlock = 16 << 20
+	mostBlocks   = 1 << 16
+)
 
-// header says what a set is. Columns is by interface.
+// header begins a set, and says what it is.
 type header struct {
-	Module  string              `json:"module"`
-	Source  string              `json:"source"`
-	Type    string              `json:"type"`
-	Name    string              `json:"name"`
+	Module string `json:"module"`
+	Source string `json:"source"`
+	Type   string `json:"type"`
+	Name   string `json:"name"`
+	// Columns has, for each interface, the names of the columns that are sent.
 	Columns map[string][]string `json:"columns"`
 }
 
-// block is whole rows of CSV. Content is gzipped, and SHA256 is of the CSV.
+// block is some whole rows of one interface.
 type block struct {
-	Number            int
-	Interface, SHA256 string
-	Content           []byte
+	Number    int
+	Interface string
+	// SHA256 is the checksum of the CSV, before it is compressed.
+	SHA256 string
+	// Content is gzipped CSV.
+	Content []byte
 }
 
-// trailer's SHA256 is of the blocks' own, in hex, one after the other.
+// trailer ends a set, and says what the receiver should have.
 type trailer struct {
-	Blocks int    `json:"blocks"`
-	Rows   int    `json:"rows"`
+	Blocks int `json:"blocks"`
+	Rows   int `json:"rows"`
+	// SHA256 is the checksum of the blocks' checksums, in hex, one after the other.
 	SHA256 string `json:"sha256"`
 }
 
@@ -54,22 +63,28 @@ type Receipt struct {
 	Repeat bool `json:"repeat"`
 }
 
+var (
+	keyForm     = regexp.MustCompile(`^[A-Za-z0-9_.-]{8,200}$`)
+	errNotBegun = links.Refuse(links.ErrNotFound, "no such set is being received; begin it again")
+)
+
 func invalid(format string, args ...any) error {
 	return links.Refuse(links.ErrInvalid, format, args...)
 }
 
-var keyForm = regexp.MustCompile(`^[A-Za-z0-9_.-]{8,200}$`)
+func checksum(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
 func (h header) check(m *Module) error {
-	if h.Type != Full && h.Type != Partial || !wordForm.MatchString(h.Source) || len(h.Name) > 1000 {
+	if !isSetType(h.Type) || !wordForm.MatchString(h.Source) || len(h.Name) > 1000 {
 		return invalid("a set needs the type FULL or PARTIAL, and its source's name")
-	} else if m.importSQL == "" {
+	}
+	if m.importSQL == "" {
 		return invalid("%s has no importer here", m.Name)
 	}
 	for name, columns := range h.Columns {
 		at := slices.IndexFunc(m.Interfaces, func(i Interface) bool { return i.Name == name })
 		for _, column := range columns {
-			if at < 0 || !slices.Contains(m.Interfaces[at].carried(), column) {
+			if at < 0 || !slices.Contains(m.Interfaces[at].sentColumns(), column) {
 				return invalid("the receiver's %s has no column %s.%s; give both sides the same module.yaml", m.Name, name, column)
 			}
 		}
@@ -77,114 +92,171 @@ func (h header) check(m *Module) error {
 	return nil
 }
 
-func (l *Link) begin(ctx context.Context, key string, h header) (r Receipt, _ error) {
+// begin starts to receive a set, or goes on with one that was cut off, and says how much of it is here.
+func (l *Link) begin(ctx context.Context, key string, h header) (Receipt, error) {
 	m, err := l.Module(h.Module)
 	if err != nil {
-		return r, err
-	} else if err := h.check(m); err != nil {
-		return r, err
-	} else if !keyForm.MatchString(key) {
-		return r, invalid("a set's key must have 8 to 200 letters, digits, dots or hyphens")
+		return Receipt{}, err
 	}
-	if r.Set, err = FindSet(ctx, l.Pool, In, key); r.Set != nil || err != nil {
-		r.Repeat = true
-		return r, err
+	if err := h.check(m); err != nil {
+		return Receipt{}, err
 	}
+	if !keyForm.MatchString(key) {
+		return Receipt{}, invalid("a set's key must have 8 to 200 letters, digits, dots or hyphens")
+	}
+	whole, err := FindSet(ctx, l.Pool, In, key)
+	if err != nil {
+		return Receipt{}, err
+	}
+	if whole != nil {
+		return Receipt{Set: whole, Repeat: true}, nil
+	}
+	// The receipt lists the blocks as far as the first that is missing.
+	var receipt Receipt
 	err = pgx.BeginFunc(ctx, l.Pool, func(tx pgx.Tx) error {
 		return tx.QueryRow(ctx, `
-			with abandoned as (delete from bdi.transmission where touched_at < now() - interval '7 days' and key <> $1),
-			begun as (insert into bdi.transmission values ($1, $2) on conflict (key) do update set header = $2, touched_at = now())
-			select array(select sha256 from (select *, row_number() over (order by number) - 1 as n from bdi.block where key = $1) b where number = n order by n)`,
-			key, h).Scan(&r.Blocks)
+			with abandoned as (
+				delete from bdi.transmission where touched_at < now() - interval '7 days' and key <> $1
+			), begun as (
+				insert into bdi.transmission values ($1, $2)
+				on conflict (key) do update set header = $2, touched_at = now()
+			), received as (
+				select number, sha256, row_number() over (order by number) - 1 as place from bdi.block where key = $1
+			)
+			select array(select sha256 from received where number = place order by place)`,
+			key, h).Scan(&receipt.Blocks)
 	})
-	return r, err
+	return receipt, err
 }
 
-func unpack(content []byte) ([]byte, error) {
-	reader, err := gzip.NewReader(bytes.NewReader(content))
+// csv returns the block's rows, cut off at the size of the largest block.
+func (b block) csv() ([]byte, error) {
+	reader, err := gzip.NewReader(bytes.NewReader(b.Content))
 	if err != nil {
 		return nil, err
 	}
 	return io.ReadAll(io.LimitReader(reader, largestBlock))
 }
 
-var errNotBegun = links.Refuse(links.ErrNotFound, "no such set is being received; begin it again")
-
+// put keeps a block of a set that has been begun.
 func (l *Link) put(ctx context.Context, key string, b block) error {
-	if rows, err := unpack(b.Content); err != nil || fmt.Sprintf("%x", sha256.Sum256(rows)) != b.SHA256 || b.Number < 0 || b.Number >= mostBlocks {
-		return invalid("block %d does not match its checksum, or is past the limits of %d blocks and %d bytes in each", b.Number, mostBlocks, largestBlock)
+	rows, err := b.csv()
+	if err != nil || checksum(rows) != b.SHA256 || b.Number < 0 || b.Number >= mostBlocks {
+		return invalid("block %d does not match its checksum, or is past the limits of %d blocks and %d bytes in each",
+			b.Number, mostBlocks, largestBlock)
 	}
 	return pgx.BeginFunc(ctx, l.Pool, func(tx pgx.Tx) error {
 		tag, err := tx.Exec(ctx, `
-			with t as (update bdi.transmission set touched_at = now() where key = $1 returning key)
-			insert into bdi.block select key, $2, $3, $4, $5 from t on conflict (key, number) do update set interface = $3, sha256 = $4, content = $5`,
+			with begun as (update bdi.transmission set touched_at = now() where key = $1 returning key)
+			insert into bdi.block select key, $2, $3, $4, $5 from begun
+			on conflict (key, number) do update set interface = $3, sha256 = $4, content = $5`,
 			key, b.Number, b.Interface, b.SHA256, b.Content)
-		if err == nil && tag.RowsAffected() == 0 {
+		if err != nil {
+			return err
+		}
+		if tag.RowsAffected() == 0 {
 			return errNotBegun
 		}
-		return err
+		return nil
 	})
 }
 
-func (l *Link) finish(ctx context.Context, key string, t trailer) (r Receipt, _ error) {
+// finish makes an inbound set of the blocks that have come.
+func (l *Link) finish(ctx context.Context, key string, t trailer) (Receipt, error) {
 	var h header
 	err := l.Pool.QueryRow(ctx, "select header from bdi.transmission where key = $1", key).Scan(&h)
 	if errors.Is(err, pgx.ErrNoRows) {
-		if r.Set, err = FindSet(ctx, l.Pool, In, key); r.Set == nil && err == nil {
-			err = errNotBegun
-		}
-		return Receipt{Set: r.Set, Repeat: true}, err
-	} else if err != nil {
-		return r, err
+		return l.finishedBefore(ctx, key)
+	}
+	if err != nil {
+		return Receipt{}, err
 	}
 	m, err := l.Module(h.Module)
 	if err != nil {
-		return r, err
-	} else if err := l.Prepare(ctx, m, In); err != nil {
-		return r, err
+		return Receipt{}, err
 	}
+	if err := l.Prepare(ctx, m, In); err != nil {
+		return Receipt{}, err
+	}
+	var receipt Receipt
 	err = pgx.BeginFunc(ctx, l.Pool, func(tx pgx.Tx) error {
 		if err := links.Lock(ctx, tx, LockName(m.Name, In)); err != nil {
 			return err
 		}
-		if r.Set, err = FindSet(ctx, tx, In, key); r.Set == nil && err == nil {
-			r.Set = &Set{Side: In, Key: key, Source: h.Source, Type: h.Type, Name: h.Name}
-			err = r.Set.Create(ctx, tx, m, func() error { return r.Set.unpackBlocks(ctx, tx, h, t) })
+		s, err := FindSet(ctx, tx, In, key) // another request may have finished it meanwhile
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			_, err = tx.Exec(ctx, "delete from bdi.transmission where key = $1", key)
+		if s == nil {
+			s = &Set{Side: In, Key: key, Source: h.Source, Type: h.Type, Name: h.Name}
+			if err := s.Create(ctx, tx, m, func() error { return s.copyBlocks(ctx, tx, h, t) }); err != nil {
+				return err
+			}
 		}
+		receipt.Set = s
+		_, err = tx.Exec(ctx, "delete from bdi.transmission where key = $1", key)
 		return err
 	})
-	return r, err
+	return receipt, err
 }
 
-func (s *Set) unpackBlocks(ctx context.Context, tx pgx.Tx, h header, t trailer) error {
-	digests := sha256.New()
-	for n := range t.Blocks {
+// finishedBefore answers a sender that finishes a set again, because it did not get the first answer.
+func (l *Link) finishedBefore(ctx context.Context, key string) (Receipt, error) {
+	s, err := FindSet(ctx, l.Pool, In, key)
+	if err != nil {
+		return Receipt{}, err
+	}
+	if s == nil {
+		return Receipt{}, errNotBegun
+	}
+	return Receipt{Set: s, Repeat: true}, nil
+}
+
+// copyBlocks copies the set's blocks into the inbound tables, and checks them against the trailer.
+func (s *Set) copyBlocks(ctx context.Context, tx pgx.Tx, h header, t trailer) error {
+	checksums := sha256.New()
+	for number := range t.Blocks {
 		var b block
-		err := tx.QueryRow(ctx, "select interface, sha256, content from bdi.block where key = $1 and number = $2", s.Key, n).Scan(&b.Interface, &b.SHA256, &b.Content)
-		if errors.Is(err, pgx.ErrNoRows) || err == nil && len(h.Columns[b.Interface]) == 0 {
-			return invalid("block %d is missing, or is for an interface that the set does not have", n)
-		} else if err != nil {
+		err := tx.QueryRow(ctx, "select interface, sha256, content from bdi.block where key = $1 and number = $2",
+			s.Key, number).Scan(&b.Interface, &b.SHA256, &b.Content)
+		missing := errors.Is(err, pgx.ErrNoRows)
+		if err != nil && !missing {
 			return err
 		}
-		rows, err := unpack(b.Content)
-		if digests.Write([]byte(b.SHA256)); err != nil {
+		columns := h.Columns[b.Interface]
+		if missing || len(columns) == 0 {
+			return invalid("block %d is missing, or is for an interface that the set does not have", number)
+		}
+		if err := s.copyBlock(ctx, tx, b, columns); err != nil {
 			return err
 		}
-		tag, err := tx.Conn().PgConn().CopyFrom(ctx, bytes.NewReader(rows), fmt.Sprintf("copy %s (%s) from stdin csv", Interface{Name: b.Interface}.table(In), quoted(h.Columns[b.Interface])))
-		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && strings.HasPrefix(refusal.Code, "22") {
-			where, _, _ := strings.Cut(refusal.Where, ":")
-			return invalid("%s (%s, counted from row %d of the set)", refusal.Message, where, s.Rows+1)
-		} else if err != nil {
-			return err
-		}
-		s.Rows += int(tag.RowsAffected())
+		checksums.Write([]byte(b.SHA256))
 	}
-	if s.Rows != t.Rows || s.Rows == 0 || fmt.Sprintf("%x", digests.Sum(nil)) != t.SHA256 {
-		return invalid("the set is empty, or its blocks are not those that were sent: they have %d rows, and should have %d", s.Rows, t.Rows)
+	if s.Rows != t.Rows || s.Rows == 0 || hex.EncodeToString(checksums.Sum(nil)) != t.SHA256 {
+		return invalid("the set is empty, or its blocks are not those that were sent: they have %d rows, and should have %d",
+			s.Rows, t.Rows)
 	}
+	return nil
+}
+
+func (s *Set) copyBlock(ctx context.Context, tx pgx.Tx, b block, columns []string) error {
+	rows, err := b.csv()
+	if err != nil {
+		return err
+	}
+	sql := fmt.Sprintf("copy %s (%s) from stdin csv", Interface{Name: b.Interface}.table(In), columnList(columns))
+	tag, err := tx.Conn().PgConn().CopyFrom(ctx, bytes.NewReader(rows), sql)
+
+	const dataException = "22" // the SQLSTATE class of a value that does not fit its column
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	if refused && strings.HasPrefix(refusal.Code, dataException) {
+		where, _, _ := strings.Cut(refusal.Where, ":") // the data itself follows, and may be long
+		return invalid("%s (%s, counted from row %d of the set)", refusal.Message, where, s.Rows+1)
+	}
+	if err != nil {
+		return err
+	}
+	s.Rows += int(tag.RowsAffected())
 	return nil
 }
 

@@ -2,18 +2,22 @@ package bdi
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/links"
 )
 
-// The sides of a set.
-const In, Out = "in", "out"
+// The sides of a set: it has come in, or is to go out.
+const (
+	In  = "in"
+	Out = "out"
+)
 
 // The statuses of a set.
 const (
@@ -26,7 +30,7 @@ const (
 	Discarded  = "discarded"
 )
 
-// Set is a data set's control row.
+// Set is a data set's control row. The set's own rows are a range of bdi_seq_id in each interface table.
 type Set struct {
 	ID         int64      `json:"id"`
 	Side       string     `json:"side"`
@@ -40,6 +44,29 @@ type Set struct {
 	ReadyAt    time.Time  `json:"ready_at"`
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
 	Message    string     `json:"message"`
+	// Advice is the end of Message that says what to do at the command line, with the punctuation before it.
+	Advice string `json:"-"`
+
+	// Alarm is set by an importer whose outcome needs a person. RaiseAlarm raises it.
+	Alarm *alarm.Alarm `json:"-" db:"-"`
+}
+
+// Text returns the message without its advice, for a page that has buttons instead.
+func (s Set) Text() string { return strings.TrimSuffix(s.Message, s.Advice) }
+
+// SetOutcome gives the set a status, and a message made of text and advice. Save stores them.
+func (s *Set) SetOutcome(status, text, advice string) {
+	s.Status = status
+	s.Message = text + advice
+	s.Advice = advice
+}
+
+// RaiseAlarm raises the set's alarm, if it has one. Call it after the import has committed,
+// so that nobody is told of an outcome that was rolled back.
+func (l *Link) RaiseAlarm(ctx context.Context, s *Set) {
+	if s.Alarm != nil {
+		l.Bell.Raise(ctx, *s.Alarm)
+	}
 }
 
 // Querier is a pool or a transaction.
@@ -47,32 +74,36 @@ type Querier interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 }
 
-func sets(ctx context.Context, db Querier, where string, args ...any) ([]Set, error) {
-	rows, _ := db.Query(ctx, "select id, side, key, module, source, type, name, status, row_count, ready_at, finished_at, message from bdi.data_set s where "+where, args...)
+func querySets(ctx context.Context, db Querier, where string, args ...any) ([]Set, error) {
+	rows, _ := db.Query(ctx, `
+		select id, side, key, module, source, type, name, status, row_count, ready_at, finished_at, message, advice
+		from bdi.data_set s
+		where `+where, args...)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Set])
 }
 
 // Sets returns sets, the newest first. Module and side may be "" for all.
 func (l *Link) Sets(ctx context.Context, module, side string, limit, offset int) ([]Set, error) {
-	return sets(ctx, l.Pool, "$1 in ('', module) and $2 in ('', side) order by id desc limit $3 offset $4", module, side, limit, offset)
+	return querySets(ctx, l.Pool, "$1 in ('', module) and $2 in ('', side) order by id desc limit $3 offset $4",
+		module, side, limit, offset)
 }
 
 // GetSet returns a set by its ID.
 func GetSet(ctx context.Context, db Querier, id int64) (*Set, error) {
-	found, err := sets(ctx, db, "id = $1", id)
-	if err == nil && len(found) == 0 {
-		err = links.Refuse(links.ErrNotFound, "there is no data set %d", id)
-	}
+	found, err := querySets(ctx, db, "id = $1", id)
 	if err != nil {
 		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, links.Refuse(links.ErrNotFound, "there is no data set %d", id)
 	}
 	return &found[0], nil
 }
 
 // FindSet returns the set with a key, or nil.
 func FindSet(ctx context.Context, db Querier, side, key string) (*Set, error) {
-	found, err := sets(ctx, db, "side = $1 and key = $2", side, key)
-	if len(found) == 0 {
+	found, err := querySets(ctx, db, "side = $1 and key = $2", side, key)
+	if err != nil || len(found) == 0 {
 		return nil, err
 	}
 	return &found[0], nil
@@ -81,59 +112,95 @@ func FindSet(ctx context.Context, db Querier, side, key string) (*Set, error) {
 // LockName names the lock that is held by whoever writes a module's tables on one side.
 func LockName(module, side string) string { return "bdi " + side + " " + module }
 
-// Expose lets the transaction's SQL read what kind of set it has.
+// Expose lets the transaction's SQL read the set's ID, source and type as variables.
 func (s *Set) Expose(ctx context.Context, tx pgx.Tx) error {
-	return SetVariables(ctx, tx, map[string]string{"set_id": strconv.FormatInt(s.ID, 10), "app_name": s.Source, "dataset_type": s.Type})
+	return SetVariables(ctx, tx, map[string]string{
+		"set_id":       strconv.FormatInt(s.ID, 10),
+		"app_name":     s.Source,
+		"dataset_type": s.Type,
+	})
 }
 
+// A set's range in a table lies between two numbers that are drawn from the table's sequence, one
+// before its rows are added and one after. The parameters are the set, the interface and the table.
+const (
+	openRange = `
+		insert into bdi.data_set_interface (set_id, interface, begin_seq, end_seq)
+		values ($1, $2, nextval(pg_get_serial_sequence($3, 'bdi_seq_id')) + 1, 9e18)`
+	closeRange = `
+		update bdi.data_set_interface set end_seq = nextval(pg_get_serial_sequence($3, 'bdi_seq_id')) - 1
+		where set_id = $1 and interface = $2`
+)
+
 // Create records a set, which has the rows that fill adds to the interface tables.
-// The caller holds the lock, so that no other rows come between them.
+// The caller holds the lock of LockName, so that no other rows come between them.
 func (s *Set) Create(ctx context.Context, tx pgx.Tx, m *Module, fill func() error) error {
-	s.Module, s.Status = m.Name, Ready
-	if err := tx.QueryRow(ctx, "insert into bdi.data_set (side, key, module, source, type, name) values ($1, $2, $3, $4, $5, $6) returning id, ready_at",
-		s.Side, s.Key, s.Module, s.Source, s.Type, s.Name).Scan(&s.ID, &s.ReadyAt); err != nil {
+	s.Module = m.Name
+	s.Status = Ready
+	err := tx.QueryRow(ctx, `
+		insert into bdi.data_set (side, key, module, source, type, name) values ($1, $2, $3, $4, $5, $6)
+		returning id, ready_at`,
+		s.Side, s.Key, s.Module, s.Source, s.Type, s.Name).Scan(&s.ID, &s.ReadyAt)
+	if err != nil {
 		return err
 	}
-	mark := func(sql string) (err error) {
-		for n := 0; n < len(m.Interfaces) && err == nil; n++ {
-			_, err = tx.Exec(ctx, sql, s.ID, m.Interfaces[n].Name, m.Interfaces[n].table(s.Side))
-		}
+	if err := s.Expose(ctx, tx); err != nil {
 		return err
 	}
-	const next = "nextval(pg_get_serial_sequence($3, 'bdi_seq_id'))"
-	if err := errors.Join(s.Expose(ctx, tx), mark("insert into bdi.data_set_interface values ($1, $2, "+next+" + 1, 9e18)")); err != nil {
+	if err := s.markRanges(ctx, tx, m, openRange); err != nil {
 		return err
-	} else if err := fill(); err != nil {
+	}
+	if err := fill(); err != nil {
 		return err
-	} else if err := mark("update bdi.data_set_interface set end_seq = " + next + " - 1 where set_id = $1 and interface = $2"); err != nil {
+	}
+	if err := s.markRanges(ctx, tx, m, closeRange); err != nil {
 		return err
 	}
 	return s.Save(ctx, tx)
 }
 
-// Save records what has become of a set.
-func (s *Set) Save(ctx context.Context, tx pgx.Tx) error {
-	return tx.QueryRow(ctx, `update bdi.data_set set status = $2, row_count = $3, message = $4, finished_at = case when $2 <> 'ready' then clock_timestamp() end
-		where id = $1 returning finished_at`, s.ID, s.Status, s.Rows, s.Message).Scan(&s.FinishedAt)
+// markRanges runs openRange or closeRange for each interface.
+func (s *Set) markRanges(ctx context.Context, tx pgx.Tx, m *Module, sql string) error {
+	for _, i := range m.Interfaces {
+		if _, err := tx.Exec(ctx, sql, s.ID, i.Name, i.table(s.Side)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// From is the end of a query for the set's rows of an interface.
+// Save records what has become of a set.
+func (s *Set) Save(ctx context.Context, tx pgx.Tx) error {
+	return tx.QueryRow(ctx, `
+		update bdi.data_set
+		set status = $2, row_count = $3, message = $4, advice = $5,
+			finished_at = case when $2 <> 'ready' then clock_timestamp() end
+		where id = $1
+		returning finished_at`,
+		s.ID, s.Status, s.Rows, s.Message, s.Advice).Scan(&s.FinishedAt)
+}
+
+// From returns the FROM and WHERE clauses that select the set's rows of an interface.
 func (s *Set) From(i Interface) string {
-	bound := fmt.Sprintf("_seq from bdi.data_set_interface where set_id = %d and interface = '%s')", s.ID, i.Name)
-	return "from " + i.table(s.Side) + " where bdi_seq_id between (select begin" + bound + " and (select end" + bound
+	bounds := fmt.Sprintf("bdi.data_set_interface where set_id = %d and interface = '%s'", s.ID, i.Name)
+	return fmt.Sprintf("from %s where bdi_seq_id between (select begin_seq from %s) and (select end_seq from %[2]s)",
+		i.table(s.Side), bounds)
 }
 
 // Clear deletes the set's rows from the interface tables.
-func (s *Set) Clear(ctx context.Context, tx pgx.Tx, m *Module) (err error) {
-	for n := 0; n < len(m.Interfaces) && err == nil; n++ {
-		_, err = tx.Exec(ctx, "delete "+s.From(m.Interfaces[n]))
+func (s *Set) Clear(ctx context.Context, tx pgx.Tx, m *Module) error {
+	for _, i := range m.Interfaces {
+		if _, err := tx.Exec(ctx, "delete "+s.From(i)); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // Discard drops what is left of a set.
-func (l *Link) Discard(ctx context.Context, id int64) (s *Set, err error) {
-	if s, err = GetSet(ctx, l.Pool, id); err != nil {
+func (l *Link) Discard(ctx context.Context, id int64) (*Set, error) {
+	s, err := GetSet(ctx, l.Pool, id)
+	if err != nil {
 		return nil, err
 	}
 	m, err := l.Module(s.Module)
@@ -143,13 +210,19 @@ func (l *Link) Discard(ctx context.Context, id int64) (s *Set, err error) {
 	err = pgx.BeginFunc(ctx, l.Pool, func(tx pgx.Tx) error {
 		if err := links.Lock(ctx, tx, LockName(s.Module, s.Side)); err != nil {
 			return err
-		} else if s, err = GetSet(ctx, tx, id); err != nil {
+		}
+		s, err = GetSet(ctx, tx, id) // it may have changed before the lock was free
+		if err != nil {
 			return err
-		} else if s.Status == Sent || s.Status == Processed {
+		}
+		if s.Status == Sent || s.Status == Processed {
 			return links.Refuse(links.ErrConflict, "data set %d is %s, so nothing is left of it to discard", id, s.Status)
 		}
-		s.Status, s.Message = Discarded, "an operator has discarded what was left of it"
-		return errors.Join(s.Clear(ctx, tx, m), s.Save(ctx, tx))
+		if err := s.Clear(ctx, tx, m); err != nil {
+			return err
+		}
+		s.SetOutcome(Discarded, "an operator has discarded what was left of it", "")
+		return s.Save(ctx, tx)
 	})
 	return s, err
 }

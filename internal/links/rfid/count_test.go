@@ -81,7 +81,11 @@ func gzipped(text string) string {
 
 func TestCounts(t *testing.T) {
 	s := newStore(t)
-	split := []string{reads("REPLACE", 1, 1, 4), gzipped(reads("", 1, 5, 8)), string(storetest.Zip(storetest.Files{"a.csv": reads("replace", 1, 9, 10), "b.csv": reads("REPLACE", 2, 11, 12)}))}
+	split := []string{
+		reads("REPLACE", 1, 1, 4),
+		gzipped(reads("", 1, 5, 8)),
+		string(storetest.Zip(storetest.Files{"a.csv": reads("replace", 1, 9, 10), "b.csv": reads("REPLACE", 2, 11, 12)})),
+	}
 	s.count(bdi.Processed, "", split...)
 	s.stock("1|10", "2|2")
 	s.count(bdi.Processed, bdi.Partial, reads("REPLACE", 1, 12, 13))
@@ -105,7 +109,8 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 		`"REPLACE", "urn:epc:tag:sgtin-96:3.0614141.812345.6789" , "007",5000,1,3,"03-07-2021 0:00"`,
 	} {
 		s.count(bdi.Processed, "", text)
-		s.Expect("select epc, gtin, item_id, location_id, zone_id, read_at, present from rfid.tag", "urn:epc:id:sgtin:0614141.812345.6789|80614141123458|007|5000|3|2021-03-07 00:00:00-06|t")
+		s.Expect("select epc, gtin, item_id, location_id, zone_id, read_at, present from rfid.tag",
+			"urn:epc:id:sgtin:0614141.812345.6789|80614141123458|007|5000|3|2021-03-07 00:00:00-06|t")
 	}
 	s.stock("5000|1")
 }
@@ -131,10 +136,12 @@ func TestAFileThatIsRefusedChangesNothing(t *testing.T) {
 func TestFailedRowsStayAndTheirTagsAreNotLost(t *testing.T) {
 	s := newStore(t)
 	s.count(bdi.Processed, "", reads("REPLACE", 1, 1, 30))
-	run := s.count(bdi.Incomplete, "", reads("REPLACE", 1, 1, 10)+strings.ReplaceAll(reads("REPLACE", 1, 11, 25), ",1,1,", ",I,1,"),
+	badLocations := strings.ReplaceAll(reads("REPLACE", 1, 11, 25), ",1,1,", ",I,1,")
+	run := s.count(bdi.Incomplete, "", reads("REPLACE", 1, 1, 10)+badLocations,
 		"REPLACE,1.11111E+21,A,1,1\nREPLACE,tag26,A\nREPLACE,tag27,A,1,1,,03-07-2021,more\n")
 	s.stock("1|27")
-	has(t, fmt.Sprint(run.Failed, len(run.Errors), run.Errors), "18 13 ", `0.csv 11 tag11 A the location_id is "I"`, "spoilt", "03-07-2021,more")
+	has(t, fmt.Sprint(run.Failed, len(run.Errors), run.Errors),
+		"18 13 ", `0.csv 11 tag11 A the location_id is "I"`, "spoilt", "03-07-2021,more")
 	ids := s.Query("select bdi_seq_id from bdi.ext_rfid_in where source_file = '1.csv' order by 1")
 
 	s.count(bdi.Processed, bdi.Partial, reads("REPLACE", 1, 40, 40))
@@ -198,7 +205,11 @@ func TestAnyHistoryOfCounts(t *testing.T) {
 			want = append(want, fmt.Sprintf("tag%d|%d", tag, model[tag]))
 		}
 		s.With(r).Expect("select epc, location_id from rfid.tag where present order by 1", want...)
-		s.With(r).Expect("select location_id from (select location_id, quantity from rfid.adjustment union all select location_id, -1 from rfid.tag where present) m group by 1 having sum(quantity) <> 0")
+		s.With(r).Expect(`
+			select location_id from (
+				select location_id, quantity from rfid.adjustment
+				union all select location_id, -1 from rfid.tag where present
+			) m group by 1 having sum(quantity) <> 0`)
 	})
 }
 
@@ -212,7 +223,8 @@ func BenchmarkMillion(b *testing.B) {
 		text := bufio.NewWriter(file)
 		for n := range 1_000_000 {
 			if tag := n * 7919 % 1_000_000; day == 1 || tag%100 > 0 { // in no order, as a reader meets them
-				fmt.Fprintf(text, "\"REPLACE\",\"3034257BF%07X%08X\",\"%d\",5000,1,%d,\"03-0%d-2026 %d:%02d\"\n", 0x4000000+tag/50<<6, tag, 100000+tag/50, n/20000, day, n/60000, n/1000%60)
+				fmt.Fprintf(text, "\"REPLACE\",\"3034257BF%07X%08X\",\"%d\",5000,1,%d,\"03-0%d-2026 %d:%02d\"\n",
+					0x4000000+tag/50<<6, tag, 100000+tag/50, n/20000, day, n/60000, n/1000%60)
 			}
 		}
 		must(b, errors.Join(text.Flush(), file.Close()))
@@ -226,7 +238,8 @@ func BenchmarkMillion(b *testing.B) {
 			s.Exec("checkpoint")
 			start = time.Now()
 		}
-		s.Exec("create table bare (action text, epc text primary key, item_id text, location_id bigint, location_type smallint, zone_id bigint, event_date timestamp)")
+		s.Exec(`create table bare (action text, epc text primary key, item_id text,
+			location_id bigint, location_type smallint, zone_id bigint, event_date timestamp)`)
 		file, err := os.Open(first)
 		must(b, err)
 		_, err = s.Conn.PgConn().CopyFrom(b.Context(), file, "copy bare from stdin csv")

@@ -5,67 +5,130 @@ import (
 	"strings"
 )
 
-const pureURI, tagURI = "urn:epc:id:sgtin:", "urn:epc:tag:sgtin-96:"
+// An SGTIN-96 is the usual EPC of an item's tag. It can be written in three forms:
+//
+//	3074257BF7194E4000001A85                     hex
+//	urn:epc:tag:sgtin-96:3.0614141.812345.6789   tag URI: filter, company prefix, item reference, serial
+//	urn:epc:id:sgtin:0614141.812345.6789         pure identity URI, which has no filter
+//
+// Its 96 bits are a header (8), the filter (3), the partition (3), the prefix and the reference (44), and the serial (38).
+const (
+	pureURI = "urn:epc:id:sgtin:"
+	tagURI  = "urn:epc:tag:sgtin-96:"
 
-// prefixBits is by partition. The prefix has 12 digits less the partition's
-// number, and shares 44 bits and 13 digits with the item reference.
+	hexHeader = "30"
+	hexLength = 24
+
+	// The prefix and the reference share these. The partition says how.
+	sharedBits   = 44
+	sharedDigits = 13
+
+	serialBits = 38
+)
+
+// prefixBits is the width of the company prefix, by partition. The prefix has 12 digits less the partition.
 var prefixBits = [...]int{40, 37, 34, 30, 27, 24, 20}
 
-const serialBits = 38
+// sgtin is the parts of a tag's identity, in decimal digits.
+type sgtin struct{ prefix, reference, serial string }
 
-// decode gives an SGTIN-96's pure identity URI and GTIN-14, from any of its three forms.
+// decode returns the pure identity URI and the GTIN-14 of an SGTIN-96 in any of its forms.
 func decode(epc string) (identity, gtin string, ok bool) {
-	prefix, reference, serial, ok := fromHex(epc)
+	tag, ok := parseHex(epc)
 	if !ok {
-		prefix, reference, serial, ok = fromURI(epc)
+		tag, ok = parseURI(epc)
 	}
-	if !ok || len(prefix)+len(reference) != 13 {
+	if !ok || len(tag.prefix)+len(tag.reference) != sharedDigits {
 		return "", "", false
 	}
-	digits := append(append(append(make([]byte, 0, 14), reference[0]), prefix...), reference[1:]...)
+	return pureURI + tag.prefix + "." + tag.reference + "." + tag.serial, tag.gtin(), true
+}
+
+// gtin is the reference's first digit, the prefix, the rest of the reference, and a check digit.
+func (s sgtin) gtin() string {
+	digits := make([]byte, 0, sharedDigits+1)
+	digits = append(digits, s.reference[0])
+	digits = append(digits, s.prefix...)
+	digits = append(digits, s.reference[1:]...)
+	weights := [2]int{3, 1}
 	sum := 0
 	for i, digit := range digits {
-		sum += int(digit-'0') * (3 - i%2*2)
+		sum += int(digit-'0') * weights[i%2]
 	}
-	return pureURI + prefix + "." + reference + "." + serial, string(append(digits, byte('0'+(10-sum%10)%10))), true
+	checkDigit := (10 - sum%10) % 10
+	return string(append(digits, byte('0'+checkDigit)))
 }
 
-func fromHex(epc string) (prefix, reference, serial string, ok bool) {
-	if epc, _ = cutPrefix(epc, "0x"); len(epc) != 24 || epc[:2] != "30" {
-		return "", "", "", false
+func parseHex(epc string) (sgtin, bool) {
+	epc, _ = cutPrefixFold(epc, "0x")
+	if len(epc) != hexLength || !strings.HasPrefix(epc, hexHeader) {
+		return sgtin{}, false
 	}
-	// 3 bits of filter, 3 of partition and 42 of the 44; then the other 2, and the serial.
-	high, badHigh := strconv.ParseUint(epc[2:14], 16, 64)
-	low, badLow := strconv.ParseUint(epc[14:], 16, 64)
-	partition := int(high >> 42 & 7)
-	if badHigh != nil || badLow != nil || partition >= len(prefixBits) {
-		return "", "", "", false
+	// The 88 bits after the header do not fit one integer. high has the filter, the partition
+	// and the first 42 shared bits; low has the last 2 shared bits, and the serial.
+	const sharedInHigh, sharedInLow = 42, 2
+	high, err := strconv.ParseUint(epc[2:14], 16, 64)
+	if err != nil {
+		return sgtin{}, false
 	}
-	both, referenceBits := high&(1<<42-1)<<2|low>>serialBits, 44-prefixBits[partition]
-	return padded(both>>referenceBits, 12-partition), padded(both&(1<<referenceBits-1), 1+partition), padded(low&(1<<serialBits-1), 1), true
+	low, err := strconv.ParseUint(epc[14:], 16, 64)
+	if err != nil {
+		return sgtin{}, false
+	}
+	partition := int(lowBits(high>>sharedInHigh, 3))
+	if partition >= len(prefixBits) {
+		return sgtin{}, false
+	}
+	shared := lowBits(high, sharedInHigh)<<sharedInLow | low>>serialBits
+	referenceBits := sharedBits - prefixBits[partition]
+	return sgtin{
+		prefix:    zeroPadded(shared>>referenceBits, 12-partition),
+		reference: zeroPadded(lowBits(shared, referenceBits), 1+partition),
+		serial:    strconv.FormatUint(lowBits(low, serialBits), 10),
+	}, true
 }
 
-func padded(n uint64, width int) string {
+func lowBits(n uint64, count int) uint64 { return n & (1<<count - 1) }
+
+// zeroPadded writes n with at least width digits, which may be up to 12.
+func zeroPadded(n uint64, width int) string {
+	const zeros = "000000000000"
 	text := strconv.FormatUint(n, 10)
-	return "000000000000"[:max(0, width-len(text))] + text
+	return zeros[:max(0, width-len(text))] + text
 }
 
-func fromURI(epc string) (prefix, reference, serial string, ok bool) {
-	rest, ok := cutPrefix(epc, pureURI)
-	if tagged, is := cutPrefix(epc, tagURI); is && len(tagged) > 2 && tagged[0] >= '0' && tagged[0] <= '7' && tagged[1] == '.' {
-		rest, ok = tagged[2:], true
+func parseURI(epc string) (sgtin, bool) {
+	fields, ok := cutURIHead(epc)
+	if !ok {
+		return sgtin{}, false
 	}
-	prefix, rest, _ = strings.Cut(rest, ".")
-	reference, serial, _ = strings.Cut(rest, ".")
-	if !ok || len(prefix) < 6 || !isDigits(prefix) || !isDigits(reference) {
-		return "", "", "", false
+	prefix, rest, _ := strings.Cut(fields, ".")
+	reference, serial, _ := strings.Cut(rest, ".")
+	const shortestPrefix = 6
+	if len(prefix) < shortestPrefix || !isDigits(prefix) || !isDigits(reference) || !isSerial(serial) {
+		return sgtin{}, false
 	}
-	_, err := strconv.ParseUint(serial, 10, serialBits)
-	return prefix, reference, serial, err == nil && (serial[0] != '0' || serial == "0")
+	return sgtin{prefix, reference, serial}, true
 }
 
-// cutPrefix ignores letter case.
-func cutPrefix(text, prefix string) (string, bool) {
+// cutURIHead returns a URI of either kind from its company prefix on.
+func cutURIHead(epc string) (fields string, ok bool) {
+	rest, isTagURI := cutPrefixFold(epc, tagURI)
+	if !isTagURI {
+		return cutPrefixFold(epc, pureURI)
+	}
+	filter, fields, _ := strings.Cut(rest, ".")
+	return fields, len(filter) == 1 && filter[0] >= '0' && filter[0] <= '7'
+}
+
+// isSerial reports whether a text is a number that fits a tag, with no zeros before it.
+func isSerial(text string) bool {
+	_, err := strconv.ParseUint(text, 10, serialBits)
+	return err == nil && (text[0] != '0' || text == "0")
+}
+
+// cutPrefixFold is strings.CutPrefix that ignores letter case.
+func cutPrefixFold(text, prefix string) (string, bool) {
 	if len(text) >= len(prefix) && strings.EqualFold(text[:len(prefix)], prefix) {
 		return text[len(prefix):], true
 	}

@@ -42,39 +42,56 @@ type Failure struct {
 	Message string `json:"message,omitempty"`
 }
 
-func (l *Link) set(ctx context.Context, db bdi.Querier, id int64) (*bdi.Set, error) {
+// getCountSet returns a set by its ID, if it is an RFID count.
+func getCountSet(ctx context.Context, db bdi.Querier, id int64) (*bdi.Set, error) {
 	s, err := bdi.GetSet(ctx, db, id)
-	if err == nil && (s.Module != ModuleName || s.Side != bdi.In) {
+	if err != nil {
+		return nil, err
+	}
+	if s.Module != ModuleName || s.Side != bdi.In {
 		return nil, links.Refuse(links.ErrNotFound, "data set %d is not an RFID count", id)
 	}
-	return s, err
+	return s, nil
 }
 
-// Run returns one, with its first thousand counts and errors.
-func (l *Link) Run(ctx context.Context, id int64) (r *Run, err error) {
-	const most = 1000
-	r = &Run{}
-	if r.Set, err = l.set(ctx, l.Pool, id); err != nil {
-		return nil, err
-	} else if r.Errors, err = l.failures(ctx, id, true, most, 0); err != nil {
+// Run returns what has become of a set, with its first thousand counts and errors.
+func (l *Link) Run(ctx context.Context, id int64) (*Run, error) {
+	const mostListed = 1000
+	s, err := getCountSet(ctx, l.Pool, id)
+	if err != nil {
 		return nil, err
 	}
-	err = l.Pool.QueryRow(ctx, `select (select count(*) from rfid.failure where set_id = $1), (select count(*) from rfid.adjustment where set_id = $1),
-		(select coalesce(json_agg(c), '[]') from (select * from rfid.count where set_id = $1 order by status <> 'held', location_id, location_type limit $2) c)`,
-		id, most).Scan(&r.Failed, &r.Adjustments, &r.Counts)
-	for i := range r.Counts {
-		if r.Counts[i].Status == bdi.Held {
-			r.Counts[i].Status = r.Status // which an operator may have discarded
+	run := &Run{Set: s}
+	run.Errors, err = l.queryFailures(ctx, id, true, mostListed, 0)
+	if err != nil {
+		return nil, err
+	}
+	err = l.Pool.QueryRow(ctx, `
+		with listed as (
+			select * from rfid.count where set_id = $1 order by status <> 'held', location_id, location_type limit $2
+		)
+		select (select count(*) from rfid.failure where set_id = $1),
+			(select count(*) from rfid.adjustment where set_id = $1),
+			(select coalesce(json_agg(listed), '[]') from listed)`,
+		id, mostListed).Scan(&run.Failed, &run.Adjustments, &run.Counts)
+	if err != nil {
+		return nil, err
+	}
+	// When an operator discards a set, only the set's own status changes. Its held counts share that.
+	for i := range run.Counts {
+		if run.Counts[i].Status == bdi.Held {
+			run.Counts[i].Status = run.Status
 		}
 	}
-	return r, err
+	return run, nil
 }
 
 // Discard drops the rows that a set still has.
 func (l *Link) Discard(ctx context.Context, id int64) (*Run, error) {
-	if _, err := l.set(ctx, l.Pool, id); err != nil {
+	if _, err := getCountSet(ctx, l.Pool, id); err != nil {
 		return nil, err
-	} else if _, err := l.BDI.Discard(ctx, id); err != nil {
+	}
+	if _, err := l.BDI.Discard(ctx, id); err != nil {
 		return nil, err
 	}
 	return l.Run(ctx, id)
@@ -82,17 +99,26 @@ func (l *Link) Discard(ctx context.Context, id int64) (*Run, error) {
 
 // Failures returns a set's failed rows.
 func (l *Link) Failures(ctx context.Context, id int64, limit, offset int) ([]Failure, error) {
-	if _, err := l.set(ctx, l.Pool, id); err != nil {
+	if _, err := getCountSet(ctx, l.Pool, id); err != nil {
 		return nil, err
 	}
-	return l.failures(ctx, id, false, limit, offset)
+	return l.queryFailures(ctx, id, false, limit, offset)
 }
 
-func (l *Link) failures(ctx context.Context, id int64, logged bool, limit, offset int) ([]Failure, error) {
+// queryFailures can leave out the rows whose cause was not logged. It is logged for ten in each file.
+func (l *Link) queryFailures(ctx context.Context, id int64, onlyLogged bool, limit, offset int) ([]Failure, error) {
 	rows, _ := l.Pool.Query(ctx, `
-		select row_id, coalesce(source_file, ''), coalesce(substring(source_line from '^\d{1,9}')::integer, 0), coalesce(epc, ''), coalesce(item_id, ''), coalesce(message, '')
-		from (select * from rfid.failure where set_id = $1 and (message is not null or not $2) order by row_id limit $3 offset $4) f
-		left join bdi.ext_rfid_in on bdi_seq_id = row_id order by row_id`, id, logged, limit, offset)
+		with page as (
+			select * from rfid.failure
+			where set_id = $1 and (message is not null or not $2)
+			order by row_id
+			limit $3 offset $4
+		)
+		select row_id, coalesce(source_file, ''), coalesce(substring(source_line from '^\d{1,9}')::integer, 0),
+			coalesce(epc, ''), coalesce(item_id, ''), coalesce(message, '')
+		from page left join bdi.ext_rfid_in on bdi_seq_id = row_id
+		order by row_id`,
+		id, onlyLogged, limit, offset)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Failure])
 }
 
@@ -107,8 +133,14 @@ type Adjustment struct {
 	Quantity     int       `json:"quantity"`
 }
 
-// Adjustments returns those after an ID, in order, of one set or, if that is 0, of all.
+// Adjustments returns the adjustments after an ID, in order. They are those of one set, or of all if set is 0.
 func (l *Link) Adjustments(ctx context.Context, set, after int64, limit, offset int) ([]Adjustment, error) {
-	rows, _ := l.Pool.Query(ctx, "select * from rfid.adjustment where $1::bigint in (0, set_id) and id > $2 order by id limit $3 offset $4", pgx.QueryExecModeExec, set, after, limit, offset)
+	// The statement is not prepared, since the best plan for one set is not the best for all.
+	rows, _ := l.Pool.Query(ctx, `
+		select * from rfid.adjustment
+		where $1::bigint in (0, set_id) and id > $2
+		order by id
+		limit $3 offset $4`,
+		pgx.QueryExecModeExec, set, after, limit, offset)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Adjustment])
 }

@@ -11,77 +11,112 @@ import (
 	"github.com/dimp/dimp/xsd"
 )
 
-// groups splits lines by a field, in the order in which its values first come.
-func groups(lines []Line, by func(Line) Text) (all [][]Line) {
+// groupLines splits lines by a key. The groups are in the order in which their keys first come.
+func groupLines(lines []Line, keyOf func(Line) Text) [][]Line {
+	var groups [][]Line
 	places := map[Text]int{}
 	for _, line := range lines {
-		at, seen := places[by(line)]
+		key := keyOf(line)
+		at, seen := places[key]
 		if !seen {
-			at, all = len(all), append(all, nil)
-			places[by(line)] = at
+			at = len(groups)
+			places[key] = at
+			groups = append(groups, nil)
 		}
-		all[at] = append(all[at], line)
+		groups[at] = append(groups[at], line)
 	}
-	return all
+	return groups
 }
 
 func byDocument(l Line) Text { return l.Document }
 func byCarton(l Line) Text   { return l.Carton }
+func byItem(l Line) Text     { return l.Item }
 
-// items gives one element for each item, with its total.
-func items(lines []Line, name, quantity string, more *xsd.Element) (all []*xsd.Element) {
-	for _, same := range groups(lines, func(l Line) Text { return l.Item }) {
-		var total decimal.Decimal
-		for _, line := range same {
-			total = total.Add(line.quantity())
-		}
-		all = append(all, node(name, leaf("item_id", string(same[0].Item)), leaf(quantity, total.String()), more))
+func totalQuantity(lines []Line) string {
+	var total decimal.Decimal
+	for _, line := range lines {
+		total = total.Add(line.quantity())
 	}
-	return all
+	return total.String()
+}
+
+// payload returns the XML of the schedule's message, without its envelope.
+func (s *Schedule) payload() string {
+	if s.family() == familyPOSchedule {
+		return payloadOf(s.poSchedule())
+	}
+	return payloadOf(s.asnOut())
 }
 
 func (s *Schedule) poSchedule() *xsd.Element {
 	root := node("POScheduleDesc", leaf("schedule_nbr", string(s.Number)), leaf("physical_wh", string(s.To.ID)))
-	for _, lines := range groups(s.Lines, byDocument) {
-		order := node("POSchedule", leaf("requisition_nbr", string(lines[0].Document)), leaf("requisition_type", "P"))
-		order.Children = append(order.Children, items(lines, "POScheduleDtl", "consolidate_qty", nil)...)
+	for _, orderLines := range groupLines(s.Lines, byDocument) {
+		order := node("POSchedule", leaf("requisition_nbr", string(orderLines[0].Document)), leaf("requisition_type", "P"))
+		for _, itemLines := range groupLines(orderLines, byItem) {
+			order.Children = append(order.Children, node("POScheduleDtl",
+				leaf("item_id", string(itemLines[0].Item)),
+				leaf("consolidate_qty", totalQuantity(itemLines)),
+			))
+		}
 		root.Children = append(root.Children, order)
 	}
 	return root
 }
 
 func (s *Schedule) asnOut() *xsd.Element {
-	receiving, asnType, distroType := leaf("auto_receive", "Y"), "C", "T"
-	if s.To.Type == "W" {
-		receiving, asnType = leaf("schedule_nbr", string(s.Number)), "T"
+	// A store receives the shipment by itself, and a warehouse against the schedule.
+	receiving := leaf("auto_receive", "Y")
+	asnType := "C"
+	if s.To.Type == warehouseLetter {
+		receiving = leaf("schedule_nbr", string(s.Number))
+		asnType = "T"
 	}
-	if s.Kind == po {
-		distroType = "P"
-	}
-	one := leaf("container_qty", "1")
 	parts := []*xsd.Element{
-		receiving, leaf("to_location", string(s.To.ID)), leaf("to_loc_type", s.To.Type), leaf("from_location", string(s.From.ID)), leaf("from_loc_type", s.From.Type),
-		leaf("asn_nbr", string(s.ASN)), leaf("asn_type", asnType), one, leaf("bol_nbr", string(cmp.Or(s.BOL, s.ASN))), leaf("shipment_date", s.Shipped), leaf("est_arr_date", s.Arrives),
+		receiving,
+		leaf("to_location", string(s.To.ID)),
+		leaf("to_loc_type", s.To.Type),
+		leaf("from_location", string(s.From.ID)),
+		leaf("from_loc_type", s.From.Type),
+		leaf("asn_nbr", string(s.ASN)),
+		leaf("asn_type", asnType),
+		leaf("container_qty", "1"),
+		leaf("bol_nbr", string(cmp.Or(s.BOL, s.ASN))),
+		leaf("shipment_date", s.Shipped),
+		leaf("est_arr_date", s.Arrives),
 	}
-	for _, lines := range groups(s.Lines, byDocument) {
-		distro := node("ASNOutDistro", leaf("distro_nbr", string(lines[0].Document)), leaf("distro_doc_type", distroType))
-		for _, packed := range groups(lines, byCarton) {
-			carton := node("ASNOutCtn", leaf("container_id", string(packed[0].Carton)))
-			carton.Children = append(carton.Children, items(packed, "ASNOutItem", "unit_qty", one)...)
-			distro.Children = append(distro.Children, carton)
-		}
-		parts = append(parts, distro)
+	for _, lines := range groupLines(s.Lines, byDocument) {
+		parts = append(parts, s.asnOutDistro(lines))
 	}
-	return node("ASNOutDesc", append(parts, leaf("carrier_code", string(s.Carrier)))...)
+	parts = append(parts, leaf("carrier_code", string(s.Carrier)))
+	return node("ASNOutDesc", parts...)
 }
 
-var payloadRoots = map[string]string{"asnout": "ASNOutDesc", "poschedule": "POScheduleDesc", "shipinfo": "ShipInfoDesc"}
-
-func (s *Schedule) payload() string {
-	if family, _ := s.route(); family == "poschedule" {
-		return payloadOf(s.poSchedule())
+// asnOutDistro describes the lines of one purchase order or transfer, carton by carton.
+func (s *Schedule) asnOutDistro(lines []Line) *xsd.Element {
+	docType := "T"
+	if s.Kind == po {
+		docType = "P"
 	}
-	return payloadOf(s.asnOut())
+	distro := node("ASNOutDistro", leaf("distro_nbr", string(lines[0].Document)), leaf("distro_doc_type", docType))
+	for _, cartonLines := range groupLines(lines, byCarton) {
+		carton := node("ASNOutCtn", leaf("container_id", string(cartonLines[0].Carton)))
+		for _, itemLines := range groupLines(cartonLines, byItem) {
+			carton.Children = append(carton.Children, node("ASNOutItem",
+				leaf("item_id", string(itemLines[0].Item)),
+				leaf("unit_qty", totalQuantity(itemLines)),
+				leaf("container_qty", "1"),
+			))
+		}
+		distro.Children = append(distro.Children, carton)
+	}
+	return distro
+}
+
+// payloadRoots has the root element of each family's payload.
+var payloadRoots = map[string]string{
+	familyASNOut:     "ASNOutDesc",
+	familyPOSchedule: "POScheduleDesc",
+	familyShipInfo:   "ShipInfoDesc",
 }
 
 func checkPayload(family, payload string) error {
@@ -91,26 +126,44 @@ func checkPayload(family, payload string) error {
 	return nil
 }
 
-// plainID is an ID without the zeros that may lead its digits.
+// plainID returns an ID of digits without its leading zeros, and any other ID as it is.
 func plainID(id string) string {
-	if id != "" && strings.Trim(id, "0123456789") == "" {
-		return cmp.Or(strings.TrimLeft(id, "0"), "0")
+	isNumber := id != "" && strings.Trim(id, "0123456789") == ""
+	if !isNumber {
+		return id
 	}
-	return id
+	return cmp.Or(strings.TrimLeft(id, "0"), "0")
 }
 
-// envelope returns the subject and the text of a schedule's message.
-func (s *Schedule) envelope(id, payload string, now time.Time) (subject, text string) {
-	family, typ := s.route()
-	place := func(name string, l Location) *xsd.Element {
-		return node("routingInfo", leaf("name", name), leaf("value", string(l.ID)), node("detail", leaf("dtl_name", name+"_type"), leaf("dtl_value", l.Type)))
-	}
+// topic says what the schedule's message is and where it goes. It is a part of its subject, or of its file's name.
+func (s *Schedule) topic() string {
+	return s.family() + "." + s.To.Type + "." + plainID(string(s.To.ID))
+}
+
+// envelope returns the whole XML of the schedule's message.
+func (s *Schedule) envelope(messageID, payload string, now time.Time) string {
 	var from *xsd.Element
-	if family == "asnout" {
-		from = place("from_phys_loc", s.From)
+	if s.family() == familyASNOut {
+		from = routingInfo("from_phys_loc", s.From)
 	}
-	return "rib." + family + "." + s.To.Type + "." + plainID(string(s.To.ID)), document(envelopeNamespace, node("RibMessages", node("ribMessage",
-		leaf("family", family), leaf("type", typ), leaf("id", string(s.Number)), leaf("ribmessageID", id),
-		from, place("to_phys_loc", s.To), node("routingInfo", leaf("name", "source_app"), leaf("value", "ORFM")),
-		leaf("publishTime", now.UTC().Format("2006-01-02 15:04:05.000 MST")), leaf("messageData", payload), leaf("customFlag", "F"))))
+	return documentXML(envelopeNamespace, node("RibMessages", node("ribMessage",
+		leaf("family", s.family()),
+		leaf("type", s.messageType()),
+		leaf("id", string(s.Number)),
+		leaf("ribmessageID", messageID),
+		from,
+		routingInfo("to_phys_loc", s.To),
+		node("routingInfo", leaf("name", "source_app"), leaf("value", "ORFM")),
+		leaf("publishTime", now.UTC().Format("2006-01-02 15:04:05.000 MST")),
+		leaf("messageData", payload),
+		leaf("customFlag", "F"),
+	)))
+}
+
+func routingInfo(name string, location Location) *xsd.Element {
+	return node("routingInfo",
+		leaf("name", name),
+		leaf("value", string(location.ID)),
+		node("detail", leaf("dtl_name", name+"_type"), leaf("dtl_value", location.Type)),
+	)
 }

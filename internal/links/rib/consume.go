@@ -1,27 +1,25 @@
 package rib
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/dimp/dimp/internal/appliance/alarm"
-	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/links"
-	"github.com/dimp/dimp/xsd"
 )
 
 // What becomes of a message. Rejected and Waiting ones are in hospital.
-const Accepted, Ignored, Rejected, Waiting = "accepted", "ignored", "rejected", "waiting"
+const (
+	Accepted = "accepted"
+	Ignored  = "ignored"
+	Rejected = "rejected"
+	Waiting  = "waiting"
+)
 
 // Consumed says what has become of a message.
 type Consumed struct {
@@ -36,148 +34,123 @@ type Consumed struct {
 	Error      string `json:"error,omitempty"`
 }
 
-func outcomeOf(ctx context.Context, tx pgx.Tx, id int64) (c Consumed, err error) {
-	err = tx.QueryRow(ctx, `
+// outcomeOf says what has become of a row of rib.message.
+func outcomeOf(ctx context.Context, tx pgx.Tx, id int64) (Consumed, error) {
+	var c Consumed
+	err := tx.QueryRow(ctx, `
 		select source, m.object_id, outcome, coalesce(d.id, 0), coalesce(d.type, ''), coalesce(h.id, 0), coalesce(error, '')
-		from rib.message m left join rib.fiscal_document d on d.message = m.id left join rib.hospital h on h.message = m.id where m.id = $1`, id,
-	).Scan(&c.Source, &c.ObjectID, &c.Outcome, &c.DocumentID, &c.Type, &c.HospitalID, &c.Error)
+		from rib.message m
+		left join rib.fiscal_document d on d.message = m.id
+		left join rib.hospital h on h.message = m.id
+		where m.id = $1`,
+		id).Scan(&c.Source, &c.ObjectID, &c.Outcome, &c.DocumentID, &c.Type, &c.HospitalID, &c.Error)
 	return c, err
-}
-
-// consuming is one transaction at a time, so that each sees the hospital as the last has left it.
-func (l *Link) consuming(ctx context.Context, work func(pgx.Tx) error) error {
-	return pgx.BeginFunc(ctx, l.Pool, func(tx pgx.Tx) error {
-		if err := links.Lock(ctx, tx, "rib consume"); err != nil {
-			return err
-		}
-		return work(tx)
-	})
 }
 
 // Consume takes the messages of a RibMessages document. A fault in its XML is an *xsd.Error.
 func (l *Link) Consume(ctx context.Context, name string, source io.Reader, each func(Consumed)) error {
 	return eachMessage(name, source, func(m message) error {
 		c, err := l.consume(ctx, m)
-		if err == nil {
-			each(c)
+		if err != nil {
+			return err
 		}
-		return err
+		each(c)
+		return nil
 	})
 }
 
-// consume stages a message, and commits that with all that it leads to.
-func (l *Link) consume(ctx context.Context, m message) (c Consumed, _ error) {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %t", m.Family, m.Type, m.ObjectID, strings.Fields(m.Payload), m.fault == nil))
-	err := l.consuming(ctx, func(tx pgx.Tx) (err error) {
-		var id int64
-		var reused, behind bool
-		if err := tx.QueryRow(ctx, `
-			select coalesce(min(id) filter (where digest = $2), 0), $1 <> '' and count(*) filter (where outcome in ('accepted', 'ignored')) > 0,
-				$4 <> '' and exists (select from rib.hospital where family = $3 and object_id = $4 and message is not null)
-			from rib.message where message_id = $1 and ($1 <> '' or digest = $2)`, m.ID, digest[:], m.Family, m.ObjectID).Scan(&id, &reused, &behind); err != nil {
+// consume stores a message, unless it has come before, and commits that with all that it leads to.
+func (l *Link) consume(ctx context.Context, m message) (Consumed, error) {
+	digest := m.digest()
+	var c Consumed
+	err := l.withConsumerLock(ctx, func(tx *transaction) error {
+		earlier, err := findEarlier(ctx, tx, m, digest)
+		if err != nil {
 			return err
 		}
+		id := earlier.sameMessage
 		repeat := id != 0
 		if !repeat {
-			if reused {
-				m.fault = cmp.Or(m.fault, errors.New("another message has had its ribmessageID; if this one is real too, retry it"))
-			}
-			if err := tx.QueryRow(ctx, "insert into rib.message (message_id, digest, source, family, type, object_id, payload, outcome) values ($1, $2, $3, $4, $5, $6, $7, 'waiting') returning id",
-				m.ID, digest[:], m.Source, m.Family, m.Type, m.ObjectID, m.Payload).Scan(&id); err != nil {
+			id, err = l.consumeNew(ctx, tx, m, digest, earlier)
+			if err != nil {
 				return err
 			}
-			switch {
-			case m.fault != nil:
-				err = l.reject(ctx, tx, id, m.fault, false)
-			case behind:
-				_, err = tx.Exec(ctx, "insert into rib.hospital (message, family, type, object_id, next_attempt_at) values ($1, $2, $3, $4, now())", id, m.Family, m.Type, m.ObjectID)
-			default:
-				err = l.process(ctx, tx, id, m)
-			}
 		}
-		if err == nil {
-			c, err = outcomeOf(ctx, tx, id)
-		}
-		c.Source, c.Repeat = m.Source, repeat
+		c, err = outcomeOf(ctx, tx, id)
+		c.Source = m.Source
+		c.Repeat = repeat
 		return err
 	})
 	return c, err
 }
 
-// process makes a staged message's fiscal document, or rejects it.
-func (l *Link) process(ctx context.Context, tx pgx.Tx, id int64, m message) error {
-	outcome, err := l.invoice(ctx, tx, id, m)
+// digest is the same for two deliveries of a message, even if their white space differs.
+func (m message) digest() []byte {
+	content := fmt.Appendf(nil, "%q %q %q %q %t", m.Family, m.Type, m.ObjectID, strings.Fields(m.Payload), m.fault == nil)
+	digest := sha256.Sum256(content)
+	return digest[:]
+}
+
+// earlierMessages is how the messages that have come before bear on one that comes now.
+type earlierMessages struct {
+	// sameMessage is the row of rib.message that has this very message, or 0.
+	sameMessage int64
+	// idIsTaken is set if a message with its ribmessageID has been consumed.
+	idIsTaken bool
+	// objectInHospital is set if a message of its business object is in hospital.
+	objectInHospital bool
+}
+
+func findEarlier(ctx context.Context, tx pgx.Tx, m message, digest []byte) (earlierMessages, error) {
+	var e earlierMessages
+	err := tx.QueryRow(ctx, `
+		select coalesce(min(id) filter (where digest = $2), 0),
+			$1 <> '' and count(*) filter (where outcome in ('accepted', 'ignored')) > 0,
+			$4 <> '' and exists (select from rib.hospital where family = $3 and object_id = $4 and message is not null)
+		from rib.message
+		where message_id = $1 and ($1 <> '' or digest = $2)`,
+		m.ID, digest, m.Family, m.ObjectID).Scan(&e.sameMessage, &e.idIsTaken, &e.objectInHospital)
+	return e, err
+}
+
+var errIDTaken = errors.New("another message has had its ribmessageID; if this one is real too, retry it")
+
+// consumeNew stores a message, and processes it or puts it in hospital. It returns its row of rib.message.
+func (l *Link) consumeNew(ctx context.Context, tx *transaction, m message, digest []byte, earlier earlierMessages) (int64, error) {
+	var id int64
+	err := tx.QueryRow(ctx, `
+		insert into rib.message (message_id, digest, source, family, type, object_id, payload, outcome)
+		values ($1, $2, $3, $4, $5, $6, $7, 'waiting')
+		returning id`,
+		m.ID, digest, m.Source, m.Family, m.Type, m.ObjectID, m.Payload).Scan(&id)
+	if err != nil {
+		return 0, err
+	}
+	switch {
+	case m.fault != nil:
+		err = l.reject(ctx, tx, id, m.fault, noRetry)
+	case earlier.idIsTaken:
+		err = l.reject(ctx, tx, id, errIDTaken, noRetry)
+	case earlier.objectInHospital:
+		err = admitBehind(ctx, tx, id, m)
+	default:
+		err = l.process(ctx, tx, id, m)
+	}
+	return id, err
+}
+
+// process makes a stored message's fiscal document, or rejects the message.
+func (l *Link) process(ctx context.Context, tx *transaction, id int64, m message) error {
+	outcome, err := l.makeDocument(ctx, tx, id, m)
 	if errors.Is(err, links.ErrInvalid) {
-		return l.reject(ctx, tx, id, err, true)
-	} else if err == nil {
-		_, err = tx.Exec(ctx, "with cured as (delete from rib.hospital where message = $1) update rib.message set outcome = $2 where id = $1", id, outcome)
+		return l.reject(ctx, tx, id, err, l.MaxAttempts)
 	}
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, `
+		with discharged as (delete from rib.hospital where message = $1)
+		update rib.message set outcome = $2 where id = $1`,
+		id, outcome)
 	return err
-}
-
-// subscribe consumes until something fails. The bus lets one message out at a time,
-// so they are staged in order, however many consumers there are.
-func (l *Link) subscribe(ctx context.Context, conn *bus.Conn) error {
-	if err := conn.Up(); err != nil {
-		return err
-	}
-	stream, err := l.ensureStream(ctx, conn, l.Bus.URL == "")
-	if err != nil {
-		return err
-	}
-	consumer, err := stream.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
-		Durable: "dimp", FilterSubjects: []string{"rib.shipinfo", "rib.shipinfo.>"}, AckPolicy: jetstream.AckExplicitPolicy, MaxAckPending: 1, AckWait: 5 * time.Second,
-	})
-	if err != nil {
-		return err
-	}
-	messages, err := consumer.Messages(jetstream.PullMaxMessages(2), jetstream.PullExpiry(bus.Patience), jetstream.WithMessagesErrOnMissingHeartbeat(true))
-	if err != nil {
-		return err
-	}
-	defer messages.Stop()
-	for {
-		delivered, err := messages.Next(jetstream.NextContext(ctx))
-		if err != nil {
-			return err
-		} else if err := cmp.Or(l.consumeDelivered(ctx, delivered), ctx.Err()); err != nil {
-			return err
-		} else if err := delivered.Ack(); err != nil {
-			return err
-		}
-	}
-}
-
-// consumeDelivered keeps even what is not XML, in hospital.
-func (l *Link) consumeDelivered(ctx context.Context, delivered jetstream.Msg) error {
-	about, err := delivered.Metadata()
-	if err != nil {
-		return err
-	}
-	name := fmt.Sprint("bus message ", about.Sequence.Stream)
-	err = l.Consume(ctx, name, bytes.NewReader(delivered.Data()), func(Consumed) {})
-	if fault, broken := errors.AsType[*xsd.Error](err); broken {
-		_, err = l.consume(ctx, message{Source: name, Payload: strings.ReplaceAll(strings.ToValidUTF8(string(delivered.Data()), "?"), "\x00", "?"), fault: fault})
-	}
-	return err
-}
-
-// consumeInbox takes the folder's files in the order of their names.
-func (l *Link) consumeInbox(ctx context.Context) (string, error) {
-	count := 0
-	err := l.TakeFiles(ctx, l.Inbox, func(f *links.Taken) error {
-		err := l.Consume(ctx, f.Name, f, func(Consumed) { count++ })
-		fault, broken := errors.AsType[*xsd.Error](err)
-		switch {
-		case broken && f.MayBeArriving():
-			return links.ErrEnough // so that later ones do not overtake it
-		case broken:
-			l.Bell.Raise(ctx, alarm.Alarm{Kind: "rib_rejected", Subject: fmt.Sprint(f.Entry), Message: fmt.Sprintf("%s is in failed/ now: %v", f.Name, fault)})
-			return f.MoveTo("failed")
-		case err == nil:
-			return f.MoveTo("archive")
-		}
-		return err
-	})
-	return fmt.Sprint(count, " messages"), err
 }

@@ -20,7 +20,8 @@ import (
 
 // shipment is the example with an object's ID, a message's ID and pairs of replacements.
 func (o *office) shipment(object string, id int, changes ...string) string {
-	return strings.NewReplacer(append(changes, "<id>B-81", "<id>"+object, "|1", fmt.Sprint("|", id))...).Replace(linktest.Read(o.t, "../../../examples/rib/shipinfo.xml"))
+	changes = append(changes, "<id>B-81", "<id>"+object, "|1", fmt.Sprint("|", id))
+	return strings.NewReplacer(changes...).Replace(linktest.Read(o.t, "../../../examples/rib/shipinfo.xml"))
 }
 
 func (o *office) take(text string) (last Consumed) {
@@ -56,17 +57,25 @@ func TestEveryCombination(t *testing.T) {
 	for _, from := range []string{"ST", "WH"} {
 		for _, docType := range []string{"T", "C", "S", "A", "", "X"} {
 			for _, direct := range []string{"Y", "N", ""} {
-				for to, place := range map[string][2]string{"store": {"ST", "04242"}, "warehouse": {"WH", "10"}, "non-stockholding": {"ST", "9000"}, "vendor": {"SU", "77"}, "null": {}, "unknown": {"ST", "1"}} {
+				for to, place := range map[string][2]string{
+					"store": {"ST", "04242"}, "warehouse": {"WH", "10"}, "non-stockholding": {"ST", "9000"},
+					"vendor": {"SU", "77"}, "null": {}, "unknown": {"ST", "1"},
+				} {
 					name := fmt.Sprintf("%s %s/%s %s", from, docType, direct, to)
 					want[name] = cmp.Or(valid[name], Rejected)
-					o.send(o.shipment(name, len(want), "to_loc_type>ST", "to_loc_type>"+place[0], "4242", place[1], "from_loc_type>ST", "from_loc_type>"+from, "doc_type>T", "doc_type>"+docType, "direct>N", "direct>"+direct))
+					o.send(o.shipment(name, len(want), "to_loc_type>ST", "to_loc_type>"+place[0], "4242", place[1],
+						"from_loc_type>ST", "from_loc_type>"+from, "doc_type>T", "doc_type>"+docType, "direct>N", "direct>"+direct))
 				}
 			}
 		}
 	}
 	o.Await("select count(*) from rib.message", fmt.Sprint(len(want)))
-	for row := range strings.Lines(o.Query(`select m.object_id, coalesce(d.type, outcome), coalesce(error ~ 'no valid combination', l.quantity = 2, outcome = 'ignored')
-		from rib.message m left join rib.fiscal_document d on d.message = m.id left join rib.fiscal_document_line l on document_id = d.id left join rib.hospital h on h.message = m.id`)) {
+	for row := range strings.Lines(o.Query(`select m.object_id, coalesce(d.type, outcome),
+		coalesce(error ~ 'no valid combination', l.quantity = 2, outcome = 'ignored')
+		from rib.message m
+		left join rib.fiscal_document d on d.message = m.id
+		left join rib.fiscal_document_line l on document_id = d.id
+		left join rib.hospital h on h.message = m.id`)) {
 		if name, got, _ := strings.Cut(strings.TrimSpace(row), "|"); got != want[name]+"|t" {
 			t.Errorf("%s is %s, want %s", name, got, want[name])
 		}
@@ -80,7 +89,8 @@ func TestMessagesAsTheyAreWritten(t *testing.T) {
 	for n, c := range [][]string{
 		{"transfer", payload[0], html.EscapeString(`  <?xml version="1.0" encoding="UTF-16"?>` + payload[1])},
 		{"transfer", payload[0], payload[1]},
-		{"transfer", "</ShipInfoDistro>", `</ShipInfoDistro><ExtOfShipInfoDesc xmlns="http://www.oracle.com/retail/integration/custom/bo/ExtOfShipInfoDesc/v1"><a/></ExtOfShipInfoDesc>`},
+		{"transfer", "</ShipInfoDistro>", `</ShipInfoDistro>` +
+			`<ExtOfShipInfoDesc xmlns="http://www.oracle.com/retail/integration/custom/bo/ExtOfShipInfoDesc/v1"><a/></ExtOfShipInfoDesc>`},
 		{"transfer", "<to_loc_type>ST</to_loc_type>", "", "<customFlag>", "<more/><customFlag>"},
 		{"mixed", distro, distro + strings.Replace(distro, "direct>N", "direct>Y", 1)},
 		{"line 14 of its payload", distro, distro + "\n" + strings.Replace(distro, "type>T", "type>C", 1)},
@@ -107,24 +117,30 @@ func TestMessagesAsTheyAreWritten(t *testing.T) {
 
 func TestLaterMessagesWaitWhileOthersFlow(t *testing.T) {
 	o, ctx := newOffice(t), t.Context()
-	for n, c := range [][3]string{{"a", "5", Rejected}, {"a", "4242", Waiting}, {"b", "4242", Accepted}, {"a", "6", Waiting}, {"a", "4242", Waiting}} {
+	for n, c := range [][3]string{
+		{"a", "5", Rejected}, {"a", "4242", Waiting}, {"b", "4242", Accepted}, {"a", "6", Waiting}, {"a", "4242", Waiting},
+	} {
 		has(t, o.take(o.shipment(c[0], n, "4242", c[1], "qty>2", fmt.Sprint("qty>", n))).Outcome, c[2])
 	}
 	_, err := o.Retry(ctx, 2)
 	has(t, fmt.Sprint(err), "waits behind")
 	o.Exec("update rib.hospital set next_attempt_at = now()")
 	must(t, o.retryDue(ctx))
-	o.Expect("select attempts, next_attempt_at is null, (select kind from dimp.alarm) from rib.hospital order by id limit 2", "2|t|rib_rejected", "0|f|rib_rejected")
+	o.Expect("select attempts, next_attempt_at is null, (select kind from dimp.alarm) from rib.hospital order by id limit 2",
+		"2|t|rib_rejected", "0|f|rib_rejected")
 
 	_, err = o.LoadLocations(ctx, storetest.Write(t, "a.csv", []byte("Stores\nLocation;Stockholding\n00005;yes\n")))
 	must(t, errors.Join(err, o.retryDue(ctx), o.Drop(ctx, 3)))
-	o.Expect("select string_agg(quantity::text, ' ' order by document_id), (select count(*) from rib.hospital) from rib.fiscal_document_line", "2 0 1 4|0")
+	o.Expect(`select string_agg(quantity::text, ' ' order by document_id), (select count(*) from rib.hospital)
+		from rib.fiscal_document_line`, "2 0 1 4|0")
 }
 
 func TestTheInboxAndTheProvider(t *testing.T) {
 	o, ctx := newOffice(t), t.Context()
 	o.Inbox, o.Provider = t.TempDir(), t.TempDir()
-	storetest.WriteFolder(o.Inbox, storetest.Files{"1.xml": o.shipment("a", 1), "2.xml": o.shipment("a", 2)[:500], "3.xml": o.shipment("a", 3)})
+	storetest.WriteFolder(o.Inbox, storetest.Files{
+		"1.xml": o.shipment("a", 1), "2.xml": o.shipment("a", 2)[:500], "3.xml": o.shipment("a", 3),
+	})
 	run := func(want string) {
 		t.Helper()
 		_, taking := o.consumeInbox(ctx)
@@ -135,7 +151,8 @@ func TestTheInboxAndTheProvider(t *testing.T) {
 	has(t, linktest.Read(t, o.Provider+"/1.json"), `"item_id":"3101","quantity":"2"`, "ShipInfoDesc")
 	storetest.WriteFolder(o.Provider, storetest.Files{"1.answer.json": "\ufeff" + `{"status": "Rejected", "message": "no CFOP"}`})
 	run("<nil>")
-	o.Expect("select status, provider_answer, (select kind from dimp.alarm) from rib.fiscal_document", "rejected|no CFOP|rib_fiscal_rejected")
+	o.Expect("select status, provider_answer, (select kind from dimp.alarm) from rib.fiscal_document",
+		"rejected|no CFOP|rib_fiscal_rejected")
 
 	answers := make(chan string, 3)
 	answers <- ""

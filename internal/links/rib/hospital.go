@@ -1,24 +1,23 @@
 package rib
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/xsd"
 )
 
+// The hospital keeps the messages that could not be published or consumed. This file has what an operator does with them.
+
 // Patient is a message in hospital.
 type Patient struct {
 	ID int64 `json:"id"`
-	// Reason is PUB or SUB.
+	// Reason is PUB if it could not be published, and SUB if it could not be consumed.
 	Reason   string `json:"reason"`
 	Family   string `json:"family"`
 	Type     string `json:"type"`
@@ -33,180 +32,154 @@ type Patient struct {
 	// Payload is left out of lists.
 	Payload string `json:"payload,omitempty" db:"-"`
 
-	SeqNo   int64 `json:"-"`
+	// SeqNo is its row of rib.queue if it is outgoing, and otherwise 0.
+	SeqNo int64 `json:"-"`
+	// Message is its row of rib.message if it has come in, and otherwise 0.
 	Message int64 `json:"-"`
 }
 
-const isBehind = "h.message is not null and h.object_id <> '' and exists (select from rib.hospital where (family, object_id) = (h.family, h.object_id) and id < h.id and message is not null)"
+func (p *Patient) isOutgoing() bool { return p.SeqNo != 0 }
 
-func patients(ctx context.Context, tx pgx.Tx, where string, args ...any) ([]Patient, error) {
+// isBehind is the condition that the patient h has come in after another patient of its business object.
+const isBehind = `
+	h.message is not null and h.object_id <> '' and exists (
+		select from rib.hospital
+		where (family, object_id) = (h.family, h.object_id) and id < h.id and message is not null)`
+
+func queryPatients(ctx context.Context, tx pgx.Tx, where string, args ...any) ([]Patient, error) {
 	rows, _ := tx.Query(ctx, `
-		select id, case when seq_no is null then 'SUB' else 'PUB' end, family, type, object_id,
-			case when `+isBehind+` then 'waiting' when next_attempt_at is not null then 'retrying' when seq_no is null then 'stopped' else 'fatal' end,
-			error, attempts, next_attempt_at, admitted_at, coalesce((select source from rib.message where id = h.message), ''), coalesce(seq_no, 0), coalesce(message, 0)
-		from rib.hospital h where `+where, args...)
+		select id,
+			case when seq_no is null then 'SUB' else 'PUB' end,
+			family, type, object_id,
+			case
+				when `+isBehind+` then 'waiting'
+				when next_attempt_at is not null then 'retrying'
+				when seq_no is null then 'stopped'
+				else 'fatal'
+			end,
+			error, attempts, next_attempt_at, admitted_at,
+			coalesce((select source from rib.message where id = h.message), ''),
+			coalesce(seq_no, 0), coalesce(message, 0)
+		from rib.hospital h
+		where `+where, args...)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Patient])
 }
 
-// Hospital returns its messages, the oldest first.
+// Hospital returns the messages in hospital, the oldest first.
 func (l *Link) Hospital(ctx context.Context, limit, offset int) (all []Patient, err error) {
 	err = pgx.BeginFunc(ctx, l.Pool, func(tx pgx.Tx) error {
-		all, err = patients(ctx, tx, "true order by id limit $1 offset $2", limit, offset)
+		all, err = queryPatients(ctx, tx, "true order by id limit $1 offset $2", limit, offset)
 		return err
 	})
 	return all, err
 }
 
-// The delay grows with each attempt, up to thirty times the first.
-const backOff = "now() + $3::interval * least(h.attempts + 1, 30)"
-
-// admitOutgoing never gives up on a failure that is not fatal, since the bus will come back.
-func (l *Link) admitOutgoing(ctx context.Context, tx pgx.Tx, o *outgoing) error {
-	var id int64
-	var attempts int
-	err := tx.QueryRow(ctx, `
-		with q as (update rib.queue set pub_status = case when $4 then 'E' else 'H' end where seq_no = $1 returning *)
-		insert into rib.hospital as h (seq_no, family, type, object_id, error, attempts, next_attempt_at)
-		select seq_no, family, type, recv_no, $2, 1, case when not $4 then now() + $3::interval end from q
-		on conflict (seq_no) do update set error = $2, attempts = h.attempts + 1, next_attempt_at = case when not $4 then `+backOff+` end
-		returning id, attempts`, o.SeqNo, o.failure.Error(), l.RetryDelay, o.fatal).Scan(&id, &attempts)
-	if err == nil && o.fatal {
-		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rib_fatal", Subject: fmt.Sprint(id, attempts), Message: fmt.Sprintf("schedule %s cannot be published: %v; see dimp rib hospital show %d", o.Schedule.Number, o.failure, id)})
-	} else if err == nil && attempts == l.MaxAttempts {
-		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rib_interrupted", Subject: "hospital", Lasting: true, Message: fmt.Sprintf("schedules wait in hospital, and are tried again and again: %v", o.failure)})
-	}
-	return err
-}
-
-func (l *Link) reject(ctx context.Context, tx pgx.Tx, message int64, cause error, retry bool) error {
-	most := 0
-	if retry {
-		most = l.MaxAttempts
-	}
-	var id int64
-	var stopped bool
-	err := tx.QueryRow(ctx, `
-		with m as (update rib.message set outcome = 'rejected' where id = $1 returning *)
-		insert into rib.hospital as h (message, family, type, object_id, error, attempts, next_attempt_at)
-		select id, family, type, object_id, $2, 1, case when 1 < $4 then now() + $3::interval end from m
-		on conflict (message) do update set error = $2, attempts = h.attempts + 1, next_attempt_at = case when h.attempts + 1 < $4 then `+backOff+` end
-		returning id, next_attempt_at is null`, message, cause.Error(), l.RetryDelay, most).Scan(&id, &stopped)
-	if err == nil && stopped {
-		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rib_rejected", Subject: fmt.Sprint(id), Message: fmt.Sprintf("a message is rejected: %v; see dimp rib hospital show %d", cause, id)})
-	}
-	return err
-}
-
-func (l *Link) reprocess(ctx context.Context, tx pgx.Tx, p *Patient) error {
-	if err := p.loadPayload(ctx, tx); err != nil {
-		return err
-	}
-	return l.process(ctx, tx, p.Message, message{Family: p.Family, Type: p.Type, Payload: p.Payload})
-}
-
-// retryDue tries each object's oldest message if it is due, and then those that this releases.
-func (l *Link) retryDue(ctx context.Context) error { return l.retryWhere(ctx, "true") }
-
-func (l *Link) retryWhere(ctx context.Context, where string) (err error) {
-	for began, more := time.Now(), true; more && err == nil && time.Since(began) < time.Minute; {
-		err = l.consuming(ctx, func(tx pgx.Tx) error {
-			due, err := patients(ctx, tx, where+" and message is not null and next_attempt_at <= now() and not ("+isBehind+") order by id limit 1")
-			if more = len(due) > 0; !more {
-				return err
-			}
-			return l.reprocess(ctx, tx, &due[0])
-		})
-	}
-	return err
-}
-
+// loadPayload fills in the payload: an operator's if it has been edited, and otherwise the message's own.
 func (p *Patient) loadPayload(ctx context.Context, tx pgx.Tx) error {
-	if p.Message != 0 {
-		return tx.QueryRow(ctx, "select coalesce(edited, payload) from rib.message m join rib.hospital h on h.message = m.id where h.id = $1", p.ID).Scan(&p.Payload)
+	if !p.isOutgoing() {
+		return tx.QueryRow(ctx, `
+			select coalesce(edited, payload)
+			from rib.message m join rib.hospital h on h.message = m.id
+			where h.id = $1`,
+			p.ID).Scan(&p.Payload)
 	}
 	queued, err := readOutgoing(ctx, tx, "select * from rib.queue where seq_no = $1", p.SeqNo)
-	if len(queued) > 0 {
-		p.Payload = queued[0].payload()
+	if err != nil || len(queued) == 0 {
+		return err
 	}
-	return err
+	p.Payload = queued[0].payload()
+	return nil
 }
 
-// treat does something to a message while no publisher or consumer has it.
-func (l *Link) treat(ctx context.Context, id int64, work func(pgx.Tx, *Patient) error) error {
-	return l.consuming(ctx, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, "select from rib.queue where seq_no = (select seq_no from rib.hospital where id = $1) for update", id); err != nil {
+// withPatient runs work on a message in hospital, while no publisher or consumer has it.
+func (l *Link) withPatient(ctx context.Context, id int64, work func(*transaction, *Patient) error) error {
+	return l.withConsumerLock(ctx, func(tx *transaction) error {
+		// A publisher locks the queue's row while it sends the message.
+		_, err := tx.Exec(ctx, "select from rib.queue where seq_no = (select seq_no from rib.hospital where id = $1) for update", id)
+		if err != nil {
 			return err
 		}
-		found, err := patients(ctx, tx, "id = $1", id)
+		found, err := queryPatients(ctx, tx, "id = $1", id)
+		if err != nil {
+			return err
+		}
 		if len(found) == 0 {
-			return cmp.Or(err, links.Refuse(links.ErrNotFound, "message %d is not in hospital", id))
+			return links.Refuse(links.ErrNotFound, "message %d is not in hospital", id)
 		}
 		return work(tx, &found[0])
 	})
 }
 
-// Patient returns a message with its payload.
-func (l *Link) Patient(ctx context.Context, id int64) (p *Patient, err error) {
-	err = l.treat(ctx, id, func(tx pgx.Tx, found *Patient) error {
-		p = found
+// Patient returns a message in hospital, with its payload.
+func (l *Link) Patient(ctx context.Context, id int64) (*Patient, error) {
+	var found *Patient
+	err := l.withPatient(ctx, id, func(tx *transaction, p *Patient) error {
+		found = p
 		return p.loadPayload(ctx, tx)
 	})
-	return p, err
+	return found, err
 }
 
-// Retry consumes a message now, and then those that waited behind it. One that is to be
-// published is made due, and is Waiting.
-func (l *Link) Retry(ctx context.Context, id int64) (c Consumed, _ error) {
-	err := l.treat(ctx, id, func(tx pgx.Tx, p *Patient) (err error) {
+// Retry consumes a message now, and then those that waited behind it. An
+// outgoing message is only made due for the publisher, so its outcome is Waiting.
+func (l *Link) Retry(ctx context.Context, id int64) (Consumed, error) {
+	var c Consumed
+	err := l.withPatient(ctx, id, func(tx *transaction, p *Patient) (err error) {
 		if p.Status == Waiting {
 			return links.Refuse(links.ErrConflict, "message %d waits behind an earlier one of %s; retry or drop that", id, p.ObjectID)
-		} else if p.SeqNo != 0 {
-			c = Consumed{ObjectID: p.ObjectID, Outcome: Waiting, HospitalID: id}
-			_, err = tx.Exec(ctx, "with q as (update rib.queue set pub_status = 'H' where seq_no = $1) update rib.hospital set next_attempt_at = now() where seq_no = $1", p.SeqNo)
-		} else if err = l.reprocess(ctx, tx, p); err == nil {
-			c, err = outcomeOf(ctx, tx, p.Message)
 		}
+		if p.isOutgoing() {
+			c = Consumed{ObjectID: p.ObjectID, Outcome: Waiting, HospitalID: id}
+			return p.makeDueToPublish(ctx, tx)
+		}
+		if err := l.reprocess(ctx, tx, p); err != nil {
+			return err
+		}
+		c, err = outcomeOf(ctx, tx, p.Message)
 		return err
 	})
-	if err == nil {
-		err = l.release(ctx)
+	if err != nil {
+		return c, err
 	}
-	return c, err
+	return c, l.retryReleased(ctx)
 }
 
-func (l *Link) release(ctx context.Context) error { return l.retryWhere(ctx, "attempts = 0") }
+func (p *Patient) makeDueToPublish(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, `
+		with queued as (update rib.queue set pub_status = 'H' where seq_no = $1)
+		update rib.hospital set next_attempt_at = now() where seq_no = $1`,
+		p.SeqNo)
+	return err
+}
 
-// Drop gives a message up. One that came stays in rib.message.
+// Drop gives a message up. One that has come in stays in rib.message. The schedule of an outgoing one can be submitted again.
 func (l *Link) Drop(ctx context.Context, id int64) error {
-	if err := l.treat(ctx, id, func(tx pgx.Tx, p *Patient) error {
+	err := l.withPatient(ctx, id, func(tx *transaction, p *Patient) error {
+		// An outgoing message's row of the hospital goes with its row of the queue.
 		_, err := tx.Exec(ctx, `
-			with m as (update rib.message set outcome = 'dropped' where id = $2), q as (delete from rib.queue where seq_no = $3 returning recv_no),
-			s as (update rib.schedule set digest = '' where recv_no in (select recv_no from q))
-			delete from rib.hospital where id = $1 and message is not null`, id, p.Message, p.SeqNo)
+			with dropped as (update rib.message set outcome = 'dropped' where id = $2),
+				unqueued as (delete from rib.queue where seq_no = $3 returning recv_no),
+				forgotten as (update rib.schedule set digest = '' where recv_no in (select recv_no from unqueued))
+			delete from rib.hospital where id = $1 and message is not null`,
+			id, p.Message, p.SeqNo)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	return l.release(ctx)
+	return l.retryReleased(ctx)
 }
 
 // Edit replaces a message's payload with a valid one, which may be in an envelope.
 func (l *Link) Edit(ctx context.Context, id int64, text string) error {
-	payload := declaration.ReplaceAllString(text, "")
-	if root, _ := xsd.RootName(strings.NewReader(text)); strings.HasSuffix(root, "RibMessages") {
-		count := 0
-		if err := eachMessage("it", strings.NewReader(text), func(m message) error {
-			if payload, count = m.Payload, count+1; count > 1 {
-				return errors.New("it has more than one message")
-			}
-			return m.fault
-		}); err != nil {
-			return invalid("%v", err)
-		}
+	payload, err := editedPayload(text)
+	if err != nil {
+		return invalid("%v", err)
 	}
-	return l.treat(ctx, id, func(tx pgx.Tx, p *Patient) error {
-		if p.Message != 0 && (p.Family != "shipinfo" || p.Type != "shipinfocre") { // nothing else could be consumed
-			p.Family, p.Type = "shipinfo", "shipinfocre"
+	return l.withPatient(ctx, id, func(tx *transaction, p *Patient) error {
+		if !p.isOutgoing() { // whatever it came as, only a ShipInfo can be consumed
+			p.Family = familyShipInfo
+			p.Type = typeShipInfoCreate
 		}
 		if err := checkPayload(p.Family, payload); err != nil {
 			return invalid("%v", err)
@@ -216,7 +189,26 @@ func (l *Link) Edit(ctx context.Context, id int64, text string) error {
 	})
 }
 
-// Overview counts what waits.
+// editedPayload takes an operator's text out of its envelope, if it has one.
+func editedPayload(text string) (string, error) {
+	root, _ := xsd.RootName(strings.NewReader(text)) // what is not XML is refused later, as a payload
+	if !strings.HasSuffix(root, "RibMessages") {
+		return withoutDeclaration(text), nil
+	}
+	var payload string
+	count := 0
+	err := eachMessage("it", strings.NewReader(text), func(m message) error {
+		count++
+		if count > 1 {
+			return errors.New("it has more than one message")
+		}
+		payload = m.Payload
+		return m.fault
+	})
+	return payload, err
+}
+
+// Overview counts the messages that wait.
 type Overview struct {
 	Enabled  bool `json:"enabled"`
 	Queued   int  `json:"queued"`
@@ -226,6 +218,8 @@ type Overview struct {
 // Overview returns the counts.
 func (l *Link) Overview(ctx context.Context) (Overview, error) {
 	o := Overview{Enabled: l.Enabled}
-	err := l.Pool.QueryRow(ctx, "select (select count(*) from rib.queue), (select count(*) from rib.hospital)").Scan(&o.Queued, &o.Hospital)
+	err := l.Pool.QueryRow(ctx, `
+		select (select count(*) from rib.queue), (select count(*) from rib.hospital)`,
+	).Scan(&o.Queued, &o.Hospital)
 	return o, err
 }

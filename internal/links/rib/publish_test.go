@@ -45,7 +45,8 @@ func newOffice(t testing.TB) *office {
 func schedule(number int, kind, to string, quantity int) string {
 	asn := map[string]string{oneLegged: `"asn_nbr": "A5",`}[kind]
 	return fmt.Sprintf(`{"schedule_nbr": %d, "kind": %q, "from": {"id": 77, "type": "W"}, "to": {"id": "010", "type": %q}, %s "lines": [
-		{"document": 9, "carton": "c", "item_id": "<1>", "quantity": %d}, {"document": 9, "carton": "c", "item_id": "<1>", "quantity": "0.5"}, {"document": 8, "carton": "d", "item_id": 2, "quantity": 3}]}`,
+		{"document": 9, "carton": "c", "item_id": "<1>", "quantity": %d}, `+
+		`{"document": 9, "carton": "c", "item_id": "<1>", "quantity": "0.5"}, {"document": 8, "carton": "d", "item_id": 2, "quantity": 3}]}`,
 		number, kind, to, asn, quantity)
 }
 
@@ -93,26 +94,34 @@ func fields(xml string) string {
 
 func TestEachKindOfSchedule(t *testing.T) {
 	o := newOffice(t)
-	const toStore, toWarehouse = "<auto_receive>Y <to_location>010 <to_loc_type>S <from_location>77 <from_loc_type>W ", " <to_location>010 <to_loc_type>W <from_location>77 <from_loc_type>W "
+	const toStore = "<auto_receive>Y <to_location>010 <to_loc_type>S <from_location>77 <from_loc_type>W "
+	const toWarehouse = " <to_location>010 <to_loc_type>W <from_location>77 <from_loc_type>W "
 	for n, c := range [][4]string{
-		{po, "W", "poschedulecre", "<schedule_nbr>1 <physical_wh>010 <requisition_nbr>9 <requisition_type>P <item_id>&lt;1&gt; <consolidate_qty>12.5 <requisition_nbr>8"},
-		{po, "S", "asnoutcre", toStore + "<asn_nbr>1 <asn_type>C <container_qty>1 <bol_nbr>1 <distro_nbr>9 <distro_doc_type>P <container_id>00000000000000000001 <item_id>&lt;1&gt; <unit_qty>12.5 <container_qty>1 <distro_nbr>8"},
-		{oneLegged, "S", "asnoutmod", toStore + "<asn_nbr>A5 <asn_type>C <container_qty>1 <bol_nbr>A5 <distro_nbr>9 <distro_doc_type>T <container_id>c "},
+		{po, "W", "poschedulecre", "<schedule_nbr>1 <physical_wh>010 <requisition_nbr>9 <requisition_type>P " +
+			"<item_id>&lt;1&gt; <consolidate_qty>12.5 <requisition_nbr>8"},
+		{po, "S", "asnoutcre", toStore + "<asn_nbr>1 <asn_type>C <container_qty>1 <bol_nbr>1 <distro_nbr>9 " +
+			"<distro_doc_type>P <container_id>00000000000000000001 <item_id>&lt;1&gt; <unit_qty>12.5 <container_qty>1 <distro_nbr>8"},
+		{oneLegged, "S", "asnoutmod", toStore + "<asn_nbr>A5 <asn_type>C <container_qty>1 <bol_nbr>A5 " +
+			"<distro_nbr>9 <distro_doc_type>T <container_id>c "},
 		{oneLegged, "W", "asnoutmod", "<schedule_nbr>4" + toWarehouse + "<asn_nbr>A5 <asn_type>T <container_qty>1"},
-		{twoLegged, "S", "asnoutcre", toStore + "<asn_nbr>2 <asn_type>C <container_qty>1 <bol_nbr>2 <distro_nbr>9 <distro_doc_type>T <container_id>00000000000000000003"},
+		{twoLegged, "S", "asnoutcre", toStore + "<asn_nbr>2 <asn_type>C <container_qty>1 <bol_nbr>2 " +
+			"<distro_nbr>9 <distro_doc_type>T <container_id>00000000000000000003"},
 		{twoLegged, "W", "asnoutcre", "<schedule_nbr>6" + toWarehouse + "<asn_nbr>3"},
 		{repair, "S", "asnoutcre", toStore + "<asn_nbr>4"},
 		{repair, "W", "asnoutcre", "<schedule_nbr>8" + toWarehouse + "<asn_nbr>5"},
 	} {
 		must(t, errors.Join(o.submit(schedule(n+1, c[0], c[1], 12)), o.submit(schedule(n+1, c[0], c[1], 12))))
 		o.publish(1)
-		family, from := c[2][:len(c[2])-3], "<routingInfo> <name>from_phys_loc <value>77 <detail> <dtl_name>from_phys_loc_type <dtl_value>W "
+		family := c[2][:len(c[2])-3]
+		from := "<routingInfo> <name>from_phys_loc <value>77 <detail> <dtl_name>from_phys_loc_type <dtl_value>W "
 		envelope, m := o.last("rib." + family + "." + c[1] + ".10")
 		if family == "poschedule" {
 			from = ""
 		}
 		has(t, "^"+fields(m.Payload), "^"+c[3])
-		has(t, fields(envelope), fmt.Sprintf("<family>%s <type>%s <id>%d <ribmessageID>%s %s<routingInfo> <name>to_phys_loc <value>010 <detail> <dtl_name>to_phys_loc_type <dtl_value>%s <routingInfo> <name>source_app <value>ORFM <publishTime>",
+		has(t, fields(envelope), fmt.Sprintf("<family>%s <type>%s <id>%d <ribmessageID>%s %s"+
+			"<routingInfo> <name>to_phys_loc <value>010 <detail> <dtl_name>to_phys_loc_type <dtl_value>%s "+
+			"<routingInfo> <name>source_app <value>ORFM <publishTime>",
 			family, c[2], n+1, m.ID, from, c[1]))
 		secondOpinion(t, "RibMessages", envelope)
 		secondOpinion(t, payloadRoots[family], m.Payload)
@@ -138,7 +147,8 @@ func TestABadScheduleSubmitsNothing(t *testing.T) {
 
 func TestTheHospitalKeepsAnObjectsOrder(t *testing.T) {
 	o, ctx := newOffice(t), t.Context()
-	must(t, o.submit(schedule(1, oneLegged, "S", 1)+schedule(1, oneLegged, "S", 2)+schedule(2, oneLegged, "W", 1)+schedule(3, oneLegged, "W", 1)))
+	must(t, o.submit(schedule(1, oneLegged, "S", 1)+schedule(1, oneLegged, "S", 2)+
+		schedule(2, oneLegged, "W", 1)+schedule(3, oneLegged, "W", 1)))
 	// The bus has no place for the stores' messages, and a transaction has schedule 3.
 	narrow := jetstream.StreamConfig{Name: streamName, Subjects: []string{"rib.*.W.>"}}
 	_, err := o.conn.Ensure(ctx, narrow, true)
@@ -150,7 +160,8 @@ func TestTheHospitalKeepsAnObjectsOrder(t *testing.T) {
 	_, err = other.Exec(ctx, "commit")
 	must(t, err)
 	o.publish(1)
-	o.Expect("select pub_status, attempts, next_attempt_at > now() from rib.queue left join rib.hospital using (seq_no) order by seq_no", "H|1|t", "U||")
+	o.Expect("select pub_status, attempts, next_attempt_at > now() from rib.queue left join rib.hospital using (seq_no) order by seq_no",
+		"H|1|t", "U||")
 
 	narrow.Subjects, narrow.MaxMsgSize = []string{"rib.>"}, 100
 	_, err = o.conn.Ensure(ctx, narrow, true)

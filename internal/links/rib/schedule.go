@@ -2,7 +2,6 @@ package rib
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,7 +20,28 @@ import (
 )
 
 // The kinds of schedule.
-const po, oneLegged, twoLegged, repair = "po", "transfer", "two_legged_transfer", "repair"
+const (
+	po        = "po"
+	oneLegged = "transfer"
+	twoLegged = "two_legged_transfer"
+	repair    = "repair"
+)
+
+// The types of a location in a schedule, once that is checked.
+const (
+	storeLetter     = "S"
+	warehouseLetter = "W"
+	supplierLetter  = "V"
+	finisherLetter  = "E"
+)
+
+// typeLetters has the ways to write a location's type, in lower case.
+var typeLetters = map[string]string{
+	"s": storeLetter, "st": storeLetter, "store": storeLetter,
+	"w": warehouseLetter, "wh": warehouseLetter, "warehouse": warehouseLetter,
+	"v": supplierLetter, "su": supplierLetter, "supplier": supplierLetter, "vendor": supplierLetter,
+	"e": finisherLetter, "finisher": finisherLetter,
+}
 
 // Schedule is a receiving schedule, as it is submitted.
 type Schedule struct {
@@ -37,7 +57,7 @@ type Schedule struct {
 	Lines   []Line   `json:"lines"`
 }
 
-// Location's Type is store, warehouse, supplier or finisher, and a letter once it is checked.
+// Location is an end of a shipment. Its Type is store, warehouse, supplier or finisher, and a letter once it is checked.
 type Location struct {
 	ID   Text   `json:"id"`
 	Type string `json:"type"`
@@ -51,18 +71,24 @@ type Line struct {
 	Quantity Text `json:"quantity"`
 }
 
-// Text is a string or a number, as it was written.
+// quantity may be called only on a line that has been checked.
+func (l Line) quantity() decimal.Decimal { return decimal.RequireFromString(string(l.Quantity)) }
+
+// Text is a JSON string or number, as it was written.
 type Text string
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (t *Text) UnmarshalJSON(raw []byte) error {
-	if raw[0] == '-' || raw[0] >= '0' && raw[0] <= '9' {
+	isNumber := raw[0] == '-' || (raw[0] >= '0' && raw[0] <= '9')
+	if isNumber {
 		*t = Text(raw)
 		return nil
 	}
-	err := json.Unmarshal(raw, (*string)(t))
+	if err := json.Unmarshal(raw, (*string)(t)); err != nil {
+		return err
+	}
 	*t = Text(strings.TrimSpace(string(*t)))
-	return err
+	return nil
 }
 
 const largestSubmission = 32 << 20
@@ -71,93 +97,145 @@ func invalid(format string, args ...any) error {
 	return links.Refuse(links.ErrInvalid, format, args...)
 }
 
+// withoutBOM drops a byte order mark. If that says UTF-16, it turns the text into UTF-8.
+func withoutBOM(text io.Reader) io.Reader {
+	return transform.NewReader(text, unicode.BOMOverride(transform.Nop))
+}
+
 // ReadSchedules reads one schedule, an array of them, or one after another.
-func ReadSchedules(source io.Reader) (all []Schedule, _ error) {
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(source, largestSubmission+1), unicode.BOMOverride(transform.Nop)))
+func ReadSchedules(source io.Reader) ([]Schedule, error) {
+	text, err := io.ReadAll(withoutBOM(io.LimitReader(source, largestSubmission+1)))
 	if err != nil {
 		return nil, err
-	} else if len(text) > largestSubmission {
+	}
+	if len(text) > largestSubmission {
 		return nil, invalid("it is larger than %d bytes; split it", largestSubmission)
 	}
-	decoder, listed := json.NewDecoder(bytes.NewReader(text)), bytes.HasPrefix(bytes.TrimSpace(text), []byte("["))
+	inArrays := bytes.HasPrefix(bytes.TrimSpace(text), []byte("["))
+	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	for err == nil {
-		var start int64
-		some := make([]Schedule, 1)
-		if start = decoder.InputOffset(); listed {
-			err = decoder.Decode(&some)
-		} else {
-			err = decoder.Decode(&some[0])
+	var all []Schedule
+	for {
+		start := decoder.InputOffset()
+		next, err := decodeSchedules(decoder, inArrays)
+		if errors.Is(err, io.EOF) && len(all) > 0 {
+			return all, nil
 		}
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			start = syntax.Offset
+		if err != nil {
+			return nil, notAScheduleError(text, start, err)
 		}
-		if err == nil {
-			all = append(all, some...)
-		} else if !errors.Is(err, io.EOF) || len(all) == 0 {
-			return nil, invalid("from line %d it is not a schedule in JSON: %v", 1+bytes.Count(text[:start], []byte("\n")), strings.TrimPrefix(err.Error(), "json: "))
-		}
+		all = append(all, next...)
 	}
-	return all, nil
+}
+
+// decodeSchedules reads the next JSON value, which is an array of schedules or a single one.
+func decodeSchedules(decoder *json.Decoder, isArray bool) ([]Schedule, error) {
+	if isArray {
+		var schedules []Schedule
+		err := decoder.Decode(&schedules)
+		return schedules, err
+	}
+	var s Schedule
+	err := decoder.Decode(&s)
+	return []Schedule{s}, err
+}
+
+// notAScheduleError names the line of a fault in the syntax, or else that of offset, where the value starts.
+func notAScheduleError(text []byte, offset int64, cause error) error {
+	if syntaxErr, inSyntax := errors.AsType[*json.SyntaxError](cause); inSyntax {
+		offset = syntaxErr.Offset
+	}
+	line := 1 + bytes.Count(text[:offset], []byte("\n"))
+	return invalid("from line %d it is not a schedule in JSON: %v", line, cause)
+}
+
+// messageType returns the type of the message that is published for the schedule.
+func (s *Schedule) messageType() string {
+	switch {
+	case s.Kind == po && s.To.Type == warehouseLetter:
+		return typePOScheduleCreate
+	case s.Kind == oneLegged:
+		return typeASNOutModify
+	default:
+		return typeASNOutCreate
+	}
+}
+
+func (s *Schedule) family() string {
+	if s.messageType() == typePOScheduleCreate {
+		return familyPOSchedule
+	}
+	return familyASNOut
 }
 
 var (
 	locationForm = regexp.MustCompile(`^[A-Za-z0-9_-]{1,10}$`)
 	quantityForm = regexp.MustCompile(`^[0-9]{1,12}(\.[0-9]{1,20})?$`)
-	typeLetters  = map[string]string{"s": "S", "st": "S", "store": "S", "w": "W", "wh": "W", "warehouse": "W", "v": "V", "su": "V", "supplier": "V", "vendor": "V", "e": "E", "finisher": "E"}
 )
 
-// route returns the family and the type of a schedule's message.
-func (s *Schedule) route() (family, typ string) {
-	switch {
-	case s.Kind == po && s.To.Type == "W":
-		return "poschedule", "poschedulecre"
-	case s.Kind == oneLegged:
-		return "asnout", "asnoutmod"
+// normalize checks what the schemas cannot, and spells each value one way.
+func (s *Schedule) normalize(zone *time.Location) error {
+	s.Kind = strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(s.Kind))
+	s.From.Type = typeLetters[strings.ToLower(s.From.Type)]
+	s.To.Type = typeLetters[strings.ToLower(s.To.Type)]
+	number, err := strconv.Atoi(string(s.Number))
+	if err != nil || number < 1 || number > 99_999_999 {
+		return errors.New("its schedule_nbr must be a number of up to 8 digits")
 	}
-	return "asnout", "asnoutcre"
+	if err := s.checkHeader(); err != nil {
+		return err
+	}
+	s.Number = Text(strconv.Itoa(number))
+	if err := s.normalizeLines(); err != nil {
+		return err
+	}
+	if err := normalizeDate(&s.Shipped, zone); err != nil {
+		return err
+	}
+	return normalizeDate(&s.Arrives, zone)
 }
 
-// complete checks what the schemas cannot, and spells each value one way.
-func (s *Schedule) complete(zone *time.Location) error {
-	s.Kind = strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(s.Kind))
-	s.From.Type, s.To.Type = typeLetters[strings.ToLower(s.From.Type)], typeLetters[strings.ToLower(s.To.Type)]
-	number, _ := strconv.Atoi(string(s.Number))
-	family, typ := s.route()
+func (s *Schedule) checkHeader() error {
+	toIsValid := (s.To.Type == storeLetter || s.To.Type == warehouseLetter) && locationForm.MatchString(string(s.To.ID))
+	fromIsValid := s.From.Type != "" && locationForm.MatchString(string(s.From.ID))
+	needsASN := s.Kind == oneLegged
+	hasASN := s.ASN != ""
 	switch {
-	case number < 1 || number > 99_999_999:
-		return errors.New("its schedule_nbr must be a number of up to 8 digits")
 	case !slices.Contains([]string{po, oneLegged, twoLegged, repair}, s.Kind):
 		return errors.New("its kind must be po, transfer, two_legged_transfer or repair")
-	case s.To.Type != "S" && s.To.Type != "W" || !locationForm.MatchString(string(s.To.ID)):
+	case !toIsValid:
 		return errors.New(`its "to" needs an id of up to 10 letters and digits, and the type store or warehouse`)
-	case family == "asnout" && (s.From.Type == "" || !locationForm.MatchString(string(s.From.ID))):
+	case s.family() == familyASNOut && !fromIsValid:
 		return errors.New(`its "from" needs an id of up to 10 letters and digits, and the type store, warehouse, supplier or finisher`)
-	case (typ == "asnoutmod") != (s.ASN != ""):
+	case needsASN != hasASN:
 		return errors.New("a transfer needs the asn_nbr of its shipment, and other kinds get theirs from dimp")
 	case len(s.Lines) == 0:
 		return errors.New("it has no lines")
 	}
-	s.Number = Text(strconv.Itoa(number))
+	return nil
+}
+
+func (s *Schedule) normalizeLines() error {
 	for n, line := range s.Lines {
-		if line.Document == "" || line.Item == "" || typ == "asnoutmod" && line.Carton == "" {
+		if line.Document == "" || line.Item == "" || (s.Kind == oneLegged && line.Carton == "") {
 			return fmt.Errorf("its line %d needs a document and an item_id, and in a transfer a carton", n+1)
-		} else if !quantityForm.MatchString(string(line.Quantity)) || line.quantity().IsZero() {
+		}
+		if !quantityForm.MatchString(string(line.Quantity)) || line.quantity().IsZero() {
 			return fmt.Errorf("the quantity of its line %d is %.40q; it must be above 0, such as 12 or 1.5", n+1, line.Quantity)
 		}
 		s.Lines[n].Quantity = Text(line.quantity().String())
 	}
-	return cmp.Or(completeDate(&s.Shipped, zone), completeDate(&s.Arrives, zone))
+	return nil
 }
 
-func (l Line) quantity() decimal.Decimal { return decimal.RequireFromString(string(l.Quantity)) }
-
-func completeDate(text *string, zone *time.Location) error {
+// normalizeDate rewrites a date in RFC 3339, unless it is empty. One that has no offset is in zone.
+func normalizeDate(text *string, zone *time.Location) error {
 	if *text == "" {
 		return nil
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateOnly} {
-		if date, err := time.ParseInLocation(layout, strings.Replace(*text, " ", "T", 1), zone); err == nil {
+		date, err := time.ParseInLocation(layout, strings.Replace(*text, " ", "T", 1), zone)
+		if err == nil {
 			*text = date.Format(time.RFC3339)
 			return nil
 		}

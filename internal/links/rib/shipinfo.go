@@ -3,11 +3,14 @@ package rib
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/fault"
+	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/xsd"
 )
 
@@ -18,55 +21,100 @@ const (
 	multiSiteTransfer = "customer_order_multi_site_transfer"
 	ordinaryTransfer  = "transfer"
 	returnToWarehouse = "return_to_warehouse"
-	returnToVendor    = "return_to_vendor" // which gets no document
-	mixed             = "mixed"
+	returnToVendor    = "return_to_vendor" // a shipment of only these gets no document
+	mixed             = "mixed"            // a document whose lines are of several types
 )
 
-// What a destination can be.
-const nowhere, vendor, stockholding, nonStockholding, unknown = "empty", "a vendor", "stockholding", "non-stockholding", "not in the table of locations"
+// What a shipment's to_location can be, in the words of an error message.
+const (
+	toNowhere         = "empty"
+	toVendor          = "a vendor"
+	toStockholding    = "stockholding"
+	toNonStockholding = "non-stockholding"
+	toUnknown         = "not in the table of locations"
+)
 
-// route is where a shipment goes. Its types are ST, WH or SU.
-type route struct{ fromType, toType, to string }
+// codeNoValidCombination is the error_code, in rib.hospital, of a message that has a distro of no known type.
+const codeNoValidCombination = "no_valid_combination"
 
-// classify is the table of valid combinations. It gives "" for any other.
-func (r route) classify(docType, direct string) string {
-	switch docType + "/" + direct {
-	case "T/Y":
-		return map[string]string{nonStockholding: directDelivery, stockholding: multiSiteTransfer}[r.to]
-	case "C/Y":
-		return map[string]string{nowhere: storePickup}[r.to]
-	case "T/N", "S/N", "A/N":
-		if docType == "T" && r.fromType == "ST" && r.toType == "WH" && r.to != nowhere {
-			return returnToWarehouse
-		}
-		return map[string]string{stockholding: ordinaryTransfer}[r.to]
-	case "/N":
-		if r.fromType == "ST" && r.to == vendor {
-			return returnToVendor
-		}
-	}
-	return ""
+// route is where a shipment goes.
+type route struct {
+	// fromType and toType are ST, WH or SU. toType may be unknown, and is then "".
+	fromType, toType string
+	// to is toNowhere, toVendor or another of those.
+	to string
 }
 
+// lineType is the table of valid combinations of a route with a distro's
+// distro_doc_type and consumer_direct. It returns "" for any other combination.
+func (r route) lineType(docType, direct string) string {
+	fromStore := r.fromType == storeCode
+	switch {
+	case direct == "Y" && docType == "T" && r.to == toNonStockholding:
+		return directDelivery
+	case direct == "Y" && docType == "T" && r.to == toStockholding:
+		return multiSiteTransfer
+	case direct == "Y" && docType == "C" && r.to == toNowhere:
+		return storePickup
+	case direct == "N" && docType == "T" && fromStore && r.toType == warehouseCode && r.to != toNowhere:
+		return returnToWarehouse
+	case direct == "N" && (docType == "T" || docType == "S" || docType == "A") && r.to == toStockholding:
+		return ordinaryTransfer
+	case direct == "N" && docType == "" && fromStore && r.to == toVendor:
+		return returnToVendor
+	default:
+		return ""
+	}
+}
+
+// routeOf reads a shipment's ends, and looks up its destination in the table of locations.
 func routeOf(ctx context.Context, tx pgx.Tx, shipment *xsd.Element) (route, error) {
+	r := route{
+		fromType: strings.ToUpper(textOf(shipment, "from_loc_type")),
+		toType:   strings.ToUpper(textOf(shipment, "to_loc_type")),
+	}
+	fromIsValid := textOf(shipment, "from_location") != "" && (r.fromType == storeCode || r.fromType == warehouseCode)
+	if !fromIsValid || !slices.Contains([]string{"", storeCode, warehouseCode, supplierCode}, r.toType) {
+		return route{}, invalid("it needs a from_location of type ST or WH, and its to_loc_type may be ST, WH or SU")
+	}
 	id := textOf(shipment, "to_location")
-	r := route{strings.ToUpper(textOf(shipment, "from_loc_type")), strings.ToUpper(textOf(shipment, "to_loc_type")), unknown}
-	if r.fromType != "ST" && r.fromType != "WH" || textOf(shipment, "from_location") == "" || !slices.Contains([]string{"", "ST", "WH", "SU"}, r.toType) {
-		return r, invalid("it needs a from_location of type ST or WH, and its to_loc_type may be ST, WH or SU")
+	known, err := findLocation(ctx, tx, id, r.toType)
+	if err != nil {
+		return route{}, err
 	}
-	rows, _ := tx.Query(ctx, "select * from rib.location where location_id = $1 and ($2 in ('', type) or type = '') order by type desc", plainID(id), r.toType)
-	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[place])
-	if len(found) > 1 && r.toType == "" {
-		return r, invalid("several locations have the ID %s, so it needs a to_loc_type", xsd.Quote(id))
-	} else if len(found) > 0 {
-		r.toType, r.to = cmp.Or(r.toType, found[0].Type), map[bool]string{true: stockholding, false: nonStockholding}[found[0].Stockholding]
+	if known != nil {
+		r.toType = cmp.Or(r.toType, known.Type)
 	}
-	if id == "" {
-		r.to = nowhere
-	} else if r.toType == "SU" {
-		r.to = vendor
+	switch {
+	case id == "":
+		r.to = toNowhere
+	case r.toType == supplierCode:
+		r.to = toVendor
+	case known == nil:
+		r.to = toUnknown
+	case known.Stockholding:
+		r.to = toStockholding
+	default:
+		r.to = toNonStockholding
 	}
-	return r, err
+	return r, nil
+}
+
+// findLocation returns the location with an ID and, unless that is "", a type. It returns nil if there is none.
+func findLocation(ctx context.Context, tx pgx.Tx, id, locationType string) (*knownLocation, error) {
+	rows, _ := tx.Query(ctx, `
+		select * from rib.location
+		where location_id = $1 and ($2 in ('', type) or type = '')
+		order by type desc`,
+		plainID(id), locationType)
+	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[knownLocation])
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	if len(found) > 1 && locationType == "" {
+		return nil, invalid("several locations have the ID %s, so it needs a to_loc_type", xsd.Quote(id))
+	}
+	return &found[0], nil
 }
 
 // DocumentLine is an item in a carton.
@@ -80,41 +128,72 @@ type DocumentLine struct {
 	Quantity      Text   `json:"quantity"`
 }
 
-func (l *Link) linesOf(shipment *xsd.Element, r route) (lines []DocumentLine, _ error) {
-	for _, distro := range children(shipment, "ShipInfoDistro") {
-		line := DocumentLine{Distro: textOf(distro, "distro_nbr"), CustomerOrder: textOf(distro, "cust_order_nbr")}
-		docType, direct := strings.ToUpper(textOf(distro, "distro_doc_type")), strings.ToUpper(textOf(distro, "consumer_direct"))
-		if direct == "" && l.DirectOptional {
-			direct = "N"
+// linesOf returns a line for each item in each carton of a shipment's distros. A distro is an order or a transfer.
+func (l *Link) linesOf(shipment *xsd.Element, r route) ([]DocumentLine, error) {
+	var lines []DocumentLine
+	for _, distro := range childrenNamed(shipment, "ShipInfoDistro") {
+		lineType, err := l.classifyDistro(shipment, distro, r)
+		if err != nil {
+			return nil, err
 		}
-		if line.Type = r.classify(docType, direct); line.Type == "" {
-			advice := "correct the message"
-			if direct == "" {
-				advice += ", or set rib_absent_consumer_direct to N"
-			} else if r.to == unknown {
-				advice = "add the location with dimp rib locations load, or " + advice
-			}
-			return nil, invalid("line %d of its payload: distro %q has distro_doc_type %q and consumer_direct %q, from %s, and to_location %q is %s; that is no valid combination, so %s",
-				distro.Line, line.Distro, docType, direct, r.fromType, textOf(shipment, "to_location"), r.to, advice)
-		}
-		for _, carton := range children(distro, "ShipInfoCtn") {
-			for _, item := range children(carton, "ShipInfoItem") {
-				line.Number, line.Carton, line.Item, line.Quantity = len(lines)+1, textOf(carton, "container_id"), textOf(item, "item_id"), Text(textOf(item, "unit_qty"))
-				if lines = append(lines, line); line.Item == "" {
+		line := DocumentLine{Type: lineType, Distro: textOf(distro, "distro_nbr"), CustomerOrder: textOf(distro, "cust_order_nbr")}
+		for _, carton := range childrenNamed(distro, "ShipInfoCtn") {
+			line.Carton = textOf(carton, "container_id")
+			for _, item := range childrenNamed(carton, "ShipInfoItem") {
+				line.Number = len(lines) + 1
+				line.Item = textOf(item, "item_id")
+				line.Quantity = Text(textOf(item, "unit_qty"))
+				if line.Item == "" {
 					return nil, invalid("line %d of its payload: item_id is empty", item.Line)
 				}
+				lines = append(lines, line)
 			}
 		}
 	}
-	if lines == nil {
+	if len(lines) == 0 {
 		return nil, invalid("it has no ShipInfoDistro, so there is nothing to put on a fiscal document")
 	}
 	return lines, nil
 }
 
-// invoice makes a message's fiscal document. It writes nothing if the message is invalid.
-func (l *Link) invoice(ctx context.Context, tx pgx.Tx, id int64, m message) (outcome string, _ error) {
-	if m.Family != "shipinfo" || m.Type != "shipinfocre" {
+// classifyDistro returns the type of a distro's lines.
+func (l *Link) classifyDistro(shipment, distro *xsd.Element, r route) (string, error) {
+	docType := strings.ToUpper(textOf(distro, "distro_doc_type"))
+	direct := strings.ToUpper(textOf(distro, "consumer_direct"))
+	if direct == "" && l.DirectOptional {
+		direct = "N"
+	}
+	lineType := r.lineType(docType, direct)
+	if lineType != "" {
+		return lineType, nil
+	}
+
+	// The remedy is a part of the text, since the console has no button that could stand for it.
+	remedy := "correct the message"
+	switch {
+	case direct == "":
+		remedy = "correct the message, or set rib_absent_consumer_direct to N"
+	case r.to == toUnknown:
+		remedy = "add the location with dimp rib locations load, or correct the message"
+	}
+	text := fmt.Sprintf("line %d of its payload: distro %q has distro_doc_type %q and consumer_direct %q, "+
+		"from %s, and to_location %q is %s; that is no valid combination, so %s",
+		distro.Line, textOf(distro, "distro_nbr"), docType, direct, r.fromType, textOf(shipment, "to_location"), r.to, remedy)
+	return "", &fault.Fault{Code: codeNoValidCombination, Text: text, Cause: links.ErrInvalid}
+}
+
+func documentType(lines []DocumentLine) string {
+	for _, line := range lines {
+		if line.Type != lines[0].Type {
+			return mixed
+		}
+	}
+	return lines[0].Type
+}
+
+// makeDocument makes the fiscal document of a row of rib.message. It writes nothing if the message is invalid.
+func (l *Link) makeDocument(ctx context.Context, tx pgx.Tx, id int64, m message) (outcome string, _ error) {
+	if m.Family != familyShipInfo || m.Type != typeShipInfoCreate {
 		return "", invalid("its family and type are %q and %q; dimp consumes only shipinfo and shipinfocre", m.Family, m.Type)
 	}
 	shipment, err := xsd.ReadMessage(m.Payload, "ShipInfoDesc")
@@ -129,18 +208,23 @@ func (l *Link) invoice(ctx context.Context, tx pgx.Tx, id int64, m message) (out
 	if err != nil {
 		return "", err
 	}
-	typ := lines[0].Type
-	if slices.ContainsFunc(lines, func(line DocumentLine) bool { return line.Type != typ }) {
-		typ = mixed
-	} else if typ == returnToVendor {
+	docType := documentType(lines)
+	if docType == returnToVendor {
 		return Ignored, nil
 	}
 	_, err = tx.Exec(ctx, `
 		with document as (
 			insert into rib.fiscal_document (message, type, from_location, from_type, to_location, to_type, asn_nbr, bol_nbr, payload)
-			values ($1, $2, $3, $4, nullif($5, ''), nullif($6, ''), nullif($7, ''), $8, $9) returning id)
-		insert into rib.fiscal_document_line select id, line_no, type, distro_nbr, cust_order_nbr, container_id, item_id, quantity
+			values ($1, $2, $3, $4, nullif($5, ''), nullif($6, ''), nullif($7, ''), $8, $9)
+			returning id
+		)
+		insert into rib.fiscal_document_line
+		select id, line_no, type, distro_nbr, cust_order_nbr, container_id, item_id, quantity
 		from document, json_populate_recordset(null::rib.fiscal_document_line, $10)`,
-		id, typ, textOf(shipment, "from_location"), r.fromType, textOf(shipment, "to_location"), r.toType, textOf(shipment, "asn_nbr"), textOf(shipment, "bol_nbr"), m.Payload, lines)
+		id, docType,
+		textOf(shipment, "from_location"), r.fromType,
+		textOf(shipment, "to_location"), r.toType,
+		textOf(shipment, "asn_nbr"), textOf(shipment, "bol_nbr"),
+		m.Payload, lines)
 	return Accepted, err
 }

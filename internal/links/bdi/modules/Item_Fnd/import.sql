@@ -10,6 +10,8 @@ delete from catalogue_item where item_id in (select item_id from item_in);
 delete from catalogue_barcode where item_id in (select item_id from item_in);
 
 insert into catalogue_item
-select item_id, name, description, department_id, cost, taxable, tax_group_id from item_in where bdi_dataset_action is distinct from 'DELETE';
+select item_id, name, description, department_id, cost, taxable, tax_group_id from item_in
+where bdi_dataset_action is distinct from 'DELETE';
 insert into catalogue_barcode
-select store_id, barcode, item_id from item_barcode_in where bdi_dataset_action is distinct from 'DELETE';
+select store_id, barcode, item_id from item_barcode_in
+where bdi_dataset_action is distinct from 'DELETE';

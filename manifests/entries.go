@@ -13,12 +13,15 @@ import (
 
 	"github.com/klauspost/compress/zip"
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/dimp/dimp/internal/ziplimit"
 )
 
 // isLitter reports what Windows, macOS and tools leave in a folder unasked.
 func isLitter(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {
-		if part == "__MACOSX" || strings.HasPrefix(part, ".") && part != "." && part != ".." || strings.HasPrefix(part, "~$") {
+		hidden := strings.HasPrefix(part, ".") && part != "." && part != ".."
+		if hidden || part == "__MACOSX" || strings.HasPrefix(part, "~$") {
 			return true
 		}
 	}
@@ -48,79 +51,75 @@ func folderEntries(folder string, limits Limits) (entries []entry, err error) {
 			return tooManyEntries(limits)
 		}
 		info, err := fs.Stat(files, name)
-		if err == nil && info.Mode().IsRegular() {
+		if err != nil {
+			return err
+		}
+		if info.Mode().IsRegular() {
 			entries = append(entries, fileEntry(name, filepath.Join(folder, name), info))
 		}
-		return err
+		return nil
 	})
 	return entries, err
 }
 
-// rationed stops a huge directory from being read into memory just to be counted.
-type rationed struct {
-	io.ReaderAt
-	left   int64
-	lifted bool
-}
-
-var errRationSpent = errors.New("the archive's directory is too large")
-
-func (r *rationed) ReadAt(p []byte, offset int64) (int, error) {
-	if !r.lifted {
-		if r.left -= int64(len(p)); r.left < 0 {
-			return 0, errRationSpent
-		}
-	}
-	return r.ReaderAt.ReadAt(p, offset)
-}
-
+// archiveEntries lists the files of a zip or jar, without its folders and litter.
 func archiveEntries(file io.ReaderAt, size int64, limits Limits) ([]entry, error) {
-	const bytesPerEntry, slack = 512, 1 << 20
-	source := &rationed{ReaderAt: file, left: int64(limits.Entries)*bytesPerEntry + slack}
-	archive, err := zip.NewReader(source, size)
-	source.lifted = true
-	switch {
-	case errors.Is(err, errRationSpent) || archive != nil && len(archive.File) > limits.Entries:
+	zipLimits := ziplimit.Limits{Entries: limits.Entries, ExpandedSize: limits.ExpandedSize, Ratio: limits.Ratio}
+	all, err := zipLimits.Open(file, size)
+	if _, tooMany := errors.AsType[*ziplimit.EntriesError](err); tooMany {
 		return nil, tooManyEntries(limits)
-	case err != nil && !errors.Is(err, zip.ErrInsecurePath): // names never become paths
-		return nil, errors.New("the bundle is not a whole zip or jar archive; if it is still arriving, wait, else have it sent again (a single feed must be named .xml)")
+	}
+	if err != nil {
+		return nil, errors.New("the bundle is not a whole zip or jar archive; " +
+			"if it is still arriving, wait, else have it sent again (a single feed must be named .xml)")
 	}
 
 	var entries []entry
-	var expanded float64
-	for _, f := range archive.File {
-		name := f.Name
-		if !utf8.ValidString(name) { // then it is in the zip format's first encoding
-			name, _ = charmap.CodePage437.NewDecoder().String(name)
-		}
-		name = strings.ReplaceAll(strings.ReplaceAll(name, `\`, "/"), "\x00", "?")
+	var wanted []*zip.File
+	for _, f := range all {
+		name := entryName(f)
 		if strings.HasSuffix(name, "/") || isLitter(name) {
 			continue
 		}
-		if err := readable(name, f); err != nil {
+		if err := checkReadable(name, f); err != nil {
 			return nil, err
 		}
-		expanded += float64(f.UncompressedSize64)
-		entries = append(entries, entry{path.Clean("/" + name)[1:], int64(min(f.UncompressedSize64, 1<<62)), f.Open})
+		const largestSize = 1 << 62 // so that a declared size cannot turn negative
+		wanted = append(wanted, f)
+		entries = append(entries, entry{path.Clean("/" + name)[1:], int64(min(f.UncompressedSize64, largestSize)), f.Open})
 	}
-	// The zip reader holds each entry to its declared size. A small bundle is
-	// harmless at any ratio.
-	const harmless = 16 << 20
-	if expanded > harmless && expanded <= float64(limits.ExpandedSize) && expanded > float64(size)*float64(limits.Ratio) {
-		return nil, fmt.Errorf("the bundle expands to %.0f times its size, and the limit is %d; check it, or raise max_expansion_ratio", expanded/float64(size), limits.Ratio)
+	// Too large a size is left to newDirectory, which refuses it in folders too.
+	err = zipLimits.Check(wanted, size)
+	if excess, found := errors.AsType[*ziplimit.RatioError](err); found {
+		return nil, fmt.Errorf("the bundle expands to %.0f times its size, and the limit is %d; "+
+			"check it, or raise max_expansion_ratio", excess.Ratio, excess.Limit)
 	}
 	return entries, nil
 }
 
-func readable(name string, f *zip.File) error {
-	const encrypted, deflate64 = 1, 9
+// entryName returns an entry's name in UTF-8, with forward slashes.
+func entryName(f *zip.File) string {
+	name := f.Name
+	if !utf8.ValidString(name) { // then it is in the zip format's first encoding
+		name, _ = charmap.CodePage437.NewDecoder().String(name)
+	}
+	name = strings.ReplaceAll(name, `\`, "/")
+	return strings.ReplaceAll(name, "\x00", "?")
+}
+
+// checkReadable refuses an entry that is encrypted, or compressed in a way that dimp cannot read.
+func checkReadable(name string, f *zip.File) error {
+	const encrypted = 1 // a bit of the flags
+	const deflate64 = 9 // a method
 	switch {
 	case f.Flags&encrypted != 0:
 		return fmt.Errorf("%s in the bundle is encrypted; pack the bundle again with no password", name)
 	case f.Method == deflate64:
-		return fmt.Errorf("%s in the bundle is compressed with Deflate64, as Windows Explorer does with large files; pack the bundle again with dimp pack, jar or 7-Zip's Deflate", name)
+		return fmt.Errorf("%s in the bundle is compressed with Deflate64, as Windows Explorer does with large files; "+
+			"pack the bundle again with dimp pack, jar or 7-Zip's Deflate", name)
 	case f.Method != zip.Store && f.Method != zip.Deflate:
-		return fmt.Errorf("%s in the bundle is compressed with method %d, which dimp cannot read; pack the bundle again with Deflate, as dimp pack and jar do", name, f.Method)
+		return fmt.Errorf("%s in the bundle is compressed with method %d, which dimp cannot read; "+
+			"pack the bundle again with Deflate, as dimp pack and jar do", name, f.Method)
 	}
 	return nil
 }

@@ -17,10 +17,8 @@ import (
 	"github.com/dimp/dimp/migrations"
 )
 
-// shelf returns the place for backups at a location, which is a folder or a URL.
-func (a *app) shelf(location string) backup.Shelf {
-	options := transfer.Options{KnownHosts: a.Serve.KnownHosts, IdentityFile: a.Serve.IdentityFile, CAFile: a.Serve.CAFile}
-	return backup.Shelf{Location: location, Options: options}
+func (a *app) shelf(location string) backup.Location {
+	return backup.Location{Folder: location, Options: transfer.Options{KnownHosts: a.Serve.KnownHosts, IdentityFile: a.Serve.IdentityFile, CAFile: a.Serve.CAFile}}
 }
 
 var errNoBackupFolder = usageError{errors.New("there is no home folder to keep backups in; set --backup-to or --data-dir")}
@@ -67,7 +65,7 @@ func (a *app) backUpTo(ctx context.Context, db database, target string) (path st
 	destination := a.shelf(target)
 	keep := 0 // all
 	if target == "" {
-		if a.Database.BackupTo == "" {
+		if shelf, keep = a.shelf(a.Database.BackupTo), a.Database.BackupKeep; shelf.Folder == "" {
 			return "", 0, errNoBackupFolder
 		}
 		destination = a.shelf(a.Database.BackupTo)
@@ -91,13 +89,9 @@ func (a *app) backUpTo(ctx context.Context, db database, target string) (path st
 	return path, removed, err
 }
 
-// isFolder reports whether a location names a folder of backups, and not one file.
-func isFolder(place backup.Shelf) bool {
-	if place.Remote() || strings.HasSuffix(place.Location, "/") {
-		return true
-	}
-	info, err := os.Stat(place.Location)
-	return err == nil && info.IsDir()
+func isFolder(s backup.Location) bool {
+	info, err := os.Stat(s.Folder)
+	return err == nil && info.IsDir() || s.Remote() || strings.HasSuffix(s.Folder, "/")
 }
 
 func (a *app) restoreCommand() *cobra.Command {

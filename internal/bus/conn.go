@@ -16,13 +16,13 @@ import (
 type Client struct {
 	// URL may list several servers, with commas between them.
 	URL string
-	// Credentials is a .creds file, and CA one of the authorities to trust.
+	// Credentials is a .creds file, and CA is a file of the authorities to trust.
 	Credentials, CA string
-	// Replicas is for the streams that it makes. With 0 it is 3 in a cluster, and else 1.
+	// Replicas is how many copies a new stream has. 0 means 3 in a cluster, and otherwise 1.
 	Replicas int
 }
 
-// Conn is a connection that mends itself. While it is down, what is sent fails at once.
+// Conn is a connection that reconnects by itself. While it is down, what is sent fails at once.
 type Conn struct {
 	jetstream.JetStream
 	replicas int
@@ -34,8 +34,15 @@ const Patience = 10 * time.Second
 // Connect fails if the bus cannot be reached now.
 func (c Client) Connect(log *slog.Logger, more ...nats.Option) (*Conn, error) {
 	options := []nats.Option{
-		nats.Name("dimp"), nats.Timeout(30 * time.Second), nats.PingInterval(30 * time.Second), nats.MaxReconnects(-1), nats.ReconnectBufSize(-1),
-		nats.ReconnectWait(500 * time.Millisecond), nats.ReconnectJitter(time.Second, 10*time.Second), nats.IgnoreAuthErrorAbort(), nats.NoCallbacksAfterClientClose(),
+		nats.Name("dimp"),
+		nats.Timeout(30 * time.Second),
+		nats.PingInterval(30 * time.Second),
+		nats.MaxReconnects(-1),    // never give up
+		nats.ReconnectBufSize(-1), // keep nothing to send later
+		nats.ReconnectWait(500 * time.Millisecond),
+		nats.ReconnectJitter(time.Second, 10*time.Second),
+		nats.IgnoreAuthErrorAbort(),
+		nats.NoCallbacksAfterClientClose(),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("bus", "message", err) }),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("the bus is out of reach", "error", err) }),
 		nats.ReconnectHandler(func(*nats.Conn) { log.Info("the bus is in reach again") }),
@@ -57,7 +64,7 @@ func (c Client) Connect(log *slog.Logger, more ...nats.Option) (*Conn, error) {
 	return &Conn{js, c.Replicas}, err
 }
 
-// Lasting has Connect go on trying in the background, instead of failing.
+// Lasting is an option that has Connect go on trying in the background, instead of failing.
 var Lasting = nats.RetryOnFailedConnect(true)
 
 // Close ends the connection.
@@ -73,7 +80,8 @@ func (c *Conn) Up() error {
 
 // Ensure makes a stream if it is missing. With update, one that is there gets the configuration.
 func (c *Conn) Ensure(ctx context.Context, config jetstream.StreamConfig, update bool) (jetstream.Stream, error) {
-	if config.Replicas = c.replicas; c.replicas == 0 && c.Conn().ConnectedClusterName() != "" {
+	config.Replicas = c.replicas
+	if c.replicas == 0 && c.Conn().ConnectedClusterName() != "" {
 		config.Replicas = 3
 	}
 	stream, err := c.Stream(ctx, config.Name)

@@ -31,7 +31,7 @@ type Server struct {
 	lock *os.File
 }
 
-// LargestMessage is the most that an embedded server takes in one.
+// LargestMessage is the size, in bytes, of the largest message that an embedded server takes.
 const LargestMessage = 8 << 20
 
 // IsLoopback reports whether only this machine can reach a host, which may have a port.
@@ -44,41 +44,68 @@ func IsLoopback(host string) bool {
 
 // Start starts a server. It acknowledges a message only once the disk has it.
 func Start(o Options) (*Server, error) {
-	host, portText, err := net.SplitHostPort(o.Listen)
-	port, badPort := strconv.Atoi(portText)
-	switch {
-	case err != nil || badPort != nil:
+	options, err := o.forNATS()
+	if err != nil {
+		return nil, err
+	}
+	lock, err := files.LockDir(o.Dir) // NATS itself keeps no second server off its files
+	if err != nil {
+		return nil, err
+	}
+	natsServer, err := server.NewServer(options)
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	s := &Server{Server: natsServer, lock: lock}
+	log := logger{log: o.Log, fatal: make(chan error, 1)}
+	s.SetLogger(log, false, false)
+	s.Start()
+	ready := false
+	for !ready {
+		ready = s.ReadyForConnections(100 * time.Millisecond)
+		if len(log.fatal) > 0 { // NATS tells only its logger that it cannot start
+			s.Stop()
+			return nil, fmt.Errorf("the bus cannot start at %s: %w", o.Listen, <-log.fatal)
+		}
+	}
+	return s, nil
+}
+
+// forNATS checks the options, and turns them into the server's own.
+func (o Options) forNATS() (*server.Options, error) {
+	host, portText, addressErr := net.SplitHostPort(o.Listen)
+	port, portErr := strconv.Atoi(portText)
+	if addressErr != nil || portErr != nil {
 		return nil, fmt.Errorf("the address %q must be like 127.0.0.1:4222", o.Listen)
-	case !IsLoopback(o.Listen) && (o.TLSCert == "" || o.Secure == nil):
+	}
+	if !IsLoopback(o.Listen) && (o.TLSCert == "" || o.Secure == nil) {
 		return nil, fmt.Errorf("away from loopback, as at %s, the bus needs tls_cert, tls_key and credentials", o.Listen)
-	case port == 0:
+	}
+	if port == 0 {
 		port = server.RANDOM_PORT
 	}
-	options := &server.Options{Host: host, Port: port, NoSigs: true, JetStream: true, StoreDir: o.Dir, SyncAlways: true, MaxPayload: LargestMessage, AuthTimeout: 30, TLSTimeout: 30}
+	options := &server.Options{
+		Host:        host,
+		Port:        port,
+		NoSigs:      true,
+		JetStream:   true,
+		StoreDir:    o.Dir,
+		SyncAlways:  true,
+		MaxPayload:  LargestMessage,
+		AuthTimeout: 30, // seconds
+		TLSTimeout:  30,
+	}
 	if o.TLSCert != "" {
-		if options.TLSConfig, err = ServerTLS(o.TLSCert, o.TLSKey); err != nil {
+		config, err := ServerTLS(o.TLSCert, o.TLSKey)
+		if err != nil {
 			return nil, err
 		}
+		options.TLSConfig = config
 	}
 	if o.Secure != nil {
 		o.Secure(options)
 	}
-	s := &Server{}
-	if s.lock, err = files.LockDir(o.Dir); err != nil { // NATS itself keeps no second server off its files
-		return nil, err
-	}
-	if s.Server, err = server.NewServer(options); err != nil {
-		return nil, errors.Join(err, s.lock.Close())
-	}
-	log := logger{o.Log, make(chan error, 1)}
-	s.SetLogger(log, false, false)
-	for s.Start(); !s.ReadyForConnections(100*time.Millisecond) && len(log.fatal) == 0; {
-	}
-	if len(log.fatal) > 0 {
-		s.Stop()
-		return nil, fmt.Errorf("the bus cannot start at %s: %w", o.Listen, <-log.fatal)
-	}
-	return s, nil
+	return options, nil
 }
 
 // ServerTLS reads the certificate at each handshake, so that a renewed one needs no restart.
@@ -93,7 +120,7 @@ func ServerTLS(certificate, key string) (*tls.Config, error) {
 	return &tls.Config{GetCertificate: load, MinVersion: tls.VersionTLS12}, nil
 }
 
-// Stop returns once the server has.
+// Stop shuts the server down, and waits until it has stopped.
 func (s *Server) Stop() {
 	s.Shutdown()
 	s.WaitForShutdown()

@@ -3,30 +3,43 @@ package database
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
+// sessionDefaults hold unless the URL sets them.
+var sessionDefaults = map[string]string{
+	"application_name": "dimp",
+	// Without these, the server would for hours keep the locks of a client whose cable is cut.
+	"tcp_keepalives_idle":              "60",
+	"tcp_keepalives_interval":          "10",
+	"client_connection_check_interval": "5s",
+}
+
+// ConnectTimeout holds unless the URL sets another.
+const ConnectTimeout = 30 * time.Second
+
+// leastPoolSize is how many connections a pool may open, unless the URL or the machine allows more.
+const leastPoolSize = 8
+
+// ErrURL stands in for the parser's own error, which would show the URL and may not hide its password.
+var ErrURL = errors.New("the database URL is not valid; it must look like postgres://user@host:5432/database")
+
 // Config returns dimp's settings for the database at a URL.
 func Config(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
-		// The parser's own message would show the URL, and may miss its password.
-		return nil, fmt.Errorf("the database URL is not valid; it must look like %s", "postgres://user@host:5432/database")
+		return nil, ErrURL
 	}
 	c := config.ConnConfig
-	c.RuntimeParams["client_encoding"] = "UTF8"
-	if c.RuntimeParams["application_name"] == "" {
-		c.RuntimeParams["application_name"] = "dimp"
-	}
-	const patience = 30 * time.Second
 	if c.ConnectTimeout == 0 {
-		c.ConnectTimeout = patience
+		c.ConnectTimeout = ConnectTimeout
 	}
-	// Without these the server would keep the locks of a client whose cable is cut for hours.
-	for name, value := range map[string]string{"tcp_keepalives_idle": "60", "tcp_keepalives_interval": "10", "client_connection_check_interval": "5s"} {
+	c.RuntimeParams["client_encoding"] = "UTF8"
+	for name, value := range sessionDefaults {
 		if c.RuntimeParams[name] == "" {
 			c.RuntimeParams[name] = value
 		}
@@ -40,6 +53,11 @@ func Pool(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.MaxConns = max(config.MaxConns, 8)
+	config.MaxConns = max(config.MaxConns, leastPoolSize)
 	return pgxpool.NewWithConfig(ctx, config)
+}
+
+// Text makes a string fit for a text column, which takes no NUL and only valid UTF-8.
+func Text(s string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "?")
 }

@@ -21,7 +21,7 @@ func Write(path string, write func(io.Writer) error) error {
 	}
 	draft, err := os.CreateTemp(filepath.Dir(path), DraftPrefix+"*")
 	if err != nil {
-		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
+		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err)) // without the draft's random name
 	}
 	defer os.Remove(draft.Name())
 	defer draft.Close()
@@ -29,7 +29,10 @@ func Write(path string, write func(io.Writer) error) error {
 	if err := write(buffered); err != nil {
 		return err
 	}
-	if err := errors.Join(buffered.Flush(), draft.Sync()); err != nil {
+	if err := buffered.Flush(); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	if err := draft.Sync(); err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	return Rename(draft.Name(), path)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"path"
-	"strings"
 	"time"
 
 	"github.com/dimp/dimp/internal/transfer"
@@ -18,7 +16,7 @@ type Taken struct {
 	folder transfer.Folder
 }
 
-// ErrEnough ends TakeFiles, with no error.
+// ErrEnough is for take to return when it wants no more files. TakeFiles then ends with no error.
 var ErrEnough = errors.New("enough")
 
 // TakeFiles gives take each XML file of a folder, in the order of their names.
@@ -28,36 +26,53 @@ func (e Env) TakeFiles(ctx context.Context, location string, take func(*Taken) e
 		return err
 	}
 	defer folder.Close()
-	entries, err := folder.List()
-	for i := 0; i < len(entries) && err == nil; i++ {
-		if strings.EqualFold(path.Ext(entries[i].Name), ".xml") {
-			from, to := io.Pipe()
-			go func() { to.CloseWithError(folder.Get(entries[i].Name, to)) }()
-			f := &Taken{entries[i], from, folder}
-			err = take(f)
-			f.finish()
+	// Files are not left to settle: one that is still being written is broken XML, and MayBeArriving.
+	watcher := transfer.Watcher{Extensions: []string{".xml"}}
+	arrivals, err := watcher.Look(folder)
+	if err != nil {
+		return err
+	}
+	for _, arrival := range arrivals {
+		if arrival.State != transfer.Ready {
+			continue
+		}
+		err := takeFile(folder, arrival.Entry, take)
+		if errors.Is(err, ErrEnough) {
+			return nil
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if errors.Is(err, ErrEnough) {
-		return nil
-	}
+	return nil
+}
+
+func takeFile(folder transfer.Folder, entry transfer.Entry, take func(*Taken) error) error {
+	from, to := io.Pipe()
+	go func() { to.CloseWithError(folder.Get(entry.Name, to)) }()
+	f := &Taken{Entry: entry, Reader: from, folder: folder}
+	err := take(f)
+	f.drain()
 	return err
 }
 
-// finish reads to the end, so that the connection is free and in step.
-func (f *Taken) finish() { _, _ = io.Copy(io.Discard, f) }
+// drain reads the rest of the file, since the folder takes no other call until the download has ended.
+func (f *Taken) drain() { _, _ = io.Copy(io.Discard, f) }
+
+// longestArrival is how long after its last change a file may still be incomplete.
+const longestArrival = 10 * time.Minute
 
 // MayBeArriving reports whether a file that is broken may only be incomplete.
-func (f *Taken) MayBeArriving() bool { return time.Since(f.Modified).Abs() < 10*time.Minute }
+func (f *Taken) MayBeArriving() bool { return time.Since(f.Modified).Abs() < longestArrival }
 
 // Remove deletes the file.
 func (f *Taken) Remove() error {
-	f.finish()
+	f.drain()
 	return f.folder.Remove(f.Name)
 }
 
 // MoveTo moves the file into a subfolder, with the time before its name.
 func (f *Taken) MoveTo(subfolder string) error {
-	f.finish()
+	f.drain()
 	return f.folder.Rename(f.Name, subfolder+"/"+time.Now().Format("20060102150405.000_")+f.Name)
 }

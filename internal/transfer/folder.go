@@ -24,13 +24,13 @@ type driver interface {
 	makeDir(name string) error
 	rename(from, to string) error
 	remove(name string) error
-	leave()
+	quit()
 }
 
 // folder keeps Folder's promises over any driver.
 type folder struct {
 	driver
-	*line
+	*watchdog
 	location, password string
 }
 
@@ -42,7 +42,7 @@ func (f *folder) List() (entries []Entry, err error) {
 	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !listable(e.Name) })
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !isListable(e.Name) })
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries, nil
 }
@@ -53,7 +53,7 @@ func (f *folder) Get(name string, to io.Writer) error {
 		if err != nil {
 			return err
 		}
-		got := &meter{line: f.line, to: to}
+		got := &countingWriter{watchdog: f.watchdog, to: to}
 		if err := f.read(name, got); err != nil {
 			return err
 		}
@@ -68,28 +68,34 @@ func (f *folder) Put(name string, write func(io.Writer) error) error {
 		}
 		draft := draftOf(name)
 		_ = f.remove(draft) // left by a crash; if it stays and matters, create fails
-		err := f.fill(draft, write)
-		if err == nil {
-			err = f.move(draft, name)
-		}
-		if err != nil {
+		if err := f.fill(draft, write); err != nil {
 			_ = f.remove(draft)
+			return err
 		}
-		return err
+		if err := f.move(draft, name); err != nil {
+			_ = f.remove(draft)
+			return err
+		}
+		return nil
 	})
 }
 
-// draftOf is the same for each attempt, so that crashes leave no litter, and
+// DraftPattern matches the hidden names under which Put writes.
+const DraftPattern = ".dimp-*.part"
+
+// draftOf returns the name under which a file is written. It is the same for each attempt, so that
+// crashes leave no litter, and it
 // matches no pattern by which a receiver picks up the finished file.
 func draftOf(name string) string {
 	sum := sha256.Sum256([]byte(path.Base(name)))
 	return path.Join(path.Dir(name), fmt.Sprintf(".dimp-%x.part", sum[:8]))
 }
 
+// fill creates a file, and checks that all of it has arrived.
 func (f *folder) fill(name string, write func(io.Writer) error) error {
-	sent := &meter{line: f.line, upload: true}
+	sent := &countingWriter{watchdog: f.watchdog, upload: true}
 	err := f.create(name, func(to io.Writer) error {
-		defer f.wait(false)()
+		defer f.setWaiting(false)()
 		sent.to = to
 		buffered := bufio.NewWriterSize(sent, 1<<20) // enough for SFTP to overlap its packets
 		if err := write(buffered); err != nil {
@@ -125,7 +131,8 @@ func (f *folder) move(from, to string) error {
 
 // prepare checks that name is free, and creates its folder.
 func (f *folder) prepare(name string) error {
-	switch _, err := f.size(name); {
+	_, err := f.size(name)
+	switch {
 	case err == nil:
 		return fs.ErrExist
 	case !errors.Is(err, fs.ErrNotExist):
@@ -146,87 +153,94 @@ func (f *folder) Remove(name string) error {
 }
 
 func (f *folder) Close() error {
-	defer f.cut(fs.ErrClosed)
-	defer f.wait(true)()
-	f.leave() // each call has had its answer, so a failed goodbye loses nothing
+	defer f.abort(fs.ErrClosed)
+	defer f.setWaiting(true)()
+	f.quit() // each call has had its answer, so a failed goodbye loses nothing
 	return nil
 }
 
+// do makes one call to the driver, unless a name is unsafe or the folder's context has ended.
 func (f *folder) do(verb string, names []string, call func() error) error {
-	defer f.wait(true)()
-	err := f.ctx.Err()
-	if slices.ContainsFunc(names, func(name string) bool { return !safe(name) }) {
-		err = fmt.Errorf("%w: name a file inside the folder, with no backslash or control character", fs.ErrInvalid)
-	}
-	if err == nil {
-		err = call()
-	}
-	if err == nil {
-		return nil
-	}
-	var quoted []string
+	defer f.setWaiting(true)()
 	for _, name := range names {
-		quoted = append(quoted, fmt.Sprintf("%q", name))
+		if !isSafe(name) {
+			return f.explain(verb, names, errUnsafeName)
+		}
 	}
-	return f.explain(verb, strings.Join(quoted, " to "), err)
+	if err := f.ctx.Err(); err != nil {
+		return f.explain(verb, names, err)
+	}
+	if err := call(); err != nil {
+		return f.explain(verb, names, err)
+	}
+	return nil
 }
 
-// safe reports whether name stays inside the folder and inside one FTP command.
-func safe(name string) bool {
+var errUnsafeName = fmt.Errorf("%w: name a file inside the folder, with no backslash or control character", fs.ErrInvalid)
+
+// isSafe reports whether name stays inside the folder and inside one FTP command.
+func isSafe(name string) bool {
 	return name != "." && fs.ValidPath(name) && // which refuses 0xFF, Telnet's escape
 		!strings.ContainsFunc(name, func(r rune) bool { return r == '\\' || unicode.IsControl(r) })
 }
 
-func listable(name string) bool {
-	return safe(name) && name[0] != '.' && !strings.Contains(name, "/")
+func isListable(name string) bool {
+	return isSafe(name) && name[0] != '.' && !strings.Contains(name, "/")
 }
 
-func (f *folder) explain(verb, names string, err error) error {
-	if ended := f.ctx.Err(); ended != nil {
-		if err = context.Cause(f.ctx); !errors.Is(err, errSilent) && !errors.Is(err, fs.ErrClosed) {
-			err = ended
+// explain says in an error what was being done, and where.
+func (f *folder) explain(verb string, names []string, err error) error {
+	// Once the connections have been closed, the reason for that says more than the driver's error.
+	if f.ctx.Err() != nil {
+		err = context.Cause(f.ctx)
+		if !errors.Is(err, errSilent) && !errors.Is(err, fs.ErrClosed) {
+			err = f.ctx.Err()
 		}
 	}
-	if names != "" {
-		verb += " " + names + " in"
+	if len(names) > 0 {
+		var quoted []string
+		for _, name := range names {
+			quoted = append(quoted, fmt.Sprintf("%q", name))
+		}
+		verb += " " + strings.Join(quoted, " to ") + " in"
 	}
-	return fmt.Errorf("%s %s: %w", verb, f.location, masked{err, f.password})
+	return fmt.Errorf("%s %s: %w", verb, f.location, maskedError{err, f.password})
 }
 
-// masked hides a password that a server quotes back.
-type masked struct {
+// maskedError hides a password that a server quotes back.
+type maskedError struct {
 	error
 	password string
 }
 
-func (m masked) Unwrap() error { return m.error }
+func (m maskedError) Unwrap() error { return m.error }
 
-func (m masked) Error() string {
+func (m maskedError) Error() string {
 	if m.password == "" {
 		return m.error.Error()
 	}
 	return strings.ReplaceAll(m.error.Error(), m.password, "***")
 }
 
-// meter counts what it passes on, until the line is cut.
-type meter struct {
-	*line
+// countingWriter counts what it passes on, until the watchdog aborts.
+type countingWriter struct {
+	*watchdog
 	upload bool // to is the server, not the caller
 	to     io.Writer
 	bytes  int64
 }
 
-func (m *meter) Write(p []byte) (int, error) {
+func (m *countingWriter) Write(p []byte) (int, error) {
 	if err := m.ctx.Err(); err != nil {
 		return 0, err
 	}
-	defer m.wait(m.upload)()
+	defer m.setWaiting(m.upload)()
 	n, err := m.to.Write(p)
 	m.bytes += int64(n)
 	return n, err
 }
 
-func (m *meter) expect(size int64) error {
+func (m *countingWriter) expect(size int64) error {
 	if m.bytes != size {
 		return fmt.Errorf("%d bytes were copied, but the file has %d: it changed or was cut short; try again", m.bytes, size)
 	}

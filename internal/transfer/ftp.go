@@ -18,47 +18,68 @@ import (
 // ftpDir works in the server's current folder.
 type ftpDir struct{ server *ftp.ServerConn }
 
-func openFTP(l *line, u *url.URL, o Options) (driver, error) {
-	options := []ftp.DialOption{ftp.DialWithDialFunc(func(_, address string) (net.Conn, error) { return l.dial(address) })}
-	if u.Scheme == "ftps" {
-		var err error
-		if options, err = ftpsOptions(l, u, o.CAFile); err != nil {
-			return nil, err
-		}
+func openFTP(w *watchdog, u *url.URL, o Options) (driver, error) {
+	options, err := dialOptions(w, u, o)
+	if err != nil {
+		return nil, err
 	}
-	server, err := ftp.Dial(address(u, "21"), options...)
-	if reply(err) >= 500 && u.Scheme == "ftps" {
+	server, err := ftp.Dial(hostAndPort(u, "21"), options...)
+	if replyCode(err) >= 500 && u.Scheme == "ftps" {
 		return nil, fmt.Errorf("the server refuses TLS or this client; have it allow them, or use sftp://: %w", err)
-	} else if err != nil {
-		return nil, untrusted(err)
 	}
-	password, _ := u.User.Password()
-	if err := server.Login(cmp.Or(u.User.Username(), "anonymous"), password); err != nil {
-		_, lost := errors.AsType[net.Error](err)
-		if _, distrust := errors.AsType[*tls.CertificateVerificationError](err); lost || distrust {
-			return nil, untrusted(err)
-		}
-		return nil, fmt.Errorf("login refused; check the user, the password and whether the server wants ftps://: %w", err)
+	if err != nil {
+		return nil, explainUntrusted(err)
+	}
+	if err := logIn(server, u.User); err != nil {
+		return nil, err
 	}
 	if dir := remoteDir(u); dir != "." {
-		if err = server.ChangeDir(dir); reply(err) == ftp.StatusFileUnavailable {
-			err = fmt.Errorf("%w, or let this user in: %w", noFolderError{}, err)
-		}
+		err = server.ChangeDir(dir)
+	}
+	if replyCode(err) == ftp.StatusFileUnavailable {
+		return nil, fmt.Errorf("%w, or let this user in: %w", noFolderError{}, err)
 	}
 	return ftpDir{server}, err
 }
 
-// reply gives the code with which the server refused, or 0.
-func reply(err error) int {
+func dialOptions(w *watchdog, u *url.URL, o Options) ([]ftp.DialOption, error) {
+	if u.Scheme == "ftps" {
+		return ftpsOptions(w, u, o.CAFile)
+	}
+	dial := func(_, address string) (net.Conn, error) { return w.dial(address) }
+	return []ftp.DialOption{ftp.DialWithDialFunc(dial)}, nil
+}
+
+func logIn(server *ftp.ServerConn, user *url.Userinfo) error {
+	name := user.Username()
+	if name == "" {
+		name = "anonymous"
+	}
+	password, _ := user.Password()
+	err := server.Login(name, password)
+	if err == nil {
+		return nil
+	}
+	// With explicit TLS the handshake happens only now, so the login may not be at fault.
+	_, lost := errors.AsType[net.Error](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if lost || untrusted {
+		return explainUntrusted(err)
+	}
+	return fmt.Errorf("login refused; check the user, the password and whether the server wants ftps://: %w", err)
+}
+
+// replyCode gives the code with which the server refused, or 0.
+func replyCode(err error) int {
 	if refusal, ok := errors.AsType[*textproto.Error](err); ok {
 		return refusal.Code
 	}
 	return 0
 }
 
-// literal keeps a server from reading a name's start as ~user, an option or,
+// literalPath keeps a server from reading a name's start as ~user, an option or,
 // in MDTM, a time to set.
-func literal(name string) string { return "./" + name }
+func literalPath(name string) string { return "./" + name }
 
 func (f ftpDir) list() (entries []Entry, err error) {
 	found, err := f.server.List("")
@@ -66,15 +87,16 @@ func (f ftpDir) list() (entries []Entry, err error) {
 		return nil, err
 	}
 	for _, e := range found {
-		if e.Type != ftp.EntryTypeFile || !listable(e.Name) {
+		if e.Type != ftp.EntryTypeFile || !isListable(e.Name) {
 			continue
 		}
 		// LIST gives minutes at best, in an unknown zone.
 		if !f.server.IsTimePreciseInList() && f.server.IsGetTimeSupported() {
-			e.Time, err = f.server.GetTime(literal(e.Name))
-			if reply(err) == ftp.StatusFileUnavailable { // gone, or listed with ? for a control character
+			e.Time, err = f.server.GetTime(literalPath(e.Name))
+			if replyCode(err) == ftp.StatusFileUnavailable { // gone, or listed with ? for a control character
 				continue
-			} else if err != nil {
+			}
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -84,48 +106,52 @@ func (f ftpDir) list() (entries []Entry, err error) {
 }
 
 func (f ftpDir) size(name string) (int64, error) {
-	size, err := f.server.FileSize(literal(name))
-	if reply(err) == ftp.StatusFileUnavailable {
+	size, err := f.server.FileSize(literalPath(name))
+	if replyCode(err) == ftp.StatusFileUnavailable {
 		err = fmt.Errorf("%w: %w", fs.ErrNotExist, err)
 	}
 	return size, err
 }
 
 func (f ftpDir) read(name string, to io.Writer) error {
-	data, err := f.server.Retr(literal(name))
+	data, err := f.server.Retr(literalPath(name))
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(to, data)
-	return cmp.Or(err, data.Close()) // which reads the server's verdict
+	_, copyErr := io.Copy(to, data)
+	closeErr := data.Close() // reads the server's last reply, so it is needed after a failure too
+	return cmp.Or(copyErr, closeErr)
 }
 
 func (f ftpDir) create(name string, write func(io.Writer) error) error {
 	from, to := io.Pipe()
 	stored := make(chan error, 1)
 	go func() {
-		err := f.server.Stor(literal(name), from)
+		err := f.server.Stor(literalPath(name), from)
 		from.CloseWithError(err)
 		stored <- err
 	}()
 	err := write(to)
 	_ = to.Close() // in good order even after an error, so that the session lives on
-	return cmp.Or(err, <-stored)
+	storeErr := <-stored
+	return cmp.Or(err, storeErr)
 }
 
-// A refusal may only mean that the folder exists. If not, the next command fails.
+// makeDir ignores a refusal, which may only mean that the folder exists. If not, the next command fails.
 func (f ftpDir) makeDir(name string) error {
 	if parent := path.Dir(name); parent != "." {
 		if err := f.makeDir(parent); err != nil {
 			return err
 		}
 	}
-	if err := f.server.MakeDir(literal(name)); reply(err) == 0 {
+	if err := f.server.MakeDir(literalPath(name)); replyCode(err) == 0 {
 		return err
 	}
 	return nil
 }
 
-func (f ftpDir) rename(from, to string) error { return f.server.Rename(literal(from), literal(to)) }
-func (f ftpDir) remove(name string) error     { return f.server.Delete(literal(name)) }
-func (f ftpDir) leave()                       { _ = f.server.Quit() }
+func (f ftpDir) rename(from, to string) error {
+	return f.server.Rename(literalPath(from), literalPath(to))
+}
+func (f ftpDir) remove(name string) error { return f.server.Delete(literalPath(name)) }
+func (f ftpDir) quit()                    { _ = f.server.Quit() }

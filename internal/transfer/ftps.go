@@ -13,29 +13,22 @@ import (
 	"github.com/jlaffaye/ftp"
 )
 
+// implicitPort is the port on which a server speaks TLS from the first byte.
 var implicitPort = "990"
 
-func ftpsOptions(l *line, u *url.URL, caFile string) ([]ftp.DialOption, error) {
-	// Servers want each data connection to resume the control connection's session.
-	config := &tls.Config{ServerName: u.Hostname(), ClientSessionCache: tls.NewLRUClientSessionCache(1)}
-	if caFile != "" {
-		text, err := os.ReadFile(caFile)
-		if err != nil {
-			return nil, fmt.Errorf("%w; check ftps_ca", err)
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
-			return nil, fmt.Errorf("%s holds no certificate; ftps_ca must name a PEM file", caFile)
-		}
+func ftpsOptions(w *watchdog, u *url.URL, caFile string) ([]ftp.DialOption, error) {
+	config, err := tlsConfig(u.Hostname(), caFile)
+	if err != nil {
+		return nil, err
 	}
-	implicit, mode := u.Port() == implicitPort, ftp.DialWithExplicitTLS
-	if implicit {
-		mode = ftp.DialWithTLS
-	}
-	// Given a dial function, the library adds TLS only after AUTH TLS.
+	implicit := u.Port() == implicitPort
+	// Given a dial function, the library adds TLS only after AUTH TLS, so this one adds it elsewhere.
+	// The first connection carries commands, and each later one a file or a listing.
 	dialed := 0
-	return []ftp.DialOption{mode(config), ftp.DialWithDialFunc(func(_, address string) (net.Conn, error) {
-		c, err := l.dial(address)
-		switch dialed++; {
+	dial := func(_, address string) (net.Conn, error) {
+		dialed++
+		c, err := w.dial(address)
+		switch {
 		case err != nil:
 			return nil, err
 		case dialed > 1:
@@ -44,10 +37,31 @@ func ftpsOptions(l *line, u *url.URL, caFile string) ([]ftp.DialOption, error) {
 			return tls.Client(c, config), nil
 		}
 		return c, nil
-	})}, nil
+	}
+	if implicit {
+		return []ftp.DialOption{ftp.DialWithTLS(config), ftp.DialWithDialFunc(dial)}, nil
+	}
+	return []ftp.DialOption{ftp.DialWithExplicitTLS(config), ftp.DialWithDialFunc(dial)}, nil
 }
 
-func untrusted(err error) error {
+func tlsConfig(host, caFile string) (*tls.Config, error) {
+	// Servers want each data connection to resume the control connection's session.
+	config := &tls.Config{ServerName: host, ClientSessionCache: tls.NewLRUClientSessionCache(1)}
+	if caFile == "" {
+		return config, nil
+	}
+	text, err := os.ReadFile(caFile)
+	if err != nil {
+		return nil, fmt.Errorf("%w; check ftps_ca", err)
+	}
+	config.RootCAs = x509.NewCertPool()
+	if !config.RootCAs.AppendCertsFromPEM(text) {
+		return nil, fmt.Errorf("%s holds no certificate; ftps_ca must name a PEM file", caFile)
+	}
+	return config, nil
+}
+
+func explainUntrusted(err error) error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fmt.Errorf("untrusted certificate; use the host name on it, and set ftps_ca to its authority's PEM file: %w", err)
 	}
@@ -68,9 +82,19 @@ func (d *dataConn) Read(p []byte) (int, error) {
 }
 
 func (d *dataConn) Close() error {
-	if !d.download && d.CloseWrite() == nil && d.tcp.CloseWrite() == nil {
-		_, _ = io.Copy(io.Discard, d.Conn)
+	if !d.download {
+		d.awaitHangUp()
 	}
-	_ = d.Conn.Close() // the verdict comes on the control connection
+	_ = d.Conn.Close() // the control connection tells whether the transfer succeeded
 	return nil
+}
+
+func (d *dataConn) awaitHangUp() {
+	if err := d.CloseWrite(); err != nil {
+		return
+	}
+	if err := d.tcp.CloseWrite(); err != nil {
+		return
+	}
+	_, _ = io.Copy(io.Discard, d.Conn)
 }

@@ -15,9 +15,8 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 )
 
-// trust gives a client's settings that accept only the keys which the
-// known_hosts file has for address.
-func trust(file, address string) (*ssh.ClientConfig, error) {
+// clientConfig returns SSH settings that accept only the keys which a known_hosts file has for address.
+func clientConfig(file, address string) (*ssh.ClientConfig, error) {
 	if file == "" {
 		home, err := os.UserHomeDir()
 		if err != nil {
@@ -36,20 +35,24 @@ func trust(file, address string) (*ssh.ClientConfig, error) {
 		HostKeyAlgorithms: keyAlgorithms(check, file, address),
 		HostKeyCallback: func(_ string, remote net.Addr, key ssh.PublicKey) error {
 			err := check(address, remote, key)
-			refusal, ok := errors.AsType[*knownhosts.KeyError](err)
-			if !ok {
-				return err
+			if refusal, ok := errors.AsType[*knownhosts.KeyError](err); ok {
+				return explainHostKey(refusal, key, file, address)
 			}
-			host, port, _ := net.SplitHostPort(address)
-			remedy := fmt.Sprintf("if the server's administrator confirms %s, run: ", ssh.FingerprintSHA256(key))
-			add := fmt.Sprintf("ssh-keyscan -p %s %s >> %s", port, host, file)
-			if len(refusal.Want) == 0 {
-				return fmt.Errorf("unknown host key; %s%s (the file is sftp_known_hosts)", remedy, add)
-			}
-			return fmt.Errorf("the host key has changed, so this may be an impostor; %sssh-keygen -f %s -R '%s' && %s",
-				remedy, file, knownhosts.Normalize(address), add)
+			return err
 		},
 	}, nil
+}
+
+// explainHostKey says why a server's key is refused, and how to accept it.
+func explainHostKey(refusal *knownhosts.KeyError, key ssh.PublicKey, file, address string) error {
+	host, port, _ := net.SplitHostPort(address)
+	remedy := fmt.Sprintf("if the server's administrator confirms %s, run: ", ssh.FingerprintSHA256(key))
+	add := fmt.Sprintf("ssh-keyscan -p %s %s >> %s", port, host, file)
+	if len(refusal.Want) == 0 {
+		return fmt.Errorf("unknown host key; %s%s (the file is sftp_known_hosts)", remedy, add)
+	}
+	return fmt.Errorf("the host key has changed, so this may be an impostor; %sssh-keygen -f %s -R '%s' && %s",
+		remedy, file, knownhosts.Normalize(address), add)
 }
 
 // keyAlgorithms puts first what the file knows for address. A server has keys
@@ -63,9 +66,9 @@ func keyAlgorithms(check ssh.HostKeyCallback, file, address string) (algorithms 
 			plain = append(plain, name)
 		}
 	}
-	// Only a refusal tells which keys are known.
-	nobody, _ := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize))
-	refusal, ok := errors.AsType[*knownhosts.KeyError](check(address, &net.TCPAddr{}, nobody))
+	// The library lists the known keys only when it refuses one, so offer it a key of zeros.
+	zeroKey, _ := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize))
+	refusal, ok := errors.AsType[*knownhosts.KeyError](check(address, &net.TCPAddr{}, zeroKey))
 	if !ok {
 		return plain
 	}

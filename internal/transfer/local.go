@@ -10,6 +10,7 @@ import (
 	"github.com/dimp/dimp/internal/files"
 )
 
+// local is the driver for a folder of this machine.
 type local struct{ dir string }
 
 func openLocal(dir string) (driver, error) {
@@ -25,14 +26,16 @@ func (l local) list() ([]Entry, error) {
 	}
 	var infos []fs.FileInfo
 	for _, entry := range found {
-		switch info, err := entry.Info(); {
-		case err == nil:
-			infos = append(infos, info)
-		case !errors.Is(err, fs.ErrNotExist): // else it has just been moved
+		info, err := entry.Info()
+		if errors.Is(err, fs.ErrNotExist) { // it has just been moved
+			continue
+		}
+		if err != nil {
 			return nil, err
 		}
+		infos = append(infos, info)
 	}
-	return regular(infos), nil
+	return regularFiles(infos), nil
 }
 
 func (l local) size(name string) (int64, error) { return sizeOf(os.Stat(l.path(name))) }
@@ -63,4 +66,4 @@ func (l local) create(name string, write func(io.Writer) error) error {
 func (l local) makeDir(name string) error    { return files.MakeDir(l.path(name)) }
 func (l local) rename(from, to string) error { return files.Rename(l.path(from), l.path(to)) }
 func (l local) remove(name string) error     { return os.Remove(l.path(name)) }
-func (l local) leave()                       {}
+func (l local) quit()                        {}

@@ -87,6 +87,22 @@ func TestSFTPSendsThePassword(t *testing.T) {
 	equal(t, <-sent, secret+"/")
 }
 
+func TestConnectionLostDuringLoginIsNoRefusal(t *testing.T) {
+	key := hostKey(t)
+	address := listen(t, func(conn net.Conn) {
+		config := &ssh.ServerConfig{PasswordCallback: func(ssh.ConnMetadata, []byte) (*ssh.Permissions, error) {
+			_ = conn.Close()
+			return nil, errors.New("gone")
+		}}
+		config.AddHostKey(key)
+		_, _, _, _ = ssh.NewServerConn(conn, config)
+	})
+	err := refused(t, "sftp://store:"+secret+"@"+address, transfer.Options{KnownHosts: know(t, key, address)}, "handshake failed")
+	if strings.Contains(err.Error(), "login refused") {
+		t.Error(err)
+	}
+}
+
 func TestFTPRefusals(t *testing.T) {
 	plain, _, _ := transfertest.FTP(t)
 	secure, o, _ := transfertest.FTPS(t)

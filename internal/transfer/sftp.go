@@ -8,44 +8,23 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"slices"
-	"strings"
 
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
 )
 
+// sftpDir is the driver for a folder on an SFTP server.
 type sftpDir struct {
 	client *sftp.Client
 	dir    string
 }
 
-func openSFTP(l *line, u *url.URL, o Options) (driver, error) {
-	server := address(u, "22")
-	config, err := trust(o.KnownHosts, server)
+func openSFTP(w *watchdog, u *url.URL, o Options) (driver, error) {
+	secure, err := dialSSH(w, u, o)
 	if err != nil {
 		return nil, err
 	}
-	if config.User = u.User.Username(); config.User == "" {
-		return nil, errors.New("no user; write sftp://user@host/path")
-	}
-	if config.Auth, err = credentials(u, o.IdentityFile); err != nil {
-		return nil, err
-	}
-	c, err := l.dial(server)
-	if err != nil {
-		return nil, err
-	}
-	// Progress is measured inside the session, since SSH keeps chatting while
-	// the SFTP server behind it hangs.
-	secure, channels, requests, err := ssh.NewClientConn(c.Conn, server, config)
-	if err != nil {
-		if strings.Contains(err.Error(), "unable to authenticate") { // it has no type
-			err = fmt.Errorf("login refused; check the user, and the password or sftp_identity: %w", err)
-		}
-		return nil, err
-	}
-	client, err := startSFTP(l, ssh.NewClient(secure, channels, requests))
+	client, err := startSFTP(w, secure)
 	if err != nil {
 		return nil, fmt.Errorf("start SFTP: %w; check that the server offers it to this user", err)
 	}
@@ -53,57 +32,71 @@ func openSFTP(l *line, u *url.URL, o Options) (driver, error) {
 	return sftpDir{client, dir}, checkDir(client.Stat(dir))
 }
 
-func credentials(u *url.URL, identityFile string) (methods []ssh.AuthMethod, err error) {
-	if identityFile != "" {
-		var key ssh.Signer
-		text, err := os.ReadFile(identityFile)
-		if err == nil {
-			key, err = ssh.ParsePrivateKey(text)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%w; sftp_identity must name a private key with no passphrase", err)
-		}
-		methods = append(methods, ssh.PublicKeys(key))
+func dialSSH(w *watchdog, u *url.URL, o Options) (*ssh.Client, error) {
+	server := hostAndPort(u, "22")
+	config, err := clientConfig(o.KnownHosts, server)
+	if err != nil {
+		return nil, err
 	}
-	if password, ok := u.User.Password(); ok {
-		methods = append(methods, ssh.Password(password),
-			ssh.KeyboardInteractive(func(_, _ string, questions []string, _ []bool) ([]string, error) {
-				return slices.Repeat([]string{password}, len(questions)), nil
-			}))
+	config.User = u.User.Username()
+	if config.User == "" {
+		return nil, errors.New("no user; write sftp://user@host/path")
 	}
-	return methods, nil
+	login, err := newSSHLogin(u, o.IdentityFile)
+	if err != nil {
+		return nil, err
+	}
+	config.Auth = login.methods
+	config.AuthCallback = login.observe
+	c, err := w.dial(server)
+	if err != nil {
+		return nil, err
+	}
+	// SSH gets the bare connection, since it keeps chatting while the SFTP server
+	// behind it hangs. Progress is measured inside the session instead.
+	secure, channels, requests, err := ssh.NewClientConn(c.Conn, server, config)
+	if err != nil {
+		return nil, login.explain(err)
+	}
+	return ssh.NewClient(secure, channels, requests), nil
 }
 
-func startSFTP(l *line, client *ssh.Client) (*sftp.Client, error) {
+func startSFTP(w *watchdog, client *ssh.Client) (*sftp.Client, error) {
 	session, err := client.NewSession()
 	if err != nil {
 		return nil, err
 	}
-	requests, inErr := session.StdinPipe()
-	answers, outErr := session.StdoutPipe()
-	if err := errors.Join(inErr, outErr, session.RequestSubsystem("sftp")); err != nil {
+	requests, err := session.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	answers, err := session.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := session.RequestSubsystem("sftp"); err != nil {
 		return nil, err
 	}
 	// A failed concurrent write may leave holes, but only in a draft.
-	return sftp.NewClientPipe(watched{answers, l}, requests, sftp.UseConcurrentWrites(true))
+	return sftp.NewClientPipe(progressReader{answers, w}, requests, sftp.UseConcurrentWrites(true))
 }
 
-// watched is a stream whose traffic counts as progress.
-type watched struct {
-	from io.Reader
-	line *line
+// progressReader is a stream whose traffic counts as progress.
+type progressReader struct {
+	from     io.Reader
+	watchdog *watchdog
 }
 
-func (w watched) Read(p []byte) (int, error) {
-	defer w.line.progress()
-	return w.from.Read(p)
+func (r progressReader) Read(p []byte) (int, error) {
+	defer r.watchdog.progress()
+	return r.from.Read(p)
 }
 
 func (s sftpDir) path(name string) string { return path.Join(s.dir, name) }
 
 func (s sftpDir) list() ([]Entry, error) {
 	infos, err := s.client.ReadDir(s.dir)
-	return regular(infos), err
+	return regularFiles(infos), err
 }
 
 func (s sftpDir) size(name string) (int64, error) { return sizeOf(s.client.Stat(s.path(name))) }
@@ -124,13 +117,15 @@ func (s sftpDir) create(name string, write func(io.Writer) error) error {
 		return err
 	}
 	err = write(file)
-	if version, _ := s.client.HasExtension("fsync@openssh.com"); err == nil && version == "1" {
+	syncVersion, _ := s.client.HasExtension("fsync@openssh.com")
+	if err == nil && syncVersion == "1" {
 		err = file.Sync()
 	}
-	return cmp.Or(err, file.Close())
+	closeErr := file.Close()
+	return cmp.Or(err, closeErr)
 }
 
 func (s sftpDir) makeDir(name string) error    { return s.client.MkdirAll(s.path(name)) }
 func (s sftpDir) rename(from, to string) error { return s.client.Rename(s.path(from), s.path(to)) }
 func (s sftpDir) remove(name string) error     { return s.client.Remove(s.path(name)) }
-func (s sftpDir) leave()                       { _ = s.client.Close() }
+func (s sftpDir) quit()                        { _ = s.client.Close() }

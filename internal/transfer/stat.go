@@ -6,8 +6,8 @@ import (
 	"io/fs"
 )
 
-// regular gives the entries for the regular files among infos.
-func regular(infos []fs.FileInfo) (entries []Entry) {
+// regularFiles gives the entries for the regular files among infos.
+func regularFiles(infos []fs.FileInfo) (entries []Entry) {
 	for _, info := range infos {
 		if info.Mode().IsRegular() {
 			entries = append(entries, Entry{info.Name(), info.Size(), info.ModTime()})

@@ -51,30 +51,33 @@ type Folder interface {
 // Open opens a path, or a file, sftp, ftp or ftps URL. The folder must exist.
 // The end of ctx aborts any call in progress.
 func Open(ctx context.Context, location string, o Options) (Folder, error) {
-	f := &folder{line: newLine(ctx), location: Redact(location)}
-	defer f.wait(true)()
-	u, err := parse(location)
-	if err == nil {
-		f.password, _ = u.User.Password()
-		f.driver, err = connect(f.line, u, o)
-	}
-	if err != nil {
-		defer f.cut(fs.ErrClosed)
-		return nil, f.explain("open", "", err)
+	f := &folder{watchdog: newWatchdog(ctx), location: Redact(location)}
+	defer f.setWaiting(true)()
+	if err := f.connect(location, o); err != nil {
+		defer f.abort(fs.ErrClosed) // only after explain, which would give it as the reason
+		return nil, f.explain("open", nil, err)
 	}
 	return f, nil
 }
 
-func connect(l *line, u *url.URL, o Options) (driver, error) {
+// connect gives the folder the driver for its kind of location.
+func (f *folder) connect(location string, o Options) error {
+	u, err := parse(location)
+	if err != nil {
+		return err
+	}
+	f.password, _ = u.User.Password()
 	switch u.Scheme {
 	case "file":
-		return openLocal(u.Path)
+		f.driver, err = openLocal(u.Path)
 	case "sftp":
-		return openSFTP(l, u, o)
+		f.driver, err = openSFTP(f.watchdog, u, o)
 	case "ftp", "ftps":
-		return openFTP(l, u, o)
+		f.driver, err = openFTP(f.watchdog, u, o)
+	default:
+		err = errors.New("unknown kind of location; use a path, file://, sftp://, ftp:// or ftps://")
 	}
-	return nil, errors.New("unknown kind of location; use a path, file://, sftp://, ftp:// or ftps://")
+	return err
 }
 
 func parse(location string) (*url.URL, error) {
@@ -84,7 +87,7 @@ func parse(location string) (*url.URL, error) {
 	// The parser's errors quote the password. It also takes a password with a
 	// bare slash for a port and a path, which would send it to the wrong host.
 	u, err := url.Parse(location)
-	if err != nil || strings.ContainsAny(location, "?#") || u.Scheme != "file" && strayAt(location) {
+	if err != nil || strings.ContainsAny(location, "?#") || u.Scheme != "file" && hasStrayAt(location) {
 		return nil, errors.New("malformed URL; in a user, password or path, write % / ? # @ as %25 %2F %3F %23 %40")
 	}
 	password, _ := u.User.Password()
@@ -118,8 +121,8 @@ func Redact(location string) string {
 	return scheme + "://" + user + rest[at:]
 }
 
-// strayAt reports whether a URL has an @ after its host.
-func strayAt(location string) bool {
+// hasStrayAt reports whether a URL has an @ after its host.
+func hasStrayAt(location string) bool {
 	_, rest, _ := strings.Cut(location, "://")
 	_, rest, _ = strings.Cut(rest, "/")
 	return strings.Contains(rest, "@")

@@ -11,10 +11,16 @@ import (
 	"time"
 )
 
-// A redirect would turn the POST into a GET, which delivers nothing.
-var client = &http.Client{Timeout: 30 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+// longestResponse is how many bytes of a response are read.
+const longestResponse = 1 << 20
 
-// Post returns the start of the response, if that says success. No error shows the URL.
+var client = &http.Client{
+	Timeout: 30 * time.Second,
+	// A redirect would turn the POST into a GET, which delivers nothing.
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// Post sends a body, and returns the start of the response if its status is 2xx. No error shows the URL.
 func Post(ctx context.Context, address string, body []byte) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil {
@@ -24,12 +30,13 @@ func Post(ctx context.Context, address string, body []byte) ([]byte, error) {
 	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return nil, failure.Err
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
 		return nil, errors.New(response.Status)
 	}
-	return io.ReadAll(io.LimitReader(response.Body, 1<<20))
+	return io.ReadAll(io.LimitReader(response.Body, longestResponse))
 }

@@ -9,13 +9,13 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/dimp/dimp/internal/database"
+	"github.com/dimp/dimp/internal/retry"
 	"github.com/dimp/dimp/internal/webhook"
 )
 
@@ -34,7 +34,7 @@ type Alarm struct {
 
 	// Subject tells alarms of one Kind apart.
 	Subject string `json:"-"`
-	// Lasting has the alarm repeated, for as long as it is raised again.
+	// Lasting marks a trouble that goes on. Raised again after the Bell's Repeat, it is sent again.
 	Lasting bool `json:"-"`
 }
 
@@ -43,49 +43,65 @@ type Bell struct {
 	Pool             *pgxpool.Pool
 	Log              *slog.Logger
 	Webhook, StoreID string
-	Repeat           time.Duration
+	// Repeat is how long a Lasting alarm stays quiet. With 0 it is not repeated.
+	Repeat time.Duration
 }
 
-const keptFor = 400 * 24 * time.Hour
+const (
+	keptFor  = 400 * 24 * time.Hour // how long an alarm is stored
+	triedFor = 7 * 24 * time.Hour   // how long the webhook is tried
+)
+
+var webhookRetry = retry.Policy{First: time.Second, Longest: 10 * time.Minute, Growth: retry.Doubling}
 
 // Raise raises an alarm, unless it has been raised already. If it cannot be
 // stored it is still logged.
 func (b *Bell) Raise(ctx context.Context, a Alarm) {
-	quiet := keptFor
-	if a.Lasting && b.Repeat > 0 {
-		quiet = b.Repeat
-	}
-	key, fresh := text(a.Kind+" "+a.Subject), true
-	err := pgx.BeginFunc(ctx, b.Pool, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, "select pg_advisory_xact_lock($1)", database.AlarmLock); err != nil {
-			return err
-		}
-		tag, err := tx.Exec(ctx, `
-			insert into dimp.alarm (key, kind, message, import_id, next_attempt) select $1, $2, $3, nullif($4, 0), case when $5 then now() end
-			where not exists (select from dimp.alarm where key = $1 and raised_at > now() - $6::interval and raised_at < now() + '1min')`,
-			key, a.Kind, text(a.Message), a.ImportID, b.Webhook != "", quiet)
-		fresh = err != nil || tag.RowsAffected() > 0
-		return err
-	})
-	if fresh && ctx.Err() == nil {
+	isRepeat, err := b.store(ctx, a)
+	if !isRepeat && ctx.Err() == nil {
 		b.log(a, err)
 	}
 }
 
-func text(s string) string { return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "?") }
+// store stores an alarm, unless one of its kind and subject is too recent.
+func (b *Bell) store(ctx context.Context, a Alarm) (isRepeat bool, _ error) {
+	quietFor := keptFor
+	if a.Lasting && b.Repeat > 0 {
+		quietFor = b.Repeat
+	}
+	err := pgx.BeginFunc(ctx, b.Pool, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, "select pg_advisory_xact_lock($1)", database.AlarmLock); err != nil {
+			return err
+		}
+		// An alarm from the future, raised while the clock was wrong, silences nothing.
+		tag, err := tx.Exec(ctx, `
+			insert into dimp.alarm (key, kind, message, import_id, next_attempt)
+			select $1, $2, $3, nullif($4, 0), case when $5 then now() end
+			where not exists (
+				select from dimp.alarm
+				where key = $1 and raised_at > now() - $6::interval and raised_at < now() + '1min')`,
+			database.Text(a.Kind+" "+a.Subject), a.Kind, database.Text(a.Message), a.ImportID, b.Webhook != "", quietFor)
+		if err != nil {
+			return err
+		}
+		isRepeat = tag.RowsAffected() == 0
+		return nil
+	})
+	return isRepeat, err
+}
 
-func (b *Bell) log(a Alarm, unstored error) {
+func (b *Bell) log(a Alarm, storeErr error) {
 	log := b.Log.With("kind", a.Kind, "message", a.Message)
 	if a.ImportID != 0 {
 		log = log.With("import", a.ImportID)
 	}
-	if unstored != nil {
-		log = log.With("not_stored", unstored)
+	if storeErr != nil {
+		log = log.With("not_stored", storeErr)
 	}
 	log.Error("alarm")
 }
 
-// RaiseUnstored is for when the database itself is the matter. It reports whether
+// RaiseUnstored raises an alarm without the database, for when that is what has failed. It reports whether
 // the webhook, if there is one, has taken the alarm.
 func (b *Bell) RaiseUnstored(ctx context.Context, a Alarm) bool {
 	a.RaisedAt = time.Now()
@@ -94,31 +110,53 @@ func (b *Bell) RaiseUnstored(ctx context.Context, a Alarm) bool {
 }
 
 // Send posts the alarms that are due, until the webhook fails. Each is tried for a week.
-func (b *Bell) Send(ctx context.Context) (err error) {
-	for sent := b.Webhook != ""; sent && err == nil; {
-		err = pgx.BeginFunc(ctx, b.Pool, func(tx pgx.Tx) error {
-			var a Alarm
-			err := tx.QueryRow(ctx, `
-				select id, kind, message, coalesce(import_id, 0), raised_at from dimp.alarm where next_attempt <= now()
-				order by id limit 1 for update skip locked`).Scan(&a.ID, &a.Kind, &a.Message, &a.ImportID, &a.RaisedAt)
-			if sent = false; errors.Is(err, pgx.ErrNoRows) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-			failure := b.post(ctx, a)
-			if sent = failure == nil; !sent && ctx.Err() == nil {
-				b.Log.Warn("the webhook did not take an alarm; it will be tried again", "alarm", a.ID, "error", failure)
-			}
-			_, err = tx.Exec(ctx, `
-				with old as (delete from dimp.alarm where raised_at < now() - $3::interval and id <> $1)
-				update dimp.alarm set attempts = attempts + 1, next_attempt = case when not $2 and raised_at > now() - interval '7 days'
-					then now() + least(interval '1s' * 2 ^ least(attempts, 10), '10min') end
-				where id = $1`, a.ID, sent, keptFor)
+func (b *Bell) Send(ctx context.Context) error {
+	if b.Webhook == "" {
+		return nil
+	}
+	for {
+		var sent bool
+		err := pgx.BeginFunc(ctx, b.Pool, func(tx pgx.Tx) (err error) {
+			sent, err = b.sendNext(ctx, tx)
 			return err
 		})
+		if err != nil || !sent {
+			return err
+		}
 	}
-	return err
+}
+
+// sendNext posts the oldest alarm that is due. It reports false if there is none, or the webhook has failed.
+func (b *Bell) sendNext(ctx context.Context, tx pgx.Tx) (sent bool, _ error) {
+	var a Alarm
+	var attempts int
+	err := tx.QueryRow(ctx, `
+		select id, kind, message, coalesce(import_id, 0), raised_at, attempts
+		from dimp.alarm
+		where next_attempt <= now()
+		order by id limit 1
+		for update skip locked`).Scan(&a.ID, &a.Kind, &a.Message, &a.ImportID, &a.RaisedAt, &attempts)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	postErr := b.post(ctx, a)
+	if postErr != nil && ctx.Err() == nil {
+		b.Log.Warn("the webhook did not take an alarm; it will be tried again", "alarm", a.ID, "error", postErr)
+	}
+	sent = postErr == nil
+	delay := webhookRetry.Delay(retry.Streak{Failures: attempts + 1})
+	_, err = tx.Exec(ctx, `
+		with expired as (
+			delete from dimp.alarm where raised_at < now() - $3::interval and id <> $1
+		)
+		update dimp.alarm
+		set attempts = attempts + 1,
+			next_attempt = case when not $2 and raised_at > now() - $4::interval then now() + $5::interval end
+		where id = $1`, a.ID, sent, keptFor, triedFor, delay)
+	return sent, err
 }
 
 func (b *Bell) post(ctx context.Context, a Alarm) error {

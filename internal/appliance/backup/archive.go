@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,8 +14,8 @@ import (
 
 // archive is a file that pg_dump wrote, read with the programs that suit a database.
 type archive struct {
-	file *os.File
-	d    *Database
+	file     *os.File
+	database *Database
 }
 
 // entry is a line of an archive's table of contents.
@@ -25,34 +24,38 @@ type entry struct {
 	what string // kind, schema and name, such as "TABLE DATA store item"
 }
 
+// read runs pg_restore over the archive. A list, if there is one, becomes its descriptor 3.
 func (a archive) read(ctx context.Context, to io.Writer, list *os.File, args ...string) error {
 	if _, err := a.file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	return a.d.run(ctx, "pg_restore", func(cmd *exec.Cmd) { cmd.Stdin, cmd.Stdout, cmd.ExtraFiles = a.file, to, []*os.File{list} }, args...)
+	return a.database.run(ctx, "pg_restore", streams{in: a.file, out: to, extra: list}, args...)
 }
 
-// The line ends with the owner, which may differ from server to server.
+// contentsLine captures what an entry is. It leaves out the owner, which may differ from server to server.
 var contentsLine = regexp.MustCompile(`(?m)^\d+; \d+ \d+ (.*) \S*$`)
 
-func (a archive) contents(ctx context.Context) (entries []entry, _ error) {
+func (a archive) contents(ctx context.Context) ([]entry, error) {
 	var list strings.Builder
-	err := a.read(ctx, &list, nil, "--list")
-	for _, found := range contentsLine.FindAllStringSubmatch(list.String(), -1) {
-		entries = append(entries, entry{found[0], found[1]})
+	if err := a.read(ctx, &list, nil, "--list"); err != nil {
+		return nil, err
 	}
-	return entries, err
+	var entries []entry
+	for _, found := range contentsLine.FindAllStringSubmatch(list.String(), -1) {
+		entries = append(entries, entry{line: found[0], what: found[1]})
+	}
+	return entries, nil
 }
 
 // script writes the SQL that restores some entries, in their order.
 func (a archive) script(ctx context.Context, to io.Writer, entries []entry) error {
-	list, err := spool(func(to io.Writer) (err error) {
+	list, err := tempFile(func(to io.Writer) error {
 		for _, e := range entries {
-			if _, err = fmt.Fprintln(to, e.line); err != nil {
-				break
+			if _, err := fmt.Fprintln(to, e.line); err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return err
@@ -61,6 +64,7 @@ func (a archive) script(ctx context.Context, to io.Writer, entries []entry) erro
 	return a.read(ctx, to, list, "--use-list=/proc/self/fd/3", "--no-owner", "--no-tablespaces", "--file=-")
 }
 
+// versionRow captures the version in a row of dimp.schema_version, as COPY writes it.
 var versionRow = regexp.MustCompile(`(?m)^\d+\t(\d+)\t`)
 
 // version returns how many migrations the backup's database had had.
@@ -85,15 +89,20 @@ var (
 )
 
 // roles returns the roles that the grants among some entries name, quoted.
-func (a archive) roles(ctx context.Context, entries []entry) (roles []string, _ error) {
+func (a archive) roles(ctx context.Context, entries []entry) ([]string, error) {
 	grants := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool {
 		return !strings.HasPrefix(e.what, "ACL ") && !strings.HasPrefix(e.what, "DEFAULT ACL ")
 	})
 	var sql strings.Builder
-	err := a.script(ctx, &sql, grants)
-	for _, found := range append(grantee.FindAllStringSubmatch(sql.String(), -1), grantor.FindAllStringSubmatch(sql.String(), -1)...) {
-		roles = append(roles, found[1])
+	if err := a.script(ctx, &sql, grants); err != nil {
+		return nil, err
+	}
+	var roles []string
+	for _, pattern := range []*regexp.Regexp{grantee, grantor} {
+		for _, found := range pattern.FindAllStringSubmatch(sql.String(), -1) {
+			roles = append(roles, found[1])
+		}
 	}
 	slices.Sort(roles)
-	return slices.Compact(roles), err
+	return slices.Compact(roles), nil
 }

@@ -46,7 +46,7 @@ func stocked(t *testing.T) *storetest.Store {
 }
 
 func dump(t *testing.T, url string) *os.File {
-	file, err := spool(func(to io.Writer) error { return open(t, url).Dump(t.Context(), to) })
+	file, err := tempFile(func(to io.Writer) error { return open(t, url).Dump(t.Context(), to) })
 	check(t, err)
 	t.Cleanup(func() { check(t, file.Close()) })
 	return file
@@ -80,14 +80,17 @@ func TestRestoreKeepsWhatIsTheRetailers(t *testing.T) {
 	}
 	check(t, restore(t, s.URL, file, true))
 	storetest.Same(t, "restored", want, s.Rows())
-	s.Expect(`select (select count(*) from public.after), (select count(*) from public.sale), has_table_privilege('Back Office', 'store.barcode', 'select'),
-		(select tgenabled from pg_trigger where tgname = 'audit'), (select count(*) from pg_constraint where conname = 'sale_item_id_fkey')`, "5|2|t|O|1")
+	s.Expect(`select (select count(*) from public.after), (select count(*) from public.sale),
+		has_table_privilege('Back Office', 'store.barcode', 'select'),
+		(select tgenabled from pg_trigger where tgname = 'audit'),
+		(select count(*) from pg_constraint where conname = 'sale_item_id_fkey')`, "5|2|t|O|1")
 
 	run(t, s, `drop owned by "Back Office"; drop role "Back Office"`)
 	for _, fresh := range []*storetest.Store{storetest.New(t), blank(t)} {
 		check(t, restore(t, fresh.URL, file, false))
 		storetest.Same(t, "on another server", want, fresh.Rows())
-		fresh.Expect(`select count(*), (select count(*) from public.sale), has_table_privilege('Back Office', 'public.before', 'select'),
+		fresh.Expect(`select count(*), (select count(*) from public.sale),
+		has_table_privilege('Back Office', 'public.before', 'select'),
 			has_table_privilege('Back Office', 'store.item', 'select') from public.before`, "5|1|t|t")
 	}
 }
@@ -130,7 +133,8 @@ func TestOtherVersions(t *testing.T) {
 	run(t, old, "create schema dimp")
 	db := stdlib.OpenDB(*old.Conn.Config())
 	defer db.Close()
-	provider, err := goose.NewProvider(goose.DialectPostgres, db, os.DirFS("../../../migrations"), goose.WithTableName("dimp.schema_version"))
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, os.DirFS("../../../migrations"),
+		goose.WithTableName("dimp.schema_version"))
 	check(t, err)
 	_, err = provider.UpTo(t.Context(), 3)
 	check(t, err)
@@ -138,7 +142,9 @@ func TestOtherVersions(t *testing.T) {
 	file := dump(t, old.URL)
 	for _, s := range []*storetest.Store{stocked(t), blank(t), old} {
 		check(t, restore(t, s.URL, file, true))
-		s.Expect("select iso_code, (select count(*) from store.item), (select max(version_id) from dimp.schema_version) from store.currency", fmt.Sprint("XTS|0|", migrations.Latest()))
+		s.Expect("select iso_code, (select count(*) from store.item), "+
+			"(select max(version_id) from dimp.schema_version) from store.currency",
+			fmt.Sprint("XTS|0|", migrations.Latest()))
 	}
 	old.Expect("select datname from pg_database where datname like 'dimp_restore%'")
 
@@ -150,7 +156,8 @@ func TestOtherVersions(t *testing.T) {
 
 func TestAnOrdinaryUserInASharedDatabase(t *testing.T) {
 	s := blank(t)
-	run(t, s, "create role importer login; grant create on database "+s.Conn.Config().Database+" to importer; create table public.payroll (); create schema closed; create table closed.t ()")
+	run(t, s, "create role importer login; grant create on database "+s.Conn.Config().Database+" to importer; "+
+		"create table public.payroll (); create schema closed; create table closed.t ()")
 	s.URL = strings.Replace(s.URL, "user=dimp", "user=importer", 1)
 	s.Import("../../../examples/first-night")
 	want, file := s.Rows(), dump(t, s.URL)
@@ -161,26 +168,26 @@ func TestAnOrdinaryUserInASharedDatabase(t *testing.T) {
 	storetest.Same(t, "restored", want, s.Rows())
 }
 
-func TestShelf(t *testing.T) {
-	shelf, d := Shelf{Location: filepath.Join(t.TempDir(), "backups")}, open(t, stocked(t).URL)
+func TestLocation(t *testing.T) {
+	location, d := Location{Folder: filepath.Join(t.TempDir(), "backups")}, open(t, stocked(t).URL)
 	var paths []string
 	for range 3 {
-		path, _, err := shelf.Add(t.Context(), d, 2)
-		check(t, errors.Join(err, os.WriteFile(filepath.Join(shelf.Location, "a.dump"), nil, 0o600)))
+		path, _, err := location.Add(t.Context(), d, 2)
+		check(t, errors.Join(err, os.WriteFile(filepath.Join(location.Folder, "a.dump"), nil, 0o600)))
 		paths = append(paths, path)
 	}
-	if _, _, err := shelf.Add(t.Context(), open(t, storetest.New(t).URL), 2); !errors.Is(err, ErrEmpty) {
+	if _, _, err := location.Add(t.Context(), open(t, storetest.New(t).URL), 2); !errors.Is(err, ErrEmpty) {
 		t.Errorf("an empty database: %v", err)
 	}
 	d.address = withName(d.address, "missing")
-	if _, _, err := shelf.Add(t.Context(), d, 2); err == nil {
+	if _, _, err := location.Add(t.Context(), d, 2); err == nil {
 		t.Error("a failure of pg_dump went unnoticed")
 	}
-	left, _ := filepath.Glob(shelf.Location + "/*")
+	left, _ := filepath.Glob(location.Folder + "/*")
 	if len(left) != 3 || left[1] != paths[1] || left[2] != paths[2] {
 		t.Errorf("of %v, these are left: %v", paths, left)
 	}
-	file, latest, err := shelf.Fetch(t.Context(), "")
+	file, latest, err := location.Fetch(t.Context(), "")
 	check(t, err)
 	defer file.Close()
 	if info, _ := file.Stat(); latest != paths[2] || info.Mode() != 0o600 {

@@ -11,28 +11,29 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/appliance/cluster"
+	"github.com/dimp/dimp/internal/database"
+	"github.com/dimp/dimp/internal/fault"
 	"github.com/dimp/dimp/migrations"
 )
 
 // Database is a database as it is: opening it migrates nothing.
 type Database struct {
 	Conn    *pgx.Conn
-	address string // for programs' arguments
+	address string // the URL without its password, since anyone can see a program's arguments
 }
 
 // Open connects to a URL. The address is that URL without its password.
 func Open(ctx context.Context, url, address string) (*Database, error) {
 	config, err := pgx.ParseConfig(url)
-	if err != nil { // whose message would show the URL
-		return nil, errors.New("the database URL is not valid; it must look like postgres://user@host:5432/database")
+	if err != nil {
+		return nil, database.ErrURL
 	}
 	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = 30 * time.Second
+		config.ConnectTimeout = database.ConnectTimeout
 	}
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
@@ -54,17 +55,24 @@ func (d *Database) Major() (major int) {
 func (d *Database) Program(name string) (string, error) {
 	found := cluster.Find(name, d.Major())
 	if found.Major < d.Major() {
-		return "", fmt.Errorf("%s for PostgreSQL %d is not installed; apt install postgresql-client-%[2]d", name, d.Major())
+		return "", &fault.Fault{
+			Code:   "client_not_installed",
+			Text:   fmt.Sprintf("%s for PostgreSQL %d is not installed", name, d.Major()),
+			Advice: fmt.Sprintf("apt install postgresql-client-%d", d.Major()),
+		}
 	}
 	return filepath.Join(found.Dir, name), nil
 }
 
 // HasImports reports whether anything was ever imported.
-func (d *Database) HasImports(ctx context.Context) (has bool, err error) {
-	if err = d.Conn.QueryRow(ctx, "select to_regclass('dimp.import') is not null").Scan(&has); has {
-		err = d.Conn.QueryRow(ctx, "select exists (select from dimp.import)").Scan(&has)
+func (d *Database) HasImports(ctx context.Context) (bool, error) {
+	var hasTable, hasRows bool
+	err := d.Conn.QueryRow(ctx, "select to_regclass('dimp.import') is not null").Scan(&hasTable)
+	if err != nil || !hasTable {
+		return false, err
 	}
-	return has, err
+	err = d.Conn.QueryRow(ctx, "select exists (select from dimp.import)").Scan(&hasRows)
+	return hasRows, err
 }
 
 // Dump writes the database, as of one moment, in pg_dump's custom format.
@@ -72,7 +80,7 @@ func (d *Database) Dump(ctx context.Context, to io.Writer) error { return d.dump
 
 func (d *Database) dump(ctx context.Context, to io.Writer, args ...string) error {
 	// In a shared database, what dimp may not read is someone else's to back up.
-	closed, err := d.strings(ctx, `
+	exclusions, err := d.queryStrings(ctx, `
 		select format('--exclude-schema=%I', nspname) from pg_namespace
 		where nspname <> all($1) and nspname !~ '^pg_' and not has_schema_privilege(oid, 'usage')
 		union all
@@ -83,23 +91,37 @@ func (d *Database) dump(ctx context.Context, to io.Writer, args ...string) error
 		return err
 	}
 	args = append(args, "--format=custom", "--no-blobs", "--no-publications", "--no-subscriptions", "--no-password", "--dbname="+d.address)
-	return d.run(ctx, "pg_dump", func(cmd *exec.Cmd) { cmd.Stdout = to }, append(args, closed...)...)
+	return d.run(ctx, "pg_dump", streams{out: to}, append(args, exclusions...)...)
 }
 
-func (d *Database) run(ctx context.Context, name string, wire func(*exec.Cmd), args ...string) error {
+// streams are what a program reads and writes. Any may be nil.
+type streams struct {
+	in    io.Reader
+	out   io.Writer
+	extra *os.File // its descriptor 3
+}
+
+// run runs one of PostgreSQL's client programs. If that fails, the error is what it has printed.
+func (d *Database) run(ctx context.Context, name string, s streams, args ...string) error {
 	program, err := d.Program(name)
 	if err != nil {
 		return err
 	}
-	var said bytes.Buffer
+	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Stderr, cmd.Env = &said, os.Environ()
+	cmd.Stdin = s.in
+	cmd.Stdout = s.out
+	cmd.Stderr = &stderr
+	if s.extra != nil {
+		cmd.ExtraFiles = []*os.File{s.extra}
+	}
+	cmd.Env = os.Environ()
 	if password := d.Conn.Config().Password; password != "" {
 		cmd.Env = append(cmd.Env, "PGPASSWORD="+password)
 	}
-	wire(cmd)
 	err = cmd.Run()
-	switch message := strings.TrimSpace(said.String()); {
+	message := strings.TrimSpace(stderr.String())
+	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
@@ -110,18 +132,21 @@ func (d *Database) run(ctx context.Context, name string, wire func(*exec.Cmd), a
 	return fmt.Errorf("%s: %w", name, err)
 }
 
-func (d *Database) strings(ctx context.Context, sql string, args ...any) ([]string, error) {
+func (d *Database) queryStrings(ctx context.Context, sql string, args ...any) ([]string, error) {
 	rows, _ := d.Conn.Query(ctx, sql, args...)
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
 
-// spool returns what write writes, as a file that has no name to be left behind.
-func spool(write func(io.Writer) error) (*os.File, error) {
+// tempFile returns what write writes, as a file that has no name to be left behind.
+func tempFile(write func(io.Writer) error) (*os.File, error) {
 	file, err := os.CreateTemp("", "dimp-")
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.Remove(file.Name()), write(file)); err != nil {
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	if err := write(file); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil

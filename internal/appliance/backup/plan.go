@@ -14,13 +14,35 @@ import (
 // whatever else the backup has and the database lacks. No table is dropped or
 // truncated, so tills keep reading, and the retailer's objects stay.
 type plan struct {
-	before  []string
-	entries []entry
-	after   []string
+	before  []string // statements that come before the backup's own
+	entries []entry  // what is taken from the backup
+	after   []string // statements that come last
 }
 
-// The kinds of entry that fill an object, and the kind of that object.
-var fillings = map[string]string{"TABLE DATA ": "TABLE ", "SEQUENCE SET ": "SEQUENCE ", "MATERIALIZED VIEW DATA ": "MATERIALIZED VIEW "}
+// dataKinds maps each kind of entry that holds an object's data to the kind of that object.
+var dataKinds = map[string]string{
+	"TABLE DATA ":             "TABLE ",
+	"SEQUENCE SET ":           "SEQUENCE ",
+	"MATERIALIZED VIEW DATA ": "MATERIALIZED VIEW ",
+}
+
+// object returns the entry that defines what e is about. If e holds data, it also returns "schema name".
+func (e entry) object() (definition, dataOf string) {
+	for dataKind, kind := range dataKinds {
+		if name, ok := strings.CutPrefix(e.what, dataKind); ok {
+			return kind + name, name
+		}
+	}
+	return e.what, ""
+}
+
+// isDimpDataOrGrant reports whether e is restored even where the database has its object already.
+func (e entry) isDimpDataOrGrant() bool {
+	_, dataOf := e.object()
+	return slices.ContainsFunc(migrations.Schemas(), func(schema string) bool {
+		return strings.HasPrefix(dataOf, schema+" ") || strings.HasPrefix(e.what, "ACL "+schema+" ") || e.what == "ACL - SCHEMA "+schema
+	})
+}
 
 func (d *Database) plan(ctx context.Context, backup archive) (*plan, error) {
 	offered, err := backup.contents(ctx)
@@ -31,38 +53,32 @@ func (d *Database) plan(ctx context.Context, backup archive) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, schemas := &plan{}, migrations.Schemas()
+	p := &plan{}
 	var refilled []string // as "schema name"
 	for _, e := range offered {
-		object, name := e.what, ""
-		for filling, kind := range fillings {
-			if rest, ok := strings.CutPrefix(e.what, filling); ok {
-				object, name = kind+rest, rest
-			}
-		}
-		grant, isGrant := strings.CutPrefix(e.what, "ACL ")
-		ours := slices.ContainsFunc(schemas, func(s string) bool {
-			return strings.HasPrefix(name, s+" ") || isGrant && (strings.HasPrefix(grant, s+" ") || grant == "- SCHEMA "+s)
-		})
-		if strings.HasPrefix(e.what, "ACL pg_catalog ") || present[object] && !ours {
+		definition, dataOf := e.object()
+		if strings.HasPrefix(e.what, "ACL pg_catalog ") || present[definition] && !e.isDimpDataOrGrant() {
 			continue
 		}
-		if p.entries = append(p.entries, e); present[object] && name != "" {
-			refilled = append(refilled, name)
+		p.entries = append(p.entries, e)
+		if present[definition] && dataOf != "" {
+			refilled = append(refilled, dataOf)
 		}
 	}
 	roles, err := backup.roles(ctx, p.entries)
 	if err != nil {
 		return nil, err
 	}
-	if p.before, err = d.strings(ctx, "select 'create role ' || r from unnest($1::text[]) r where to_regrole(r) is null", roles); err != nil {
+	p.before, err = d.queryStrings(ctx, "select 'create role ' || r from unnest($1::text[]) r where to_regrole(r) is null", roles)
+	if err != nil {
 		return nil, err
 	}
 	return p, p.makeRoom(ctx, d, refilled)
 }
 
+// objects returns what the database has now, spelt as in a backup's table of contents.
 func (d *Database) objects(ctx context.Context) (map[string]bool, error) {
-	file, err := spool(func(to io.Writer) error { return d.dump(ctx, to, "--schema-only") })
+	file, err := tempFile(func(to io.Writer) error { return d.dump(ctx, to, "--schema-only") })
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +92,8 @@ func (d *Database) objects(ctx context.Context) (map[string]bool, error) {
 }
 
 // refilledSQL names the tables and sequences in $1, each with the length of its
-// longest chain of foreign keys.
+// longest chain of foreign keys. It also finds the foreign keys that other tables
+// have to them, and their triggers that would fire.
 const refilledSQL = `
 	with recursive named as (
 		select c.oid, relkind, nspname || ' ' || relname as label, format('%I.%I', nspname, relname) as name
@@ -84,18 +101,23 @@ const refilledSQL = `
 	), chain as (
 		select oid, 0 as depth from named
 		union
-		select conrelid, depth + 1 from chain join pg_constraint on confrelid = chain.oid and conrelid <> confrelid where depth < 20
+		select conrelid, depth + 1
+		from chain join pg_constraint on confrelid = chain.oid and conrelid <> confrelid
+		where depth < 20
 	), refilled as (
 		select *, (select max(depth) from chain where chain.oid = named.oid) as depth from named
 	), outside_key as (
-		select conrelid::regclass as owner, conname, pg_get_constraintdef(oid) as definition from pg_constraint
+		select conrelid::regclass as owner, conname, pg_get_constraintdef(oid) as definition
+		from pg_constraint
 		where confrelid in (select oid from named) and conrelid not in (select oid from named) and conparentid = 0
 	), live_trigger as (
-		select name, tgname, tgenabled from pg_trigger join named on named.oid = tgrelid where not tgisinternal and tgenabled in ('O', 'A')
+		select name, tgname, tgenabled
+		from pg_trigger join named on named.oid = tgrelid
+		where not tgisinternal and tgenabled in ('O', 'A')
 	) `
 
-// makeRoom empties the tables that are filled again. The retailer's triggers do
-// not fire, and its foreign keys do not cascade but are checked at the end.
+// makeRoom adds the statements that empty the tables which are filled again. The retailer's
+// triggers do not fire, and its foreign keys do not cascade but are checked at the end.
 func (p *plan) makeRoom(ctx context.Context, d *Database, refilled []string) error {
 	if _, err := d.Conn.Exec(ctx, "set search_path = ''"); err != nil { // as in pg_restore's script
 		return err
@@ -109,27 +131,37 @@ func (p *plan) makeRoom(ctx context.Context, d *Database, refilled []string) err
 		{&p.before, "select format('alter table %s drop constraint %I', owner, conname) from outside_key"},
 		{&p.before, "select format('alter table %s disable trigger %I', name, tgname) from live_trigger"},
 		{&p.before, "select 'delete from only ' || name from refilled where relkind = 'r' order by depth desc"},
-		{&p.before, "select format('alter sequence %s restart', name) from refilled where relkind = 'S'"}, // after which setval can be rolled back
-		{&p.after, "select format('alter table %s enable %s trigger %I', name, case tgenabled when 'A' then 'always' end, tgname) from live_trigger"},
+		// Once a sequence has been restarted, its setval can be rolled back.
+		{&p.before, "select format('alter sequence %s restart', name) from refilled where relkind = 'S'"},
+		{&p.after, `
+			select format('alter table %s enable %s trigger %I', name, case tgenabled when 'A' then 'always' end, tgname)
+			from live_trigger`},
 		{&p.after, "select format('alter table %s add constraint %I %s', owner, conname, definition) from outside_key"},
 		{&parentsFirst, "select 'TABLE DATA ' || label from refilled order by depth"},
 	} {
-		found, err := d.strings(ctx, refilledSQL+step.sql, refilled)
+		found, err := d.queryStrings(ctx, refilledSQL+step.sql, refilled)
 		if err != nil {
 			return err
 		}
 		*step.into = append(*step.into, found...)
 	}
-	isData := func(e entry) bool { return strings.HasPrefix(e.what, "TABLE DATA ") }
-	if first := slices.IndexFunc(p.entries, isData); first >= 0 {
-		end := first
-		for end < len(p.entries) && isData(p.entries[end]) {
-			end++
-		}
-		slices.SortStableFunc(p.entries[first:end], func(a, b entry) int {
-			return cmp.Compare(slices.Index(parentsFirst, a.what), slices.Index(parentsFirst, b.what))
-		})
-	}
+	p.sortData(parentsFirst)
 	_, err := d.Conn.Exec(ctx, "reset search_path")
 	return err
+}
+
+// sortData puts the tables' data into an order, since the foreign keys between them stay in force.
+func (p *plan) sortData(order []string) {
+	isData := func(e entry) bool { return strings.HasPrefix(e.what, "TABLE DATA ") }
+	first := slices.IndexFunc(p.entries, isData)
+	if first < 0 {
+		return
+	}
+	end := first
+	for end < len(p.entries) && isData(p.entries[end]) {
+		end++
+	}
+	slices.SortStableFunc(p.entries[first:end], func(a, b entry) int {
+		return cmp.Compare(slices.Index(order, a.what), slices.Index(order, b.what))
+	})
 }

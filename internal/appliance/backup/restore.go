@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/url"
 	"os"
-	"os/exec"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -24,37 +23,41 @@ var ErrInUse = errors.New("the database has imports, which a restore replaces; a
 // Restore gives dimp's tables the rows of a backup, wholly or not at all. It
 // holds the import lock until Close, and calls waiting if it must wait for that.
 func (d *Database) Restore(ctx context.Context, file *os.File, force bool, waiting func()) error {
-	backup := archive{file, d}
-	version, err := backup.version(ctx)
+	backupVersion, err := archive{file, d}.version(ctx)
 	if err != nil {
 		return err
-	} else if version > migrations.Latest() {
+	}
+	if backupVersion > migrations.Latest() {
 		return errors.New("the backup was made by a newer dimp; upgrade dimp")
 	}
 	if err := importlog.Lock(ctx, d.Conn, waiting); err != nil {
 		return err
 	}
-	if used, err := d.HasImports(ctx); err != nil {
-		return err
-	} else if used && !force {
-		return ErrInUse
-	}
-	current, err := migrations.Version(ctx, d.Conn)
+	hasImports, err := d.HasImports(ctx)
 	if err != nil {
 		return err
 	}
-	if current != 0 && current != version {
-		if version < migrations.Latest() {
-			if backup.file, err = d.migrated(ctx, file); err != nil {
+	if hasImports && !force {
+		return ErrInUse
+	}
+	databaseVersion, err := migrations.Version(ctx, d.Conn)
+	if err != nil {
+		return err
+	}
+	// Rows fit only into tables of their own version. If the versions differ, bring both to the latest.
+	if databaseVersion != 0 && databaseVersion != backupVersion {
+		if backupVersion < migrations.Latest() {
+			file, err = d.migrateBackup(ctx, file)
+			if err != nil {
 				return fmt.Errorf("migrate the backup: %w", err)
 			}
-			defer backup.file.Close()
+			defer file.Close()
 		}
 		if err := migrations.Apply(ctx, d.Conn); err != nil {
 			return err
 		}
 	}
-	if err := d.load(ctx, backup); err != nil {
+	if err := d.load(ctx, archive{file, d}); err != nil {
 		return fmt.Errorf("nothing was restored: %w", err)
 	}
 	if err := migrations.Apply(ctx, d.Conn); err != nil {
@@ -64,9 +67,9 @@ func (d *Database) Restore(ctx context.Context, file *os.File, force bool, waiti
 	return err
 }
 
-// migrated returns an older backup as it would be after the migrations, which
+// migrateBackup returns an older backup as it would be after the migrations, which
 // it runs in a database of its own.
-func (d *Database) migrated(ctx context.Context, file *os.File) (_ *os.File, err error) {
+func (d *Database) migrateBackup(ctx context.Context, file *os.File) (_ *os.File, err error) {
 	config := d.Conn.Config()
 	config.Database = "dimp_restore_" + strings.ToLower(rand.Text())
 	if _, err := d.Conn.Exec(ctx, "create database "+config.Database+" template template0 encoding 'UTF8'"); err != nil {
@@ -77,7 +80,8 @@ func (d *Database) migrated(ctx context.Context, file *os.File) (_ *os.File, err
 		err = errors.Join(err, dropErr)
 	}()
 	scratch := &Database{address: withName(d.address, config.Database)}
-	if scratch.Conn, err = pgx.ConnectConfig(ctx, config); err != nil {
+	scratch.Conn, err = pgx.ConnectConfig(ctx, config)
+	if err != nil {
 		return nil, err
 	}
 	defer scratch.Close()
@@ -87,12 +91,13 @@ func (d *Database) migrated(ctx context.Context, file *os.File) (_ *os.File, err
 	if err := migrations.Apply(ctx, scratch.Conn); err != nil {
 		return nil, err
 	}
-	return spool(func(to io.Writer) error { return scratch.Dump(ctx, to) })
+	return tempFile(func(to io.Writer) error { return scratch.Dump(ctx, to) })
 }
 
 // withName returns the address of another database. Of two names, libpq takes the last.
 func withName(address, name string) string {
-	switch u, err := url.Parse(address); {
+	u, err := url.Parse(address)
+	switch {
 	case err != nil || u.Scheme == "":
 		return address + " dbname=" + name
 	case u.RawQuery != "":
@@ -108,31 +113,39 @@ func (d *Database) load(ctx context.Context, backup archive) error {
 		return err
 	}
 	script, to := io.Pipe()
-	unreadable := make(chan error, 1)
+	scriptEnded := make(chan error, 1)
 	go func() {
 		err := backup.script(ctx, to, p.entries)
-		unreadable <- err
+		scriptEnded <- err
 		to.CloseWithError(err)
 	}()
-	statements := func(list ...string) io.Reader { return strings.NewReader(strings.Join(list, ";\n") + ";\n") }
 	rest := bufio.NewReader(script)
+	preamble := readPreamble(rest)
 	input := io.MultiReader(
-		statements("set client_min_messages = error", "set client_encoding = 'UTF8'", "begin"), statements(p.before...),
-		preamble(rest), rest, statements(append(p.after, "commit")...))
-	err = d.run(ctx, "psql", func(cmd *exec.Cmd) { cmd.Stdin = input },
+		statements("set client_min_messages = error", "set client_encoding = 'UTF8'", "begin"),
+		statements(p.before...),
+		preamble,
+		rest,
+		statements(append(p.after, "commit")...),
+	)
+	err = d.run(ctx, "psql", streams{in: input},
 		"--no-psqlrc", "--quiet", "--no-password", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse", "--dbname="+d.address)
 	select {
-	case first := <-unreadable:
-		return errors.Join(first, err)
+	case scriptErr := <-scriptEnded:
+		return errors.Join(scriptErr, err)
 	default: // psql has failed, and pg_restore's broken pipe would add nothing
 		_ = script.Close() // never fails
-		<-unreadable       //nolint:errcheck // that broken pipe
+		<-scriptEnded      //nolint:errcheck // that broken pipe
 		return err
 	}
 }
 
-// preamble takes the start of pg_restore's script, less a setting that servers before 17 refuse.
-func preamble(script *bufio.Reader) io.Reader {
+func statements(list ...string) io.Reader {
+	return strings.NewReader(strings.Join(list, ";\n") + ";\n")
+}
+
+// readPreamble reads the start of pg_restore's script, and returns it without a setting that servers before 17 refuse.
+func readPreamble(script *bufio.Reader) io.Reader {
 	var start strings.Builder
 	for {
 		line, err := script.ReadString('\n') // the pipe repeats an error to the next reader

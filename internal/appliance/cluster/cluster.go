@@ -14,22 +14,25 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/dimp/dimp/internal/retry"
 )
 
+// The lock files in the data directory.
 const (
-	turnLock  = "postgres.lock"  // exclusive, for starting and stopping
-	setupLock = "postgres.setup" // exclusive, for restarts and for work that they must not cut
-	usersLock = "postgres.users" // shared by all who hold the cluster
-	hostLock  = "postgres.host"  // while it is held, only its holders start the server
-	tillsLock = "postgres.tills" // while it is held, the server listens on the address in it
+	controlLock = "postgres.lock"  // exclusive, for starting and stopping
+	setupLock   = "postgres.setup" // exclusive, for restarts and for work that they must not cut
+	usersLock   = "postgres.users" // shared by all who use the cluster
+	hostLock    = "postgres.host"  // while it is held, only its holders start the server
+	tillsLock   = "postgres.tills" // while it is held, the server listens on the address in it
 )
 
-// Cluster is a hold on the running private cluster.
+// Cluster is one user's share in the private cluster, which keeps it running until Release.
 type Cluster struct {
 	dataDir string
 	server  *server
 
-	users, host, tills *os.File // the locks; the last two may be nil
+	users, host, tills *os.File // the locks that it holds; host and tills may be nil
 }
 
 // Acquire starts the cluster in a data directory unless it is running, and
@@ -38,55 +41,71 @@ func Acquire(ctx context.Context, dataDir string) (*Cluster, error) {
 	return acquire(ctx, dataDir, func(*Cluster) error { return nil })
 }
 
-func acquire(ctx context.Context, dataDir string, prepare func(*Cluster) error) (_ *Cluster, err error) {
-	if dataDir, err = filepath.Abs(dataDir); err != nil {
+// acquire is Acquire, and calls prepare under the control lock before the server is started.
+func acquire(ctx context.Context, dataDir string, prepare func(*Cluster) error) (*Cluster, error) {
+	dataDir, err := filepath.Abs(dataDir)
+	if err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(dataDir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the data directory: %w", err)
 	}
 	c := &Cluster{dataDir: dataDir}
-	err = c.inTurn(ctx, func() (err error) {
-		if c.server, err = openServer(ctx, Dir(dataDir)); err != nil {
+	err = c.withControl(ctx, func() error {
+		if err := c.join(ctx); err != nil {
 			return err
-		}
-		if c.users, err = c.lock(ctx, usersLock, syscall.LOCK_SH); err != nil {
-			return errors.Join(err, c.server.dir.Close())
 		}
 		return prepare(c)
 	})
-	if c.users == nil {
+	if c.users == nil { // it has not joined, so there is nothing to release
 		return nil, err
 	}
-	if err == nil {
-		err = c.ensure(ctx)
-	}
 	if err != nil {
+		return nil, errors.Join(err, c.Release())
+	}
+	if err := c.ensureRunning(ctx); err != nil {
 		return nil, errors.Join(err, c.Release())
 	}
 	return c, nil
 }
 
+// join opens or creates the cluster's directory, and counts this process among its users.
+func (c *Cluster) join(ctx context.Context) (err error) {
+	c.server, err = openServer(ctx, Dir(c.dataDir))
+	if err != nil {
+		return err
+	}
+	c.users, err = c.lock(ctx, usersLock, syscall.LOCK_SH)
+	if err != nil {
+		return errors.Join(err, c.server.dir.Close())
+	}
+	return nil
+}
+
 // Dir returns the folder of the cluster in a data directory.
 func Dir(dataDir string) string { return filepath.Join(dataDir, "postgres") }
 
-// ensure returns once the server takes connections.
-func (c *Cluster) ensure(ctx context.Context) error {
-	const patience = 30 * time.Second
+// ensureRunning returns once the server takes connections. It starts the server, unless
+// another process is the host: then it waits for that one to do so.
+func (c *Cluster) ensureRunning(ctx context.Context) error {
+	const longestWaitForHost = 30 * time.Second
 	began := time.Now()
-	return poll(ctx, func() (done bool, err error) {
-		err = c.inTurn(ctx, func() (err error) {
-			if c.host == nil && c.held(hostLock) {
-				done, err = c.server.ready(ctx)
+	return poll(ctx, func() (running bool, err error) {
+		err = c.withControl(ctx, func() (err error) {
+			if c.host == nil && c.isLocked(hostLock) {
+				running, err = c.server.ready(ctx)
 				return err
 			}
-			done = true
-			return c.server.start(ctx, c.wanted())
+			running = true
+			return c.server.start(ctx, c.requestedAddress())
 		})
-		if err == nil && !done && time.Since(began) > patience && c.server.pid() == 0 {
-			err = fmt.Errorf("dimp cluster run does not start the private cluster; %s", c.server.lastWords())
+		if err != nil || running {
+			return running, err
 		}
-		return done, err
+		if time.Since(began) > longestWaitForHost && c.server.pid() == 0 {
+			return false, fmt.Errorf("dimp cluster run does not start the private cluster; %s", c.server.logEnding())
+		}
+		return false, nil
 	})
 }
 
@@ -97,15 +116,18 @@ func (c *Cluster) URL() string { return c.server.url() }
 // Program returns the path of one of the cluster's PostgreSQL programs.
 func (c *Cluster) Program(name string) string { return filepath.Join(c.server.programs, name) }
 
-// Release lets go of the cluster, and stops it if nobody else holds it or this
-// is its host.
+// Release lets go of the cluster. It stops the server if this is its last user or its host.
 func (c *Cluster) Release() error {
-	return c.inTurn(context.Background(), func() error {
+	return c.withControl(context.Background(), func() error {
 		defer c.server.dir.Close()
 		defer c.users.Close()
 		defer c.host.Close()
 		defer c.tills.Close()
-		if c.host == nil && syscall.Flock(int(c.users.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+		if c.host != nil {
+			return c.server.stop()
+		}
+		othersRemain := syscall.Flock(int(c.users.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil
+		if othersRemain {
 			return nil
 		}
 		return c.server.stop()
@@ -117,15 +139,16 @@ func (c *Cluster) Release() error {
 func (c *Cluster) Undisturbed(ctx context.Context, work func() error) error {
 	// A host must not block on the lock: its holder may have stopped the server.
 	return poll(ctx, func() (bool, error) {
-		if err := c.ensure(ctx); err != nil {
+		if err := c.ensureRunning(ctx); err != nil {
 			return false, err
 		}
-		brief, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
+		lockCtx, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
 		defer cancel()
-		setup, err := c.lock(brief, setupLock, syscall.LOCK_EX)
+		setup, err := c.lock(lockCtx, setupLock, syscall.LOCK_EX)
 		if errors.Is(err, context.DeadlineExceeded) {
 			return false, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return false, err
 		}
 		defer setup.Close()
@@ -136,17 +159,19 @@ func (c *Cluster) Undisturbed(ctx context.Context, work func() error) error {
 	})
 }
 
-func (c *Cluster) inTurn(ctx context.Context, work func() error) error {
-	turn, err := c.lock(ctx, turnLock, syscall.LOCK_EX)
+// withControl runs work under the control lock, so that no other process starts or stops the server meanwhile.
+func (c *Cluster) withControl(ctx context.Context, work func() error) error {
+	control, err := c.lock(ctx, controlLock, syscall.LOCK_EX)
 	if err != nil {
 		return err
 	}
-	defer turn.Close()
+	defer control.Close()
 	return work()
 }
 
-// held reports whether anyone holds a lock. Ask in turn.
-func (c *Cluster) held(name string) bool {
+// isLocked reports whether anyone holds a lock. It finds out by taking the lock for a
+// moment, so call it only under the control lock, or two callers would see each other.
+func (c *Cluster) isLocked(name string) bool {
 	file, err := os.Open(filepath.Join(c.dataDir, name))
 	if err != nil {
 		return false
@@ -156,6 +181,7 @@ func (c *Cluster) held(name string) bool {
 	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil
 }
 
+// lock waits for a lock file, which is held until the returned file is closed.
 func (c *Cluster) lock(ctx context.Context, name string, how int) (*os.File, error) {
 	file, err := openFor(ownerOf(c.dataDir), filepath.Join(c.dataDir, name), os.O_RDWR)
 	if err != nil {
@@ -174,16 +200,14 @@ func (c *Cluster) lock(ctx context.Context, name string, how int) (*os.File, err
 	return file, nil
 }
 
-// poll asks until the answer is yes or an error, or ctx ends.
-func poll(ctx context.Context, ask func() (bool, error)) error {
+// poll calls check until that reports true or fails, or ctx ends.
+func poll(ctx context.Context, check func() (bool, error)) error {
 	for {
-		if done, err := ask(); done || err != nil {
+		if done, err := check(); done || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(10 * time.Millisecond):
+		if err := retry.Wait(ctx, 10*time.Millisecond); err != nil {
+			return err
 		}
 	}
 }

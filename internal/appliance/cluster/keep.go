@@ -9,31 +9,36 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/dimp/dimp/internal/retry"
 )
 
-// Host is Acquire for the process that the server is to belong to, because
-// systemd ends all that a unit has started. It takes over a server of another
-// cgroup. Until Release, other processes leave starting to it, so it must Keep.
+// Host is Acquire for the process that the server is to belong to. That matters under systemd,
+// which ends all that a unit has started, so a server that runs in another cgroup is restarted.
+// Until Release no other process starts the server, so the caller must call Keep.
 // The address is that of Listen, given early to save a restart.
 func Host(ctx context.Context, dataDir, address string) (*Cluster, error) {
 	c, err := acquire(ctx, dataDir, func(c *Cluster) (err error) {
-		if c.host, err = c.lock(ctx, hostLock, syscall.LOCK_SH); err != nil {
+		c.host, err = c.lock(ctx, hostLock, syscall.LOCK_SH)
+		if err != nil {
 			return err
 		}
-		return c.want(ctx, address)
+		return c.requestAddress(ctx, address)
 	})
 	if err != nil {
 		return nil, err
 	}
-	if err := c.restartIf(ctx, func() (bool, error) { return cgroup(c.server.pid()) != cgroup(os.Getpid()), nil }); err != nil {
+	inOtherCgroup := func() (bool, error) { return cgroup(c.server.pid()) != cgroup(os.Getpid()), nil }
+	if err := c.restartIf(ctx, inOtherCgroup); err != nil {
 		return nil, errors.Join(err, c.Release())
 	}
 	return c, nil
 }
 
+// restartIf restarts the server if needed says so. It calls needed under the control lock.
 func (c *Cluster) restartIf(ctx context.Context, needed func() (bool, error)) error {
 	err := c.Undisturbed(ctx, func() error {
-		return c.inTurn(ctx, func() error {
+		return c.withControl(ctx, func() error {
 			if yes, err := needed(); !yes || err != nil {
 				return err
 			}
@@ -43,7 +48,7 @@ func (c *Cluster) restartIf(ctx context.Context, needed func() (bool, error)) er
 	if err != nil {
 		return err
 	}
-	return c.ensure(ctx)
+	return c.ensureRunning(ctx)
 }
 
 func cgroup(pid int) string {
@@ -56,24 +61,30 @@ func cgroup(pid int) string {
 // unless another process has asked for an address. Listen returns the one in force.
 func (c *Cluster) Listen(ctx context.Context, address string) (inForce string, _ error) {
 	err := c.restartIf(ctx, func() (bool, error) {
-		err := c.want(ctx, address)
-		inForce = c.wanted()
+		err := c.requestAddress(ctx, address)
+		inForce = c.requestedAddress()
 		return inForce != c.server.address(), err
 	})
-	if err == nil && address != "" && c.server.address() == "" {
-		if err = canListen(address); err != nil {
-			err = fmt.Errorf("tills cannot be let in; choose another till_listen: %w", err)
+	if err != nil {
+		return inForce, err
+	}
+	// A server whose address is taken starts without TCP. Find out why.
+	if address != "" && c.server.address() == "" {
+		if err := checkListen(address); err != nil {
+			return inForce, fmt.Errorf("tills cannot be let in; choose another till_listen: %w", err)
 		}
 	}
-	return inForce, err
+	return inForce, nil
 }
 
-func (c *Cluster) want(ctx context.Context, address string) (err error) {
+// requestAddress writes an address into the tills' lock file, where whoever starts the server finds it.
+func (c *Cluster) requestAddress(ctx context.Context, address string) (err error) {
 	if address == "" {
 		return nil
 	}
 	if c.tills == nil {
-		if c.tills, err = c.lock(ctx, tillsLock, syscall.LOCK_SH); err != nil {
+		c.tills, err = c.lock(ctx, tillsLock, syscall.LOCK_SH)
+		if err != nil {
 			return err
 		}
 	}
@@ -83,50 +94,53 @@ func (c *Cluster) want(ctx context.Context, address string) (err error) {
 	return c.tills.Truncate(int64(len(address)))
 }
 
-// wanted returns the address that a running process has asked for. Ask in turn.
-func (c *Cluster) wanted() string {
-	if !c.held(tillsLock) {
+// requestedAddress returns the address that a running process has asked for. Call it under the control lock.
+func (c *Cluster) requestedAddress() string {
+	if !c.isLocked(tillsLock) {
 		return ""
 	}
-	address, _ := os.ReadFile(filepath.Join(c.dataDir, tillsLock)) // held has just opened it
+	address, _ := os.ReadFile(filepath.Join(c.dataDir, tillsLock)) // isLocked has just opened it
 	return string(address)
 }
 
 // Keep starts the server again whenever it dies, until ctx ends.
 func (c *Cluster) Keep(ctx context.Context, log *slog.Logger) {
-	const often, afterFailure = 250 * time.Millisecond, 5 * time.Second
-	for pause := often; ; {
-		select {
-		case <-ctx.Done():
+	const usualDelay = 250 * time.Millisecond
+	const delayAfterFailure = 5 * time.Second
+	delay := usualDelay
+	for {
+		if err := retry.Wait(ctx, delay); err != nil {
 			return
-		case <-time.After(pause):
 		}
-		pause = often
+		delay = usualDelay
 		if err := c.revive(ctx, log); err != nil && ctx.Err() == nil {
 			log.Error("the private cluster is not in order", "error", err)
-			pause = afterFailure
+			delay = delayAfterFailure
 		}
 	}
 }
 
+// revive starts the server if it has stopped. It also restarts one that runs without
+// TCP because its address was taken, once that address is free.
 func (c *Cluster) revive(ctx context.Context, log *slog.Logger) error {
 	var down bool
-	err := c.inTurn(ctx, func() error {
+	err := c.withControl(ctx, func() error {
 		down = c.server.pid() == 0
-		if address := c.wanted(); !down && address != "" && c.server.address() == "" { // it was taken at the last start
-			if err := canListen(address); err != nil {
-				return fmt.Errorf("tills cannot be let in: %w", err)
-			}
-			down = true
-			return c.server.stop()
+		address := c.requestedAddress()
+		if down || address == "" || c.server.address() != "" {
+			return nil
 		}
-		return nil
+		if err := checkListen(address); err != nil {
+			return fmt.Errorf("tills cannot be let in: %w", err)
+		}
+		down = true
+		return c.server.stop()
 	})
 	if err != nil || !down {
 		return err
 	}
 	log.Warn("the private cluster has stopped")
-	if err := c.ensure(ctx); err != nil {
+	if err := c.ensureRunning(ctx); err != nil {
 		return err
 	}
 	log.Info("the private cluster is running again")

@@ -49,7 +49,8 @@ func listen(t *testing.T, c *Cluster, address, want string) {
 	t.Helper()
 	inForce, err := c.Listen(t.Context(), address)
 	check(t, err)
-	if got := ask(t, c, "select coalesce(nullif(current_setting('listen_addresses'), '') || ':' || current_setting('port'), '')"); got != want || inForce != want {
+	got := ask(t, c, "select coalesce(nullif(current_setting('listen_addresses'), '') || ':' || current_setting('port'), '')")
+	if got != want || inForce != want {
 		t.Errorf("the server listens on %q and is said to on %q, want %q", got, inForce, want)
 	}
 }
@@ -81,7 +82,8 @@ func TestTills(t *testing.T) {
 	check(t, AdmitTills(t.Context(), admin, password))
 	as := func(user, password, address string) string {
 		host, port, _ := net.SplitHostPort(address)
-		return "dbname=postgres sslmode=disable host=" + host + " port=" + port + " user=" + user + " password='" + strings.ReplaceAll(password, "'", `\'`) + "'"
+		return "dbname=postgres sslmode=disable host=" + host + " port=" + port + " user=" + user +
+			" password='" + strings.ReplaceAll(password, "'", `\'`) + "'"
 	}
 	opened := func(t *testing.T) (*Cluster, string) {
 		c, _, err := hold(t, dir)
@@ -102,13 +104,15 @@ func TestTills(t *testing.T) {
 		_, err = admin.Exec(t.Context(), `
 			create table store.later (item_id text); create table store.later_card (customer_id text);
 			create view arts.later as select city from store.customer_address; create view arts.later_still as table arts.later;
-			insert into store.item (item_id) values ('1'); insert into store.barcode (store_id, barcode, item_id) values ('CORP', '5', '1')`)
+			insert into store.item (item_id) values ('1');
+			insert into store.barcode (store_id, barcode, item_id) values ('CORP', '5', '1')`)
 		check(t, err)
 		check(t, GrantTills(t.Context(), admin))
 		till := connect(t, as("till", password, address))
 		var price string
 		check(t, till.QueryRow(t.Context(), "select store.price('1', item_id)::text from store.lookup('1', '5')").Scan(&price))
-		_, err = till.Exec(t.Context(), "set default_transaction_read_only = off; table store.later; table arts.as_itm; table arts.pa_gp_ct; table store.tax_rate")
+		_, err = till.Exec(t.Context(), "set default_transaction_read_only = off; "+
+			"table store.later; table arts.as_itm; table arts.pa_gp_ct; table store.tax_rate")
 		check(t, err)
 		for _, sql := range []string{
 			"table store.employee_password", "table store.employee_password_history", "table store.customer", "table store.customer_email",

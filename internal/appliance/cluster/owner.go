@@ -23,14 +23,15 @@ func ownerOf(dir string) *syscall.Credential {
 	return nil
 }
 
-// unprivileged returns who is to own a new cluster, or nil if that is this user.
-func unprivileged(dataDir string) (*syscall.Credential, error) {
+// newClusterOwner returns who is to own a new cluster, or nil if that is this user.
+func newClusterOwner(dataDir string) (*syscall.Credential, error) {
 	if owner := ownerOf(dataDir); owner != nil || os.Geteuid() != 0 {
 		return owner, nil
 	}
 	account, err := user.Lookup("postgres")
 	if err != nil {
-		return nil, fmt.Errorf("PostgreSQL does not run as root, and there is no user postgres to run it as; run dimp as an ordinary user: %w", err)
+		return nil, fmt.Errorf("PostgreSQL does not run as root, and there is no user postgres to run it as; "+
+			"run dimp as an ordinary user: %w", err)
 	}
 	uid, uidErr := strconv.ParseUint(account.Uid, 10, 32)
 	gid, gidErr := strconv.ParseUint(account.Gid, 10, 32)
@@ -61,11 +62,17 @@ func HandOver(dataDir, folder string) error {
 	}
 	defer root.Close()
 	return fs.WalkDir(root.FS(), folder, func(path string, _ fs.DirEntry, _ error) error {
-		if info, err := root.Lstat(path); err == nil {
-			if stat := info.Sys().(*syscall.Stat_t); stat.Uid == 0 && (info.IsDir() || info.Mode().IsRegular() && stat.Nlink == 1) {
-				return root.Lchown(path, int(owner.Uid), int(owner.Gid))
-			}
+		info, err := root.Lstat(path) // the folder may not exist, and a file may have gone
+		if err == nil && mayHandOver(info) {
+			return root.Lchown(path, int(owner.Uid), int(owner.Gid))
 		}
 		return nil
 	})
+}
+
+// mayHandOver reports whether a file is root's, and is safe to give away. One
+// with several names is not: it may be a hard link to a file of the system.
+func mayHandOver(info fs.FileInfo) bool {
+	stat := info.Sys().(*syscall.Stat_t)
+	return stat.Uid == 0 && (info.IsDir() || info.Mode().IsRegular() && stat.Nlink == 1)
 }

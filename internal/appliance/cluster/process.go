@@ -38,11 +38,13 @@ func (s *server) start(ctx context.Context, address string) error {
 		if ready, err := s.ready(ctx); ready || err != nil {
 			return ready, err
 		}
-		if exited != nil && len(exited) == 0 || s.pid() != 0 && s.hasSocket() {
+		launchedAndAlive := exited != nil && len(exited) == 0
+		if launchedAndAlive || s.pid() != 0 && s.hasSocket() { // it is still starting
 			return false, nil
 		}
-		if tried++; tried > attempts {
-			return false, fmt.Errorf("the private cluster does not start; %s", s.lastWords())
+		tried++
+		if tried > attempts {
+			return false, fmt.Errorf("the private cluster does not start; %s", s.logEnding())
 		}
 		exited = make(chan error, 1)
 		return false, s.launch(context.WithoutCancel(ctx), address, exited)
@@ -56,23 +58,21 @@ func (s *server) hasSocket() bool {
 
 func (s *server) socket(port string) string { return s.path(".s.PGSQL." + port) }
 
+// launch starts the server's process. When that ends, it tells exited.
 func (s *server) launch(ctx context.Context, address string, exited chan<- error) error {
-	const longestLog = 8 << 20
-	if info, err := os.Stat(s.path(logName)); err == nil && info.Size() > longestLog {
-		if err := os.Rename(s.path(logName), s.path(logName+".old")); err != nil {
-			return err
-		}
-	}
-	log, err := openFor(s.owner, s.path(logName), os.O_APPEND|os.O_WRONLY) // after a crash the server syncs every file here
+	log, err := s.openLog()
 	if err != nil {
 		return err
 	}
 	defer log.Close()
 	host, port := "", socketPort
-	if address != "" && canListen(address) == nil {
+	if address != "" && checkListen(address) == nil {
 		host, port, _ = net.SplitHostPort(address)
 	}
-	if err := errors.Join(s.writeAccess(), s.linkSocket(port)); err != nil {
+	if err := s.writeAccess(); err != nil {
+		return fmt.Errorf("start the private cluster: %w", err)
+	}
+	if err := s.linkSocket(port); err != nil {
 		return fmt.Errorf("start the private cluster: %w", err)
 	}
 	args := []string{"-c", "listen_addresses=" + host, "-c", "port=" + port}
@@ -80,12 +80,25 @@ func (s *server) launch(ctx context.Context, address string, exited chan<- error
 		args = append(args, "-c", setting)
 	}
 	cmd := s.command(ctx, "postgres", args...)
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("start the private cluster: %w", err)
 	}
 	go func() { exited <- cmd.Wait() }()
 	return nil
+}
+
+// openLog opens the server's log, after it has set a long one aside.
+func (s *server) openLog() (*os.File, error) {
+	const longestLog = 8 << 20
+	if info, err := os.Stat(s.path(logName)); err == nil && info.Size() > longestLog {
+		if err := os.Rename(s.path(logName), s.path(logName+".old")); err != nil {
+			return nil, err
+		}
+	}
+	// The server's user must own it, since after a crash the server syncs every file in its directory.
+	return openFor(s.owner, s.path(logName), os.O_APPEND|os.O_WRONLY)
 }
 
 func (s *server) writeAccess() error {
@@ -110,7 +123,8 @@ func (s *server) linkSocket(port string) error {
 	return os.Symlink(".s.PGSQL."+port, s.socket(socketPort))
 }
 
-func canListen(address string) error {
+// checkListen returns why nothing can listen on an address now, if that is so.
+func checkListen(address string) error {
 	listener, err := net.Listen("tcp", strings.TrimPrefix(address, "*"))
 	if err != nil {
 		return err
@@ -121,6 +135,7 @@ func canListen(address string) error {
 // Lines of postmaster.pid, from 0.
 const pidLine, portLine, hostLine = 0, 3, 5
 
+// pidFile returns the lines of postmaster.pid, with empty ones for those that are missing.
 func (s *server) pidFile() []string {
 	content, _ := os.ReadFile(s.path("postmaster.pid")) // there is none while it is stopped
 	return append(strings.Split(string(content), "\n"), make([]string, hostLine)...)
@@ -142,15 +157,16 @@ func (s *server) pid() int {
 	return 0
 }
 
-// The file of a server's number outlives a crash, and the number may be another process's by now.
+// isServer reports whether a process is this cluster's server, which works in the cluster's directory.
+// postmaster.pid outlives a crash, and the number in it may be another process's by now.
 func (s *server) isServer(pid int) bool {
-	theirs, err := os.Stat(fmt.Sprintf("/proc/%d/cwd", pid))
+	workingDir, err := os.Stat(fmt.Sprintf("/proc/%d/cwd", pid))
 	if errors.Is(err, os.ErrPermission) && s.owner != nil { // root in a container may not look
 		line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
 		return s.pidFile()[pidLine] != "" && strings.Contains(string(line), inheritedDir)
 	}
-	ours, _ := s.dir.Stat()
-	return err == nil && os.SameFile(ours, theirs)
+	clusterDir, _ := s.dir.Stat()
+	return err == nil && os.SameFile(clusterDir, workingDir)
 }
 
 // stop shuts the server down cleanly, if it is running.
@@ -165,7 +181,7 @@ func (s *server) stop() error {
 	return poll(context.Background(), func() (bool, error) { return !s.isServer(pid), nil })
 }
 
-func (s *server) lastWords() string {
+func (s *server) logEnding() string {
 	log, _ := os.ReadFile(s.path(logName))
 	return fmt.Sprintf("%s ends: %s", s.path(logName), lastLines(log))
 }

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/dimp/dimp/internal/fault"
 )
 
 // Programs is a folder of PostgreSQL's programs.
@@ -35,7 +37,8 @@ func Find(name string, major int) (newest Programs) {
 			version, _ := strconv.Atoi(string(found[1]))
 			if version == major {
 				return Programs{filepath.Dir(program), version}
-			} else if version > newest.Major {
+			}
+			if version > newest.Major {
 				newest = Programs{filepath.Dir(program), version}
 			}
 		}
@@ -50,7 +53,11 @@ func ServerPrograms(dir string) (_ Programs, exists bool, _ error) {
 		if newest := Find("postgres", 0); newest.Dir != "" {
 			return newest, false, nil
 		}
-		return Programs{}, false, errors.New("PostgreSQL's server is not installed; install it (apt install postgresql), or name a database with --db")
+		return Programs{}, false, &fault.Fault{
+			Code:   "server_not_installed",
+			Text:   "PostgreSQL's server is not installed",
+			Advice: "install it (apt install postgresql), or name a database with --db",
+		}
 	}
 	version, err := os.ReadFile(filepath.Join(dir, "PG_VERSION"))
 	if err != nil {
@@ -61,11 +68,16 @@ func ServerPrograms(dir string) (_ Programs, exists bool, _ error) {
 	if found.Major == major && major != 0 {
 		return found, true, nil
 	}
-	problem := fmt.Sprintf("the private cluster was made by PostgreSQL %d, which is not installed; install postgresql-%[1]d to open it (the cluster is untouched)", major)
+	advice := fmt.Sprintf("install postgresql-%d to open it (the cluster is untouched)", major)
 	if found.Major > major {
-		problem += fmt.Sprintf("\n%s\nIf PostgreSQL %d cannot be had, leave out dimp backup: that loses what was imported since the latest backup.", UpgradeSteps(dir, major, found.Major), major)
+		advice += fmt.Sprintf("\n%s\nIf PostgreSQL %d cannot be had, leave out dimp backup: "+
+			"that loses what was imported since the latest backup.", UpgradeSteps(dir, major, found.Major), major)
 	}
-	return Programs{}, true, errors.New(problem)
+	return Programs{}, true, &fault.Fault{
+		Code:   "server_version_not_installed",
+		Text:   fmt.Sprintf("the private cluster was made by PostgreSQL %d, which is not installed", major),
+		Advice: advice,
+	}
 }
 
 // UpgradeSteps says how to move the cluster in a folder to another major version.

@@ -60,7 +60,8 @@ func openServer(ctx context.Context, path string) (*server, error) {
 	programs, exists, err := ServerPrograms(path)
 	if err != nil {
 		return nil, err
-	} else if !exists {
+	}
+	if !exists {
 		return createServer(ctx, path, programs.Dir)
 	}
 	dir, err := os.Open(path)
@@ -69,33 +70,25 @@ func openServer(ctx context.Context, path string) (*server, error) {
 
 // createServer builds the cluster beside its place, so that a crash leaves
 // either a whole one or none.
-func createServer(ctx context.Context, path, programs string) (_ *server, err error) {
-	s, draft := &server{programs: programs}, path+".new"
-	if s.owner, err = unprivileged(filepath.Dir(path)); err != nil {
-		return nil, err
-	}
-	if err := errors.Join(os.RemoveAll(draft), os.Mkdir(draft, 0o700)); err != nil {
-		return nil, err
-	}
-	if s.dir, err = os.Open(draft); err != nil {
-		return nil, err
-	}
-	defer s.dir.Close()
-	if s.owner != nil {
-		if err := s.dir.Chown(int(s.owner.Uid), int(s.owner.Gid)); err != nil {
-			return nil, err
-		}
-	}
-	out, err := s.command(ctx, "initdb", "--username=dimp", "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8", "--data-checksums").CombinedOutput()
-	if err != nil {
-		return nil, fmt.Errorf("create the private cluster: %w: %s", err, lastLines(out))
-	}
-	configuration, err := os.OpenFile(filepath.Join(draft, "postgresql.conf"), os.O_APPEND|os.O_WRONLY|os.O_SYNC, 0)
+func createServer(ctx context.Context, path, programs string) (*server, error) {
+	owner, err := newClusterOwner(filepath.Dir(path))
 	if err != nil {
 		return nil, err
 	}
-	_, err = configuration.WriteString(tuning)
-	if err := errors.Join(err, configuration.Close()); err != nil {
+	draft := path + ".new"
+	if err := os.RemoveAll(draft); err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(draft, 0o700); err != nil {
+		return nil, err
+	}
+	dir, err := os.Open(draft)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	s := &server{dir: dir, programs: programs, owner: owner}
+	if err := s.initialise(ctx); err != nil {
 		return nil, err
 	}
 	if err := files.Rename(draft, path); err != nil {
@@ -104,9 +97,29 @@ func createServer(ctx context.Context, path, programs string) (_ *server, err er
 	return openServer(ctx, path)
 }
 
+// initialise makes a cluster in the server's empty directory.
+func (s *server) initialise(ctx context.Context) error {
+	if s.owner != nil {
+		if err := s.dir.Chown(int(s.owner.Uid), int(s.owner.Gid)); err != nil {
+			return err
+		}
+	}
+	initdb := s.command(ctx, "initdb", "--username=dimp", "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8", "--data-checksums")
+	if out, err := initdb.CombinedOutput(); err != nil {
+		return fmt.Errorf("create the private cluster: %w: %s", err, lastLines(out))
+	}
+	configuration, err := os.OpenFile(s.path("postgresql.conf"), os.O_APPEND|os.O_WRONLY|os.O_SYNC, 0)
+	if err != nil {
+		return err
+	}
+	_, err = configuration.WriteString(tuning)
+	return errors.Join(err, configuration.Close())
+}
+
 func (s *server) command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, filepath.Join(s.programs, program), append([]string{"-D", inheritedDir}, args...)...)
-	cmd.Dir, cmd.ExtraFiles = "/", []*os.File{s.dir}
+	cmd.Dir = "/"
+	cmd.ExtraFiles = []*os.File{s.dir}
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "PG") || strings.HasPrefix(v, "DIMP_") || strings.HasPrefix(v, "NOTIFY_SOCKET=")
 	})

@@ -19,7 +19,8 @@ import (
 //go:embed till.sql
 var tillRights string
 
-// Two processes that change one row of the catalogue at once would fail.
+// oneAtATime comes before each change to the role, since two processes that
+// change one row of PostgreSQL's catalogue at once would fail.
 const oneAtATime = "select pg_advisory_xact_lock(" + database.TillLock + ");"
 
 // AdmitTills creates the role till if there is none, and sets its password and rights.
@@ -31,7 +32,8 @@ func AdmitTills(ctx context.Context, conn *pgx.Conn, password string) error {
 	// The limit leaves dimp a fifth of the connections.
 	_, err = conn.Exec(ctx, oneAtATime+`do $$ begin
 		if to_regrole('till') is null then create role till; end if;
-		execute format('alter role till login password %L connection limit %s', '`+verifier+`', current_setting('max_connections')::int * 4 / 5);
+		execute format('alter role till login password %L connection limit %s',
+			'`+verifier+`', current_setting('max_connections')::int * 4 / 5);
 		alter role till set default_transaction_read_only = on;
 	end $$;`+tillRights)
 	if err != nil {
@@ -54,11 +56,15 @@ func scramVerifier(password string) (string, error) {
 	const iterations = 4096
 	salt := []byte(rand.Text())
 	salted, err := pbkdf2.Key(sha256.New, norm.NFKC.String(password), salt, iterations, sha256.Size)
+	if err != nil {
+		return "", err
+	}
 	key := func(name string) []byte {
 		mac := hmac.New(sha256.New, salted)
 		mac.Write([]byte(name))
 		return mac.Sum(nil)
 	}
-	stored, encode := sha256.Sum256(key("Client Key")), base64.StdEncoding.EncodeToString
-	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", iterations, encode(salt), encode(stored[:]), encode(key("Server Key"))), err
+	stored := sha256.Sum256(key("Client Key"))
+	encode := base64.StdEncoding.EncodeToString
+	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", iterations, encode(salt), encode(stored[:]), encode(key("Server Key"))), nil
 }

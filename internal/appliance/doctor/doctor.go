@@ -9,7 +9,7 @@ import (
 // Status is how a check came out.
 type Status string
 
-// Only Failed must be mended.
+// The statuses of a check. Only Failed must be mended.
 const (
 	OK      Status = "ok"
 	Warning Status = "warning"
@@ -30,12 +30,13 @@ type Report struct {
 	Findings []Finding `json:"checks"`
 }
 
-var ranks = []Status{OK, Warning, Failed}
+// bestToWorst orders the statuses.
+var bestToWorst = []Status{OK, Warning, Failed}
 
 // Add adds a finding.
 func (r *Report) Add(status Status, check, message, mend string) {
 	r.Findings = append(r.Findings, Finding{check, status, message, mend})
-	if slices.Index(ranks, status) > slices.Index(ranks, r.Status) {
+	if slices.Index(bestToWorst, status) > slices.Index(bestToWorst, r.Status) {
 		r.Status = status
 	}
 }

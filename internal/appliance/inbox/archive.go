@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,21 +19,20 @@ import (
 	"github.com/dimp/dimp/internal/store/importlog"
 )
 
-// archive copies a bundle, since the archive may be on another disk and the
-// original may be the sender's, and only then removes it.
+// archive moves a bundle out of the inbox. It copies and then removes, since the archive
+// may be on another disk, and the original may belong to the sender's user.
 func (in *Inbox) archive(ctx context.Context, a Arrival, result *dimp.Result) error {
 	path := filepath.Join(in.Dir, a.Name)
-	if !a.isAsSeen(path) {
+	if !a.isUnchanged(path) {
 		return nil // it has been sent again meanwhile, and the new one is yet to be imported
 	}
-	err := in.Keep(ctx, path, result)
-	for _, name := range append([]string{a.Name}, a.triggers...) {
-		if err == nil {
-			err = files.Remove(filepath.Join(in.Dir, name))
-		}
-	}
-	if err != nil {
+	if err := in.Keep(ctx, path, result); err != nil {
 		return fmt.Errorf("archive %s: %w", a.Name, err)
+	}
+	for _, name := range a.fileNames() {
+		if err := files.Remove(filepath.Join(in.Dir, name)); err != nil {
+			return fmt.Errorf("archive %s: %w", a.Name, err)
+		}
 	}
 	return nil
 }
@@ -41,36 +41,43 @@ func (in *Inbox) archive(ctx context.Context, a Arrival, result *dimp.Result) er
 func (in *Inbox) Keep(ctx context.Context, path string, result *dimp.Result) error {
 	in.archiving.Lock()
 	defer in.archiving.Unlock()
-	place, err := in.store(path, result)
-	if err == nil {
-		result.Archive, err = filepath.Abs(place)
+	archived, err := in.copyToArchive(path, result.ID)
+	if err != nil {
+		return err
 	}
+	result.Archive, err = filepath.Abs(archived)
 	if err != nil {
 		return err
 	}
 	return importlog.SaveArchive(ctx, in.Pool, result.ID, result.Archive)
 }
 
-// store puts a bundle in the archive under the first name that is free.
-func (in *Inbox) store(path string, result *dimp.Result) (string, error) {
+// copyToArchive copies a bundle to the first name that is free, and returns the copy's path.
+func (in *Inbox) copyToArchive(path string, importID int32) (string, error) {
 	var status syscall.Stat_t
 	if err := syscall.Stat(path, &status); err != nil {
 		return "", err
 	}
-	name, arrived := filepath.Base(path), time.Unix(status.Ctim.Unix()) // which no sender can set
-	for n := 0; ; n++ {
-		place := filepath.Join(in.Archive, name)
-		if n > 0 {
-			place = filepath.Join(in.Archive, fmt.Sprintf("%d.%d_%s", result.ID, n, name[max(0, len(name)-200):]))
+	arrived := time.Unix(status.Ctim.Unix()) // a sender can set the time of modification, but not this one
+	for attempt := 0; ; attempt++ {
+		target := filepath.Join(in.Archive, archiveName(filepath.Base(path), importID, attempt))
+		existing, err := os.Lstat(target)
+		if err != nil {
+			return target, files.Write(target, func(to io.Writer) error { return copyFile(to, path) })
 		}
-		if taken, err := os.Lstat(place); err == nil {
-			if taken.ModTime().After(arrived) && digestOf(place) == digestOf(path) {
-				return place, nil // put there just before a crash
-			}
-			continue
+		if existing.ModTime().After(arrived) && digestOf(target) == digestOf(path) {
+			return target, nil // it was copied just before a crash
 		}
-		return place, files.Write(place, func(to io.Writer) error { return copyFile(to, path) })
 	}
+}
+
+// archiveName is at first the bundle's own name, and at later attempts that with numbers before it.
+func archiveName(name string, importID int32, attempt int) string {
+	if attempt == 0 {
+		return name
+	}
+	const longest = 200 // leaves room for the numbers in a file's name
+	return fmt.Sprintf("%d.%d_%s", importID, attempt, name[max(0, len(name)-longest):])
 }
 
 func copyFile(to io.Writer, path string) error {
@@ -83,32 +90,42 @@ func copyFile(to io.Writer, path string) error {
 	return err
 }
 
+// digestOf returns a file's SHA-256, or "" if it cannot be read.
 func digestOf(path string) string {
-	if digest := sha256.New(); copyFile(digest, path) == nil {
-		return hex.EncodeToString(digest.Sum(nil))
+	digest := sha256.New()
+	if err := copyFile(digest, path); err != nil {
+		return ""
 	}
-	return ""
+	return hex.EncodeToString(digest.Sum(nil))
 }
 
 // prune removes old bundles and rejects, and what a crash left half written.
-func (in *Inbox) prune(ctx context.Context) (err error) {
+func (in *Inbox) prune(ctx context.Context) error {
 	in.archiving.Lock()
 	defer in.archiving.Unlock()
+	var failures []error
 	rejects := filepath.Join(in.Options.DataDir, "rejects")
 	for _, dir := range []string{in.Archive, rejects, in.Dir} {
 		entries, _ := os.ReadDir(dir) // there may be no rejects yet
 		for _, entry := range entries {
-			info, gone := entry.Info()
-			if gone != nil || !info.Mode().IsRegular() || ctx.Err() != nil {
+			info, err := entry.Info()
+			if err != nil || !info.Mode().IsRegular() || ctx.Err() != nil {
 				continue
 			}
-			// Outside the archive a draft may be another process's.
-			age := time.Since(info.ModTime())
-			draft := strings.HasPrefix(entry.Name(), files.DraftPrefix) && (dir == in.Archive || age > time.Hour)
-			if draft || dir != in.Dir && in.Retention > 0 && age > in.Retention && isArchive(entry.Name()) {
-				err = errors.Join(err, files.Remove(filepath.Join(dir, entry.Name())))
+			if in.isExpired(dir, info) {
+				failures = append(failures, files.Remove(filepath.Join(dir, info.Name())))
 			}
 		}
 	}
-	return err
+	return errors.Join(failures...)
+}
+
+// isExpired reports whether prune is to remove a file of some folder.
+func (in *Inbox) isExpired(dir string, file fs.FileInfo) bool {
+	age := time.Since(file.ModTime())
+	// Outside the archive, a young draft may be one that another process is writing.
+	if strings.HasPrefix(file.Name(), files.DraftPrefix) && (dir == in.Archive || age > time.Hour) {
+		return true
+	}
+	return dir != in.Dir && in.Retention > 0 && age > in.Retention && isArchive(file.Name())
 }

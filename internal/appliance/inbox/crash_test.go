@@ -17,7 +17,8 @@ func night(t *testing.T) *store {
 	s.Options.BatchSize = 15
 	s.in = s.inboxOver(s.URL)
 	s.send("1.zip", items(fill, storetest.Items(1, 30, "10")),
-		storetest.Files{"Item_delta.xml": storetest.XML("ItemImport", delta, storetest.Items(1, 20, "11")+`<Item ID="bad" ItemCost="x"/>`+storetest.Items(11, 30, "12"))})
+		storetest.Files{"Item_delta.xml": storetest.XML("ItemImport", delta,
+			storetest.Items(1, 20, "11")+`<Item ID="bad" ItemCost="x"/>`+storetest.Items(11, 30, "12"))})
 	s.send("2.zip", items(delta, storetest.Items(1, 30, "100")))
 	s.send("3.zip", items(delta, storetest.Items(1, 1, "13")))
 	return s
@@ -26,7 +27,8 @@ func night(t *testing.T) *store {
 // outcome is all that a night leaves.
 func (s *store) outcome() storetest.Snapshot {
 	all, data := s.Rows(), s.Options.DataDir
-	all["log"] = s.Query(`select i.id, bundle, i.status, archive <> '', rejects <> '', name, f.status, applied, skipped, rejected, rolled_back, error_count
+	all["log"] = s.Query(`select i.id, bundle, i.status, archive <> '', rejects <> '',
+		name, f.status, applied, skipped, rejected, rolled_back, error_count
 		from dimp.import i left join dimp.import_file f on import_id = i.id order by i.id, f.id`)
 	all["messages"] = s.Query("select import_id, line, message, count from dimp.import_message order by 1, 2, 3")
 	all["journal"] = s.Query("select item_id, opening_price, changed_file from dimp.journal_store_item order by 1, 2, 3")
@@ -51,7 +53,8 @@ func TestACrashAtAnyStep(t *testing.T) {
 
 	restart := func(t *testing.T, s *store) {
 		// The server has ended the old connections' work before a restart is over.
-		s.Await("select count(*) from pg_stat_activity where datname = current_database() and client_port = -1 and state <> 'idle' and pid <> pg_backend_pid()", "0")
+		s.Await(`select count(*) from pg_stat_activity
+			where datname = current_database() and client_port = -1 and state <> 'idle' and pid <> pg_backend_pid()`, "0")
 		s.run()
 		storetest.Same(t, "after the restart", want, s.outcome())
 	}

@@ -21,7 +21,7 @@ import (
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/files"
-	"github.com/dimp/dimp/internal/store/importlog"
+	"github.com/dimp/dimp/internal/retry"
 	"github.com/dimp/dimp/internal/transfer"
 )
 
@@ -30,9 +30,17 @@ const JobName = "import"
 
 // Config is an Inbox's settings and surroundings.
 type Config struct {
-	Dir, Archive, Remote, Trigger string
-	Settle, Stall, Retention      time.Duration
-	Transfer                      transfer.Options
+	Dir, Archive string
+	// Remote, if set, is a folder from which bundles are fetched, and Transfer says how.
+	Remote   string
+	Transfer transfer.Options
+	// Trigger and Settle say when a file is finished, as in a transfer.Watcher.
+	Trigger string
+	Settle  time.Duration
+	// Stall is how long a file that cannot be taken may lie unchanged before it raises an alarm.
+	Stall time.Duration
+	// Retention is how long archived bundles and rejects are kept. 0 is for ever.
+	Retention time.Duration
 
 	URL     string
 	Pool    *pgxpool.Pool
@@ -47,139 +55,194 @@ type Config struct {
 type Inbox struct {
 	Config
 
-	archiving        sync.Mutex
-	mutex            sync.Mutex
-	seen, seenRemote sightings
-	broken           map[string]transfer.Entry // remote files that were fetched in vain
-	taking           string                    // the file that is being imported
+	localWatcher, remoteWatcher *transfer.Watcher
+	// incompleteRemote is the remote files that were no whole archives. They are not fetched again until they change.
+	incompleteRemote map[string]transfer.Entry
+
+	archiving sync.Mutex // held while the archive is changed
+	claiming  sync.Mutex // guards claimed
+	claimed   string     // the file that is being imported
 }
 
-// New creates the folders if they are missing.
+// New returns an inbox, and creates its folders if they are missing.
 func New(c Config) (*Inbox, error) {
 	c.Options.Unattended = true
-	return &Inbox{Config: c, seen: sightings{}, seenRemote: sightings{}, broken: map[string]transfer.Entry{}},
-		errors.Join(files.MakeDir(c.Dir), files.MakeDir(c.Archive))
+	in := &Inbox{Config: c, localWatcher: c.newWatcher(), remoteWatcher: c.newWatcher()}
+	return in, errors.Join(files.MakeDir(c.Dir), files.MakeDir(c.Archive)) // report both, if both are wrong
 }
 
-// A run waits this long at most for an upload that it finds in progress, since
-// the next run may be a day away.
-const longestSettle, longestWait = 15 * time.Minute, time.Hour
+func (c Config) newWatcher() *transfer.Watcher {
+	return &transfer.Watcher{Extensions: bundleExtensions, Ignore: isPartial, Settle: c.Settle, Trigger: c.Trigger}
+}
+
+// A run waits for an upload that it finds in progress, since the next run may be a day away.
+const (
+	longestWait   = time.Hour        // it waits no longer than this
+	longestSettle = 15 * time.Minute // and not at all if files take longer than this to settle
+)
+
+// tally counts a run's bundles by how their imports ended.
+type tally map[dimp.Status]int
+
+func (t tally) summary() string {
+	if len(t) == 0 {
+		return "nothing to import"
+	}
+	var parts []string
+	for _, status := range slices.Sorted(maps.Keys(t)) {
+		parts = append(parts, fmt.Sprint(t[status], " ", status))
+	}
+	return "bundles: " + strings.Join(parts, ", ")
+}
 
 // Run imports all that is ready. A bundle that fails is no error of Run's.
 func (in *Inbox) Run(ctx context.Context) (summary string, _ error) {
-	counts := map[dimp.Status]int{}
-	var unreachable error
-	for began, pulled, remote := time.Now(), (time.Time{}), in.Remote != ""; ; {
-		if remote && time.Since(pulled) >= in.Settle {
-			remote, unreachable = in.pull(ctx)
-			pulled = time.Now()
+	counts := tally{}
+	began := time.Now()
+	moreToPull := in.Remote != ""
+	var lastPull time.Time
+	var pullErr error // it must not keep the local bundles from being imported
+	for {
+		if moreToPull && time.Since(lastPull) >= in.Settle {
+			moreToPull, pullErr = in.pull(ctx)
+			lastPull = time.Now()
 		}
-		arriving, err := in.drain(ctx, counts)
+		arriving, err := in.importReady(ctx, counts)
 		if err != nil {
 			return "", err
 		}
-		if !arriving && !remote || in.Settle > longestSettle || time.Since(began) > longestWait {
+		mayWait := in.Settle <= longestSettle && time.Since(began) <= longestWait
+		if !mayWait || !arriving && !moreToPull {
 			break
 		}
-		select {
-		case <-ctx.Done():
-			return "", ctx.Err()
-		case <-time.After(min(in.Settle/2, time.Second)):
+		if err := retry.Wait(ctx, min(in.Settle/2, time.Second)); err != nil {
+			return "", err
 		}
 	}
-	var parts []string
-	for _, status := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprint(counts[status], " ", status))
+	if pullErr != nil {
+		pullErr = fmt.Errorf("fetch from %s: %w", transfer.Redact(in.Remote), pullErr)
 	}
-	if summary = "nothing to import"; parts != nil {
-		summary = "bundles: " + strings.Join(parts, ", ")
-	}
-	return summary, errors.Join(unreachable, in.prune(ctx))
+	pruneErr := in.prune(ctx)
+	return counts.summary(), errors.Join(pullErr, pruneErr)
 }
 
-// drain imports what is ready now, and reports whether more is arriving.
-func (in *Inbox) drain(ctx context.Context, counts map[dimp.Status]int) (arriving bool, _ error) {
+// importReady imports what is ready now, and reports whether more is arriving.
+func (in *Inbox) importReady(ctx context.Context, counts tally) (arriving bool, _ error) {
 	queue, err := in.Queue(ctx)
-	if err == nil {
-		err = in.continueWaiting(ctx, counts)
+	if err != nil {
+		return false, err
 	}
-	for i := 0; i < len(queue) && err == nil; i++ {
-		switch a := queue[i]; {
-		case a.State == Arriving || a.State == Ready && !in.claim(a):
+	if err := in.continueWaiting(ctx, counts); err != nil {
+		return false, err
+	}
+	for _, a := range queue {
+		if a.State == Arriving {
 			arriving = true
-		case a.State == Ready:
-			if err = in.take(ctx, a, counts); err == nil {
-				err = in.continueWaiting(ctx, counts)
-			}
-		default:
-			in.reportStall(ctx, "the inbox", a)
+			continue
+		}
+		if a.State != Ready {
+			in.reportNotTaken(ctx, "the inbox", a)
+			continue
+		}
+		claimed := in.claim(a)
+		if !claimed {
+			arriving = true
+			continue
+		}
+		if err := in.importClaimed(ctx, a, counts); err != nil {
+			return false, err
+		}
+		if err := in.continueWaiting(ctx, counts); err != nil {
+			return false, err
 		}
 	}
-	return arriving, err
+	return arriving, nil
 }
 
-// claim keeps a file from being withdrawn, unless it has changed or gone.
+// claim keeps a file from being withdrawn. It reports false if the file has changed or gone.
 func (in *Inbox) claim(a Arrival) bool {
-	in.mutex.Lock()
-	defer in.mutex.Unlock()
-	if in.taking = ""; a.isAsSeen(filepath.Join(in.Dir, a.Name)) {
-		in.taking = a.Name
+	in.claiming.Lock()
+	defer in.claiming.Unlock()
+	if !a.isUnchanged(filepath.Join(in.Dir, a.Name)) {
+		return false
 	}
-	return in.taking != ""
+	in.claimed = a.Name
+	return true
+}
+
+func (in *Inbox) releaseClaim() {
+	in.claiming.Lock()
+	defer in.claiming.Unlock()
+	in.claimed = ""
 }
 
 // Withdraw removes a file, and reports false if its import has begun.
 func (in *Inbox) Withdraw(name string) (bool, error) {
-	in.mutex.Lock()
-	defer in.mutex.Unlock()
-	if in.taking == name {
+	in.claiming.Lock()
+	defer in.claiming.Unlock()
+	if in.claimed == name {
 		return false, nil
 	}
 	return true, files.Remove(filepath.Join(in.Dir, name))
 }
 
-func (in *Inbox) take(ctx context.Context, a Arrival, counts map[dimp.Status]int) error {
-	defer in.claim(Arrival{})
+// importClaimed imports and archives the file that has been claimed.
+func (in *Inbox) importClaimed(ctx context.Context, a Arrival, counts tally) error {
+	defer in.releaseClaim()
 	result, err := dimp.Import(ctx, in.URL, filepath.Join(in.Dir, a.Name), in.Options)
 	if err != nil {
 		return fmt.Errorf("import %s: %w", a.Name, err)
 	}
-	if in.note(result, counts); result.Repeat && !result.Status.Done() {
-		said := slices.Concat(result.Warnings, result.Errors)
+	in.record(result, counts)
+	if result.Repeat && !result.Status.Done() {
+		messages := slices.Concat(result.Warnings, result.Errors)
 		in.Bell.Raise(ctx, alarm.Alarm{
-			Kind: "repeat", Subject: fmt.Sprint(result.ID, a.Modified), ImportID: result.ID,
-			Message: fmt.Sprintf("%s has arrived again: %s", a.Name, said[len(said)-1].Message),
+			Kind:     "repeat",
+			Subject:  fmt.Sprint(result.ID, a.Modified),
+			ImportID: result.ID,
+			Message:  fmt.Sprintf("%s has arrived again: %s", a.Name, messages[len(messages)-1].Message),
 		})
 	}
 	return in.archive(ctx, a, result)
 }
 
-// continueWaiting runs the files whose hold has ended, the oldest first.
-func (in *Inbox) continueWaiting(ctx context.Context, counts map[dimp.Status]int) error {
+// continueWaiting goes on with the imports whose files waited for a hold that has now ended, the oldest first.
+func (in *Inbox) continueWaiting(ctx context.Context, counts tally) error {
 	ids, err := dimp.Unfinished(in.Options.DataDir)
 	if err != nil || len(ids) == 0 {
 		return err
 	}
-	stuck, err := importlog.Stuck(ctx, in.Pool) // so that holds which nobody answers cost nothing
+	// Imports that are still held are skipped, so that holds which nobody answers cost nothing.
+	// If it is not known which those are, all are tried before the error is returned.
+	stuck, stuckErr := dao.Stuck(ctx, in.Pool)
 	for _, id := range ids {
 		if slices.Contains(stuck, id) {
 			continue
 		}
 		result, err := dimp.Continue(ctx, in.URL, id, in.Options)
 		if _, refused := errors.AsType[dimp.Refusal](err); refused {
-			in.Bell.Raise(ctx, alarm.Alarm{Kind: "failed", Subject: fmt.Sprint(id, " waiting"), ImportID: id, Lasting: true,
-				Message: fmt.Sprintf("import %d cannot go on: %v; to drop it: dimp discard %[1]d", id, err)})
-		} else if err != nil {
+			in.Bell.Raise(ctx, alarm.Alarm{
+				Kind:     "failed",
+				Subject:  fmt.Sprint(id, " waiting"),
+				ImportID: id,
+				Lasting:  true,
+				Message:  fmt.Sprintf("import %d cannot go on: %v; to drop it: dimp discard %[1]d", id, err),
+			})
+			continue
+		}
+		if err != nil {
 			return fmt.Errorf("go on with import %d: %w", id, err)
-		} else if !result.Repeat {
-			in.note(result, counts)
+		}
+		if !result.Repeat {
+			in.record(result, counts)
 			stuck = nil // it may have superseded a hold
 		}
 	}
-	return err
+	return stuckErr
 }
 
-func (in *Inbox) note(result *dimp.Result, counts map[dimp.Status]int) {
+// record logs and counts how an import has ended.
+func (in *Inbox) record(result *dimp.Result, counts tally) {
 	log := in.Log.With("import", result.ID, "bundle", result.Bundle, "status", result.Status)
 	if result.Repeat {
 		counts["known already"]++
@@ -193,13 +256,17 @@ func (in *Inbox) note(result *dimp.Result, counts map[dimp.Status]int) {
 	}
 }
 
-func (in *Inbox) reportStall(ctx context.Context, where string, a Arrival) {
+// reportNotTaken logs a file that cannot be taken, or raises an alarm once it has stalled.
+func (in *Inbox) reportNotTaken(ctx context.Context, where string, a Arrival) {
 	if !a.Stalled {
 		in.Log.Warn("file not taken", "file", a.Name, "in", where, "state", a.State)
 		return
 	}
 	in.Bell.Raise(ctx, alarm.Alarm{
-		Kind: "stalled", Subject: fmt.Sprint(where, a.Name, a.Modified.UnixNano()), Lasting: true,
-		Message: fmt.Sprintf("%s in %s is %s, and has not changed for %s; have it sent again, or remove it", a.Name, where, a.State, a.still.Round(time.Second)),
+		Kind:    "stalled",
+		Subject: fmt.Sprint(where, a.Name, a.Modified.UnixNano()),
+		Lasting: true,
+		Message: fmt.Sprintf("%s in %s is %s, and has not changed for %s; have it sent again, or remove it",
+			a.Name, where, a.State, a.still.Round(time.Second)),
 	})
 }

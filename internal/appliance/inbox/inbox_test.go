@@ -58,6 +58,16 @@ func (s *store) drop(dir, name string, content []byte) {
 	s.must(errors.Join(os.WriteFile(path, content, 0o644), os.Chtimes(path, s.clock, s.clock)))
 }
 
+// reconfigure replaces the inbox with one that has other settings.
+func (s *store) reconfigure(change func(*Config)) {
+	s.t.Helper()
+	config := s.in.Config
+	change(&config)
+	in, err := New(config)
+	s.must(err)
+	s.in = in
+}
+
 func (s *store) send(name string, parts ...storetest.Files) { s.drop(s.in.Dir, name, bundle(parts...)) }
 
 func (s *store) run() string {
@@ -123,12 +133,13 @@ func TestWhatIsTaken(t *testing.T) {
 	s.run()
 	s.expectNames(s.in.Dir, ".c.zip Folder.lock b.jar.part cut.zip fresh.zip notes.txt")
 	s.expectNames(s.in.Archive, "a.ZIP broken.zip")
-	s.Expect("select kind, split_part(message, ',', 1) from dimp.alarm order by 2", "stalled|cut.zip in the inbox is incomplete", "stalled|notes.txt in the inbox is not a zip or jar")
+	s.Expect("select kind, split_part(message, ',', 1) from dimp.alarm order by 2",
+		"stalled|cut.zip in the inbox is incomplete", "stalled|notes.txt in the inbox is not a zip or jar")
 
 	// A run waits for a bundle to settle, even one from a sender whose clock is ahead.
 	tomorrow := time.Now().Add(24 * time.Hour)
 	s.must(os.Chtimes(filepath.Join(s.in.Dir, "fresh.zip"), tomorrow, tomorrow))
-	s.in.Settle = 200 * time.Millisecond
+	s.reconfigure(func(c *Config) { c.Settle = 200 * time.Millisecond })
 	s.run()
 	s.Expect(imports, "a.ZIP|processed", "broken.zip|failed", "fresh.zip|processed")
 }
@@ -136,7 +147,7 @@ func TestWhatIsTaken(t *testing.T) {
 func TestTrigger(t *testing.T) {
 	t.Parallel()
 	s := newStore(t)
-	s.in.Trigger = "trg"
+	s.reconfigure(func(c *Config) { c.Trigger = "trg" })
 	for _, name := range []string{"a.zip", "b.zip", "c.zip"} {
 		s.must(os.WriteFile(filepath.Join(s.in.Dir, name), bundle(items(delta, storetest.Items(1, 1, "1"))), 0o600))
 	}
@@ -159,8 +170,10 @@ func TestOrderAndGaps(t *testing.T) {
 	s.send("ABC-7-9.zip", created("2020-06-02", one()))
 	s.send("MOM-7-6.zip", created("2020-06-01", one()))
 	s.run()
-	s.Expect("select bundle from dimp.import order by id", "MOM-7-6.zip", "ABC-7-9.zip", "MOM-7-9.zip", "MOM-7-10.zip", "z-undated.zip", "a-undated.zip")
-	s.Expect("select import_id, left(message, 41) from dimp.import_message where message like 'this is batch%'", "2|this is batch 9, and the one before was 6")
+	s.Expect("select bundle from dimp.import order by id",
+		"MOM-7-6.zip", "ABC-7-9.zip", "MOM-7-9.zip", "MOM-7-10.zip", "z-undated.zip", "a-undated.zip")
+	s.Expect("select import_id, left(message, 41) from dimp.import_message where message like 'this is batch%'",
+		"2|this is batch 9, and the one before was 6")
 }
 
 func TestAnOlderFileIsHeld(t *testing.T) {
@@ -168,7 +181,8 @@ func TestAnOlderFileIsHeld(t *testing.T) {
 	s := newStore(t)
 	s.send("absurd.zip", created("2099-01-01", items(delta, storetest.Items(1, 1, "1"))))
 	s.run()
-	s.send("old.zip", created("2026-06-01", items(delta, storetest.Items(1, 1, "2"))), created("2026-06-01", storetest.Files{"Tax.xml": storetest.XML("TaxImport", fill, "")}))
+	s.send("old.zip", created("2026-06-01", items(delta, storetest.Items(1, 1, "2"))),
+		created("2026-06-01", storetest.Files{"Tax.xml": storetest.XML("TaxImport", fill, "")}))
 	s.run()
 	s.Expect("select name, status from dimp.import_file where import_id = 2 order by id", "Tax.xml|held", "Item.xml|held")
 	_, err := dimp.Approve(t.Context(), s.URL, 2, s.Options)
@@ -280,7 +294,8 @@ func TestABundleThatComesAgain(t *testing.T) {
 	s.send("a.zip", same)
 	s.run()
 	s.Expect("select count(*) from store.item", "0")
-	s.Expect(alarms, "repeat|a.zip has arrived again: this bundle is import 1, which is undone, so it was not applied again; dimp import applies it")
+	s.Expect(alarms,
+		"repeat|a.zip has arrived again: this bundle is import 1, which is undone, so it was not applied again; dimp import applies it")
 	s.send("a.zip", items(delta, storetest.Items(1, 1, "2")))
 	s.run()
 	s.expectNames(s.in.Archive, "1.1_a.zip 1.2_a.zip 3.1_a.zip a.zip")
@@ -316,7 +331,8 @@ func TestReprocess(t *testing.T) {
 
 func TestPull(t *testing.T) {
 	t.Parallel()
-	for name, server := range map[string]func(testing.TB) (string, transfer.Options, string){"sftp": transfertest.SFTP, "ftps": transfertest.FTPS} {
+	type startServer func(testing.TB) (string, transfer.Options, string)
+	for name, server := range map[string]startServer{"sftp": transfertest.SFTP, "ftps": transfertest.FTPS} {
 		t.Run(name, func(t *testing.T) {
 			s, whole := newStore(t), bundle(items(delta, storetest.Items(1, 1, "1")))
 			var dir string

@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,51 +12,61 @@ import (
 
 // pull moves the remote folder's bundles into the inbox, and reports whether more
 // are arriving there. After a crash one may be fetched twice; it is imported once.
-func (in *Inbox) pull(ctx context.Context) (arriving bool, err error) {
-	where := transfer.Redact(in.Remote)
-	defer func() {
-		if err != nil {
-			arriving, err = false, fmt.Errorf("fetch from %s: %w", where, err)
-		}
-	}()
+func (in *Inbox) pull(ctx context.Context) (arriving bool, _ error) {
 	remote, err := transfer.Open(ctx, in.Remote, in.Transfer)
 	if err != nil {
 		return false, err
 	}
 	defer remote.Close()
-	entries, err := remote.List()
+	arrivals, err := in.look(in.remoteWatcher, remote)
 	if err != nil {
 		return false, err
 	}
-	broken := map[string]transfer.Entry{}
-	defer func() { in.broken = broken }()
-	for _, a := range in.arrivals(entries, in.seenRemote) {
-		entry := transfer.Entry{Name: a.Name, Size: a.Size, Modified: a.Modified}
-		if _, err := os.Lstat(filepath.Join(in.Dir, a.Name)); a.State == Arriving || a.State == NoBundle || err == nil {
-			arriving = arriving || a.State == Arriving
+	knownIncomplete := in.incompleteRemote
+	in.incompleteRemote = map[string]transfer.Entry{}
+	for _, a := range arrivals {
+		if a.State == Arriving {
+			arriving = true
 			continue
 		}
-		if a.State == Ready && in.broken[a.Name] != entry {
-			if fetched, err := in.fetch(remote, a); err != nil {
-				return false, err
-			} else if fetched {
-				continue
-			}
+		if a.State == NoBundle || in.has(a.Name) {
+			continue
 		}
 		if a.State == Ready {
-			a.State, a.Stalled, broken[a.Name] = Incomplete, a.still >= in.Stall, entry
+			entry := transfer.Entry{Name: a.Name, Size: a.Size, Modified: a.Modified}
+			if knownIncomplete[a.Name] != entry {
+				whole, err := in.fetch(remote, a)
+				if err != nil {
+					return false, err
+				}
+				if whole {
+					continue
+				}
+			}
+			in.incompleteRemote[a.Name] = entry
+			in.markIncomplete(&a)
 		}
-		in.reportStall(ctx, where, a)
+		in.reportNotTaken(ctx, transfer.Redact(in.Remote), a)
 	}
 	return arriving, nil
 }
 
-// fetch reports whether the file was a whole archive.
+// has reports whether a name is taken in the inbox.
+func (in *Inbox) has(name string) bool {
+	_, err := os.Lstat(filepath.Join(in.Dir, name))
+	return err == nil
+}
+
+// fetch moves a remote file and its triggers into the inbox. If it is no whole archive, fetch
+// leaves it where it is and reports false.
 func (in *Inbox) fetch(remote transfer.Folder, a Arrival) (bool, error) {
 	draft := filepath.Join(in.Dir, files.DraftPrefix+"fetched")
 	defer os.Remove(draft)
-	if err := files.Write(draft, func(to io.Writer) error { return remote.Get(a.Name, to) }); err != nil || !isWhole(draft) {
+	if err := files.Write(draft, func(to io.Writer) error { return remote.Get(a.Name, to) }); err != nil {
 		return false, err
+	}
+	if !isWhole(draft) {
+		return false, nil
 	}
 	// With its time at the sender it keeps its place in the order, and has settled.
 	if err := os.Chtimes(draft, a.Modified, a.Modified); err != nil {
@@ -71,7 +80,7 @@ func (in *Inbox) fetch(remote transfer.Folder, a Arrival) (bool, error) {
 	if err := files.Rename(draft, filepath.Join(in.Dir, a.Name)); err != nil {
 		return false, err
 	}
-	for _, name := range append([]string{a.Name}, a.triggers...) {
+	for _, name := range a.fileNames() {
 		if err := remote.Remove(name); err != nil {
 			return false, err
 		}

@@ -34,29 +34,33 @@ type Arrival struct {
 	// Stalled is set if it cannot be taken, and has not changed for too long.
 	Stalled bool `json:"stalled"`
 
-	triggers []string
+	triggers []string      // the names of its trigger files
 	still    time.Duration // for how long it has not changed
-	created  time.Time
+	created  time.Time     // as the bundle says, or else Modified
 	batch    int
 }
 
-// sighting is when a file was first seen as it is.
-type sighting struct {
-	entry transfer.Entry
-	at    time.Time
+// stateNames turns a watcher's states into an Arrival's.
+var stateNames = map[transfer.State]string{
+	transfer.Ready:     Ready,
+	transfer.Arriving:  Arriving,
+	transfer.NoTrigger: NoTrigger,
+	transfer.Unwanted:  NoBundle,
 }
 
-// sightings are those of one folder's files.
-type sightings map[string]sighting
+var (
+	bundleExtensions  = []string{".zip", ".jar"}
+	partialExtensions = []string{".part", ".partial", ".filepart", ".tmp", ".temp", ".crdownload", ".lock"}
+)
 
-// isPartial knows the names under which senders and editors write.
+// isPartial reports whether a name is one under which senders and editors write a file that is not finished.
 func isPartial(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~") || strings.HasSuffix(name, "~") ||
-		slices.Contains([]string{".part", ".partial", ".filepart", ".tmp", ".temp", ".crdownload", ".lock"}, strings.ToLower(filepath.Ext(name)))
+		slices.Contains(partialExtensions, strings.ToLower(filepath.Ext(name)))
 }
 
 func isArchive(name string) bool {
-	return strings.EqualFold(filepath.Ext(name), ".zip") || strings.EqualFold(filepath.Ext(name), ".jar")
+	return slices.Contains(bundleExtensions, strings.ToLower(filepath.Ext(name)))
 }
 
 // Takes reports whether a file of some name can be a bundle in an inbox.
@@ -64,112 +68,108 @@ func Takes(name string) bool { return isArchive(name) && !isPartial(name) }
 
 // isWhole reports whether an archive has its directory, which is written last.
 func isWhole(path string) bool {
-	archive, _ := zip.OpenReader(path) // an odd entry name comes with an archive
-	return archive != nil && archive.Close() == nil
+	archive, _ := zip.OpenReader(path) // the error may only be about an entry's name, and then there is an archive
+	if archive == nil {
+		return false
+	}
+	return archive.Close() == nil
 }
 
-// arrivals judges the files of a folder by their names and times alone.
-func (in *Inbox) arrivals(entries []transfer.Entry, seen sightings) (all []Arrival) {
-	in.mutex.Lock()
-	defer in.mutex.Unlock()
-	trigger, now := "."+strings.ToLower(strings.TrimPrefix(in.Trigger, ".")), time.Now()
-	triggers, present := map[string]string{}, map[string]bool{}
-	for _, e := range entries {
-		if stem, ok := strings.CutSuffix(strings.ToLower(e.Name), trigger); ok && in.Trigger != "" {
-			triggers[stem] = e.Name
-		}
+// look judges the files of a folder by their names, sizes and times alone.
+func (in *Inbox) look(watcher *transfer.Watcher, folder transfer.Folder) ([]Arrival, error) {
+	found, err := watcher.Look(folder)
+	if err != nil {
+		return nil, err
 	}
-	for _, e := range entries {
-		name := strings.ToLower(e.Name)
-		if isPartial(name) || in.Trigger != "" && strings.HasSuffix(name, trigger) {
-			continue
-		}
-		if was := seen[e.Name].entry; was.Size != e.Size || !was.Modified.Equal(e.Modified) || was.Name == "" {
-			seen[e.Name] = sighting{e, now}
-		}
-		present[e.Name] = true
-		// The sender's clock may be ahead, so what has been seen here counts too.
-		a := Arrival{Name: e.Name, Size: e.Size, Modified: e.Modified, State: Ready, still: max(now.Sub(e.Modified), now.Sub(seen[e.Name].at))}
-		for _, stem := range []string{name, strings.TrimSuffix(name, filepath.Ext(name))} {
-			if triggers[stem] != "" {
-				a.triggers = append(a.triggers, triggers[stem])
-			}
-		}
-		switch {
-		case !isArchive(name):
-			a.State = NoBundle
-		case in.Trigger != "" && a.triggers == nil:
-			a.State = NoTrigger
-		case in.Trigger == "" && a.still < in.Settle:
-			a.State = Arriving
-		}
-		a.Stalled = a.State != Ready && a.State != Arriving && a.still >= in.Stall
-		all = append(all, a)
+	var arrivals []Arrival
+	for _, file := range found {
+		cannotBeTaken := file.State == transfer.NoTrigger || file.State == transfer.Unwanted
+		arrivals = append(arrivals, Arrival{
+			Name:     file.Name,
+			Size:     file.Size,
+			Modified: file.Modified,
+			State:    stateNames[file.State],
+			Stalled:  cannotBeTaken && file.Still >= in.Stall,
+			triggers: file.Triggers,
+			still:    file.Still,
+			created:  file.Modified,
+		})
 	}
-	for name := range seen {
-		if !present[name] {
-			delete(seen, name)
-		}
-	}
-	return all
+	return arrivals, nil
+}
+
+// markIncomplete notes that a file which seemed ready is no whole archive.
+func (in *Inbox) markIncomplete(a *Arrival) {
+	a.State = Incomplete
+	a.Stalled = a.still >= in.Stall
 }
 
 // Queue returns what is in the inbox, in the order in which it would be imported.
 func (in *Inbox) Queue(ctx context.Context) ([]Arrival, error) {
-	entries, err := list(ctx, in.Dir)
-	queue := in.arrivals(entries, in.seen)
+	folder, err := transfer.Open(ctx, in.Dir, transfer.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	queue, err := in.look(in.localWatcher, folder)
+	if err != nil {
+		return nil, err
+	}
 	var vouched []string
-	if in.Vouched != nil && err == nil {
-		if vouched, err = in.Vouched(); err != nil {
+	if in.Vouched != nil {
+		vouched, err = in.Vouched()
+		if err != nil {
 			return nil, err
 		}
 	}
 	for i := range queue {
 		a := &queue[i]
-		path := filepath.Join(in.Dir, a.Name)
 		if slices.Contains(vouched, a.Name) {
-			a.State, a.Stalled = Ready, false
+			a.State = Ready
+			a.Stalled = false
 		}
-		if a.created = a.Modified; a.State != Ready {
-			continue
-		} else if !isWhole(path) {
-			a.State, a.Stalled = Incomplete, a.still >= in.Stall
-			continue
-		}
-		created, batch := dimp.Inspect(ctx, path, in.Options)
-		if a.batch, _ = strconv.Atoi(batch); !created.IsZero() {
-			a.created = created
+		if a.State == Ready {
+			in.inspect(ctx, a)
 		}
 	}
 	slices.SortFunc(queue, func(a, b Arrival) int {
 		return cmp.Or(a.created.Compare(b.created), cmp.Compare(a.batch, b.batch), strings.Compare(a.Name, b.Name))
 	})
 	keepOrder(queue, vouched)
-	return queue, err
+	return queue, nil
 }
 
-// keepOrder puts the arrivals with some names in the order of those, in the places that they have.
+// inspect opens a file that seems ready, to see that it is whole and to find its place in the queue.
+func (in *Inbox) inspect(ctx context.Context, a *Arrival) {
+	path := filepath.Join(in.Dir, a.Name)
+	if !isWhole(path) {
+		in.markIncomplete(a)
+		return
+	}
+	created, batch := dimp.Inspect(ctx, path, in.Options)
+	a.batch, _ = strconv.Atoi(batch) // a bundle with no number comes first
+	if !created.IsZero() {
+		a.created = created
+	}
+}
+
+// keepOrder sorts the arrivals that are in names into the order of names. The others keep their places.
 func keepOrder(queue []Arrival, names []string) {
 	named := slices.DeleteFunc(slices.Clone(queue), func(a Arrival) bool { return !slices.Contains(names, a.Name) })
 	slices.SortFunc(named, func(a, b Arrival) int { return slices.Index(names, a.Name) - slices.Index(names, b.Name) })
 	for i := range queue {
 		if slices.Contains(names, queue[i].Name) {
-			queue[i], named = named[0], named[1:]
+			queue[i] = named[0]
+			named = named[1:]
 		}
 	}
 }
 
-func list(ctx context.Context, dir string) ([]transfer.Entry, error) {
-	folder, err := transfer.Open(ctx, dir, transfer.Options{})
-	if err != nil {
-		return nil, err
-	}
-	defer folder.Close()
-	return folder.List()
-}
-
-// isAsSeen reports whether the file at a path is still the arrival.
-func (a Arrival) isAsSeen(path string) bool {
+// isUnchanged reports whether the file at a path still has the arrival's size and time.
+func (a Arrival) isUnchanged(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Size() == a.Size && info.ModTime().Equal(a.Modified)
 }
+
+// fileNames returns the arrival's name, and then those of its triggers.
+func (a Arrival) fileNames() []string { return append([]string{a.Name}, a.triggers...) }

@@ -30,9 +30,11 @@ func BenchmarkSoak(b *testing.B) {
 			status, _ := os.ReadFile("/proc/self/statm")
 			pages, _ := strconv.Atoi(strings.Fields(string(status))[1])
 			files, _ := os.ReadDir("/proc/self/fd")
-			b.Logf("after %d: %d MB resident, %d open files; temporary tables, kB of catalogue: %s", n, pages*os.Getpagesize()>>20, len(files),
+			b.Logf("after %d: %d MB resident, %d open files; temporary tables, kB of catalogue: %s",
+				n, pages*os.Getpagesize()>>20, len(files),
 				s.Query(`select count(*) filter (where relpersistence = 't'),
-					sum(pg_total_relation_size(oid)) filter (where relnamespace = 'pg_catalog'::regnamespace and relkind = 'r') / 1024 from pg_class`))
+					sum(pg_total_relation_size(oid))
+						filter (where relnamespace = 'pg_catalog'::regnamespace and relkind = 'r') / 1024 from pg_class`))
 		}
 	}
 	b.Log(strings.ReplaceAll(s.Query("select status, count(*) from dimp.import group by 1 order by 1"), "\n", " "))

@@ -1,7 +1,7 @@
 // Package jobs runs named jobs on schedules, with their state and history in
 // PostgreSQL.
 //
-// Timers only prompt a look. Whether a job is due is decided from its row, under
+// A timer only prompts a check. Whether a job is due is decided from its row, under
 // its advisory lock. So runs never overlap, even across processes, each time due
 // gives one run, and one that was missed or cut off is made up.
 package jobs
@@ -19,17 +19,18 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/dimp/dimp/internal/database"
+	"github.com/dimp/dimp/internal/retry"
 )
 
 // Job is work that can be cut off at any point, and run again.
 type Job struct {
 	Name, Description string
 	Schedule          Schedule
-	// Disabled holds until an operator chooses.
+	// Disabled is the job's state until an operator enables or disables it.
 	Disabled bool
-	// Gated has a job that is disabled left out of lists, and refuse to start.
+	// Gated means that while the job is disabled, lists leave it out and not even an operator can start it.
 	Gated bool
-	// Run says in a line what it did. After an error it is tried again.
+	// Run does the work, and says in one line what it did. After an error it is tried again.
 	Run func(context.Context) (summary string, err error)
 }
 
@@ -71,7 +72,7 @@ func (t timer) Next(after time.Time) time.Time {
 	if next := t.schedule.Next(after, t.zone); !next.IsZero() {
 		return next
 	}
-	return after.AddDate(100, 0, 0)
+	return after.AddDate(100, 0, 0) // gocron needs a time, even for a job that is never due
 }
 
 // Serve runs jobs as they fall due until ctx ends, and then waits for them to
@@ -83,51 +84,58 @@ func (r *Runner) Serve(ctx context.Context) error {
 	}
 	timers := map[string]gocron.Job{}
 	for _, job := range r.Jobs {
-		timers[job.Name], err = scheduler.NewJob(gocron.CronJob(job.Schedule.String(), true), gocron.NewTask(func() { r.runIfDue(ctx, job) }),
-			gocron.WithName(job.Name), gocron.WithCronImplementation(timer{job.Schedule, r.Zone}), gocron.WithSingletonMode(gocron.LimitModeReschedule))
+		timers[job.Name], err = scheduler.NewJob(
+			gocron.CronJob(job.Schedule.String(), true),
+			gocron.NewTask(func() { r.runIfDue(ctx, job) }),
+			gocron.WithName(job.Name),
+			gocron.WithCronImplementation(timer{job.Schedule, r.Zone}),
+			gocron.WithSingletonMode(gocron.LimitModeReschedule),
+		)
 		if err != nil {
 			return errors.Join(fmt.Errorf("schedule %s: %w", job.Name, err), scheduler.Shutdown())
 		}
 	}
 	scheduler.Start()
 	for ctx.Err() == nil {
-		if err := r.watch(ctx, timers); ctx.Err() == nil {
+		err := r.watch(ctx, timers)
+		if ctx.Err() == nil {
 			r.Log.Warn("jobs wait for the database", "error", err)
-			select {
-			case <-ctx.Done():
-			case <-time.After(lookEvery):
-			}
+			_ = retry.Wait(ctx, checkInterval) // the loop sees the end of ctx
 		}
 	}
 	return scheduler.Shutdown()
 }
 
-const lookEvery = 2 * time.Second
+// checkInterval is how often a server reads the jobs' states, unless it is woken sooner.
+const checkInterval = 2 * time.Second
 
-// watch prompts the jobs that are due without their timers: those requested,
-// cut off, or missed while the machine or the database was down.
+// watch starts the jobs that are due although no timer has fired: those requested, cut off, or
+// missed while the machine or the database was down. It returns when ctx ends or its connection is lost.
 func (r *Runner) watch(ctx context.Context, timers map[string]gocron.Job) error {
 	conn, err := r.connect(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close(context.WithoutCancel(ctx))
-	if _, err := conn.Exec(ctx, fmt.Sprintf("listen %s; select pg_advisory_lock_shared(%d, 0)", wakeChannel, database.ServingLock)); err != nil {
+	announce := fmt.Sprintf("listen %s; select pg_advisory_lock_shared(%d, 0)", wakeChannel, database.ServingLock)
+	if _, err := conn.Exec(ctx, announce); err != nil {
 		return err
 	}
 	for {
-		all, err := states(ctx, conn, "")
+		all, err := queryStates(ctx, conn, "")
 		if err != nil {
 			return err
 		}
 		for _, s := range all {
-			if job, ours := r.job(s.Name); ours && !s.Running && r.cause(job, s) != "" {
-				_ = timers[s.Name].RunNow() // if it is busy, the next look asks again
+			job, found := r.job(s.Name)
+			if found && !s.Running && r.whyDue(job, s) != "" {
+				_ = timers[s.Name].RunNow() // if it is busy, the next check asks again
 			}
 		}
-		wait, stop := context.WithTimeout(ctx, lookEvery)
-		_, err = conn.WaitForNotification(wait)
-		if stop(); ctx.Err() != nil || conn.IsClosed() {
+		waitCtx, cancel := context.WithTimeout(ctx, checkInterval)
+		_, err = conn.WaitForNotification(waitCtx)
+		cancel()
+		if ctx.Err() != nil || conn.IsClosed() {
 			return err
 		}
 	}
@@ -137,16 +145,18 @@ func (r *Runner) connect(ctx context.Context) (*pgx.Conn, error) {
 	return pgx.ConnectConfig(ctx, r.Pool.Config().ConnConfig)
 }
 
-// cause returns why a job is due, or "".
-func (r *Runner) cause(job Job, s State) string {
+// whyDue returns the cause for which a job is due, or "" if it is not.
+func (r *Runner) whyDue(job Job, s State) string {
 	now := r.now()
 	next := job.Schedule.Next(s.lastStarted, r.Zone)
+	// A run that was recorded while the clock was far ahead must not put off all others.
+	clockWasAhead := s.lastStarted.Sub(now) > 24*time.Hour
 	switch {
 	case s.requested:
 		return byOperator
 	case !s.Enabled:
 		return ""
-	case !next.IsZero() && (!next.After(now) || s.lastStarted.Sub(now) > 24*time.Hour): // or the clock was once far ahead
+	case !next.IsZero() && (!next.After(now) || clockWasAhead):
 		return bySchedule
 	case s.owed && (s.retryAt == nil || !s.retryAt.After(now)):
 		return byRetry
@@ -155,7 +165,8 @@ func (r *Runner) cause(job Job, s State) string {
 }
 
 func (r *Runner) runIfDue(ctx context.Context, job Job) {
-	if _, err := r.run(ctx, job, ""); err != nil && !errors.Is(err, ErrRunning) && ctx.Err() == nil {
+	_, err := r.run(ctx, job, ifDue)
+	if err != nil && !errors.Is(err, ErrRunning) && ctx.Err() == nil {
 		r.Log.Error("job could not be run", "job", job.Name, "error", err)
 	}
 }

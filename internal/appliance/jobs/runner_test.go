@@ -45,12 +45,16 @@ func TestWhenAJobIsDue(t *testing.T) {
 	var now time.Time
 	var failure error
 	runs := 0
-	job := Job{Name: "nightly", Schedule: MustSchedule("0 2 * * *"), Run: func(context.Context) (string, error) { runs++; return "", failure }}
+	job := Job{Name: "nightly", Schedule: MustSchedule("0 2 * * *"), Run: func(context.Context) (string, error) {
+		runs++
+		return "", failure
+	}}
 	look := func(at string, want int) {
 		t.Helper()
 		now, _ = time.ParseInLocation("2006-01-02 15:04:05", at, storetest.Chicago)
 		// Each look is by a process that has just started, and then by another.
-		r := &Runner{Pool: s.Pool(), Zone: storetest.Chicago, Log: slog.New(slog.DiscardHandler), Now: func() time.Time { return now }, Jobs: []Job{job}}
+		clock := func() time.Time { return now }
+		r := &Runner{Pool: s.Pool(), Zone: storetest.Chicago, Log: slog.New(slog.DiscardHandler), Now: clock, Jobs: []Job{job}}
 		if err := r.Declare(ctx, false); err != nil {
 			t.Fatal(err)
 		}
@@ -149,12 +153,15 @@ func TestRunStopAndRestart(t *testing.T) {
 
 	// A run that loses its lock, or its server, is made up.
 	runNow(func() {
-		_, _ = command.Pool.Exec(ctx, "select pg_terminate_backend(pid) from pg_locks where classid = $1 and database = (select oid from pg_database where datname = current_database())", database.JobLock)
+		_, _ = command.Pool.Exec(ctx, `
+			select pg_terminate_backend(pid) from pg_locks
+			where classid = $1 and database = (select oid from pg_database where datname = current_database())`, database.JobLock)
 	})
 	<-started
 	shutDown()
 	serving(t, newRunner(t, s, nil, job))
 	<-started
 	finish <- "done"
-	s.Await(history, "operator|succeeded", "operator|stopped", "operator|failed", "operator|interrupted", "retry|interrupted", "retry|succeeded")
+	s.Await(history,
+		"operator|succeeded", "operator|stopped", "operator|failed", "operator|interrupted", "retry|interrupted", "retry|succeeded")
 }

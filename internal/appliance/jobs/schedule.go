@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,48 +27,69 @@ var errSchedule = errors.New(`it must be cron with five fields ("0 2 * * *"), Qu
 var weekday = regexp.MustCompile(`(^|[,-])[0-9]+`)
 
 // ParseSchedule reads cron's five fields, Quartz's six, @every or off.
-func ParseSchedule(text string) (s Schedule, err error) {
+func ParseSchedule(text string) (Schedule, error) {
+	s := Schedule{text: strings.Join(strings.Fields(text), " ")}
 	fields := strings.Fields(strings.ToLower(text))
-	s.text = strings.Join(strings.Fields(text), " ")
-	if len(fields) == 7 && fields[6] == "*" { // Quartz's year
-		fields = fields[:6]
-	}
 	switch {
 	case len(fields) == 0 || len(fields) == 1 && fields[0] == "off":
 		return Schedule{}, nil
 	case len(fields) == 2 && fields[0] == "@every":
-		if s.every, err = time.ParseDuration(fields[1]); err != nil || s.every < time.Second {
+		every, err := time.ParseDuration(fields[1])
+		if err != nil || every < time.Second {
 			return s, errors.New("@every takes a time of a second or more, such as 10m")
 		}
+		s.every = every
 		return s, nil
 	case strings.Contains(text, "="):
 		return s, errors.New("a schedule is in time_zone, and cannot name a zone of its own")
-	case len(fields) == 5:
-		fields = append([]string{"0"}, fields...)
-		fields[5] = withSundayAsZero(fields[5])
-	case len(fields) == 6: // Quartz counts from Sunday = 1
-		fields[5] = weekday.ReplaceAllStringFunc(fields[5], func(match string) string {
-			digits := strings.TrimLeft(match, ",-")
-			if day, _ := strconv.Atoi(digits); day >= 1 && day <= 7 {
-				return strings.TrimSuffix(match, digits) + strconv.Itoa(day-1)
-			}
-			err = errors.New("with six fields the weekdays count from 1 for Sunday to 7")
-			return match
-		})
-	case len(fields) != 1 || fields[0][0] != '@':
-		return s, errSchedule
 	}
+	fields, err := parserFields(fields)
 	if err != nil {
 		return s, err
 	}
-	parsed, err := cron.NewParser(cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor).Parse(strings.Join(fields, " "))
+	parsed, err := parser.Parse(strings.Join(fields, " "))
 	if err != nil {
 		return s, fmt.Errorf("%w, with no L, W or # (%w)", errSchedule, err)
 	}
-	if s.cron = parsed.(*cron.SpecSchedule); s.Next(time.Now(), time.UTC).IsZero() {
+	s.cron = parsed.(*cron.SpecSchedule)
+	if s.Next(time.Now(), time.UTC).IsZero() {
 		return s, errors.New("it names a day that never comes")
 	}
 	return s, nil
+}
+
+// parser takes a name such as @daily, or six fields with the seconds first and Sunday as 0.
+var parser = cron.NewParser(cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor)
+
+// parserFields turns the fields of cron or of Quartz into those that the parser takes.
+func parserFields(fields []string) ([]string, error) {
+	if len(fields) == 7 && fields[6] == "*" { // Quartz's year
+		fields = fields[:6]
+	}
+	switch {
+	case len(fields) == 1 && strings.HasPrefix(fields[0], "@"):
+		return fields, nil
+	case len(fields) == 5:
+		return slices.Concat([]string{"0"}, fields[:4], []string{withSundayAsZero(fields[4])}), nil
+	case len(fields) == 6:
+		weekdays, err := fromQuartzWeekdays(fields[5])
+		return slices.Concat(fields[:5], []string{weekdays}), err
+	}
+	return nil, errSchedule
+}
+
+// fromQuartzWeekdays lowers each day's number by one, since Quartz counts from 1 for Sunday.
+func fromQuartzWeekdays(field string) (_ string, err error) {
+	lowered := weekday.ReplaceAllStringFunc(field, func(match string) string {
+		digits := strings.TrimLeft(match, ",-")
+		day, _ := strconv.Atoi(digits) // too many digits give a number out of range
+		if day < 1 || day > 7 {
+			err = errors.New("with six fields the weekdays count from 1 for Sunday to 7")
+			return match
+		}
+		return strings.TrimSuffix(match, digits) + strconv.Itoa(day-1)
+	})
+	return lowered, err
 }
 
 // withSundayAsZero lets 7 be Sunday too, as cron does.
@@ -104,22 +126,27 @@ func (s Schedule) String() string {
 // A time of day comes once each day, even if the clocks skip it or show it twice.
 // Left to itself cron would lose 02:00 in spring and run 01:00 twice in autumn.
 func (s Schedule) Next(after time.Time, zone *time.Location) time.Time {
-	const allHours = 1<<24 - 1
+	const allHours = 1<<24 - 1 // cron has a bit for each hour
 	switch {
 	case s.every > 0:
 		return after.Truncate(s.every).Add(s.every)
 	case s.cron == nil:
 		return time.Time{}
-	case s.cron.Hour&allHours == allHours:
+	case s.cron.Hour&allHours == allHours: // what runs in every hour also runs in one that is repeated
 		return s.cron.Next(after.In(zone))
 	}
-	_, offset := after.In(zone).Zone()
+	// Search in what the wall clock shows, written as UTC so that it has no jumps. Start a
+	// little early, since a time that the clocks have just skipped may still be due.
 	const largestJump = 2 * time.Hour
-	for wall := after.UTC().Add(time.Duration(offset)*time.Second - largestJump); ; {
-		if wall = s.cron.Next(wall); wall.IsZero() {
-			return wall
+	_, offset := after.In(zone).Zone()
+	wall := after.UTC().Add(time.Duration(offset)*time.Second - largestJump)
+	for {
+		wall = s.cron.Next(wall)
+		if wall.IsZero() {
+			return time.Time{}
 		}
-		if moment := localtime.Moment(wall, zone, false); moment.After(after) {
+		moment := localtime.Moment(wall, zone, false)
+		if moment.After(after) {
 			return moment
 		}
 	}

@@ -45,14 +45,63 @@ func TestSchedules(t *testing.T) {
 	}
 }
 
+var zonesWithJumps = []string{"America/Chicago", "Europe/Berlin", "Australia/Lord_Howe", "America/Santiago"}
+
 func TestEachNightComesOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		zone, _ := time.LoadLocation(rapid.SampledFrom([]string{"America/Chicago", "Europe/Berlin", "Australia/Lord_Howe", "America/Santiago"}).Draw(t, "zone"))
+		zone, _ := time.LoadLocation(rapid.SampledFrom(zonesWithJumps).Draw(t, "zone"))
 		schedule := MustSchedule(rapid.StringMatching(`(0|15|30|59) [0-3] \* \* \*`).Draw(t, "schedule"))
 		at := time.Date(2025, 12, 31, 12, 0, 0, 0, zone)
 		for day := 1; day <= 365; day++ {
 			if at = schedule.Next(at, zone); at.In(zone).YearDay() != day {
 				t.Fatalf("run %d is at %s", day, at.In(zone))
+			}
+		}
+	})
+}
+
+func FuzzSchedule(f *testing.F) {
+	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	beforeSpringJump := uint32(time.Date(2026, 3, 8, 7, 50, 0, 0, time.UTC).Sub(start).Seconds())
+	beforeAutumnJump := uint32(time.Date(2026, 11, 1, 6, 50, 0, 0, time.UTC).Sub(start).Seconds())
+	for i, text := range []string{
+		"", "OFF", "0 2 * * *", "30 1 * * 6-7", "*/7 * 29 2 *", "0 0/30 * * * ?", "0 0/5 1-2 * * ? *", "15 0 2 ? JAN-jun 2-3,7",
+		" @Every  90m ", "@every 1.5s", "@weekly", "0 2 30 2 *", "0 0 2 L * ?", "TZ=UTC 0 2 * * *", ", , , , ,",
+	} {
+		f.Add(text, beforeSpringJump, uint8(0))
+		f.Add(text, beforeAutumnJump, uint8(i))
+	}
+	f.Fuzz(func(t *testing.T, text string, seconds uint32, zoneIndex uint8) {
+		schedule, err := ParseSchedule(text)
+		if err != nil {
+			return
+		}
+		zone, err := time.LoadLocation(zonesWithJumps[int(zoneIndex)%len(zonesWithJumps)])
+		if err != nil {
+			t.Fatal(err)
+		}
+		const tenYears = 10 * 365 * 24 * 60 * 60
+		after := start.Add(time.Duration(seconds%tenYears) * time.Second)
+		next := schedule.Next(after, zone)
+
+		// A job's row holds the schedule as text, which must mean the same when it is read back.
+		stored, err := ParseSchedule(schedule.String())
+		if err != nil || stored.String() != schedule.String() || !stored.Next(after, zone).Equal(next) {
+			t.Fatalf("%q is stored as %q, which reads back as %q, %v", text, schedule, stored, err)
+		}
+		if isOff := schedule == (Schedule{}); isOff != next.IsZero() {
+			t.Fatalf("%q is next due at %s, after %s", text, next, after)
+		}
+		if next.IsZero() {
+			return
+		}
+		if !next.After(after) {
+			t.Fatalf("%q is next due at %s, which is not after %s", text, next, after)
+		}
+		// When the question is asked must not matter, or a restart would add or lose a run.
+		for _, later := range []time.Time{after.Add(next.Sub(after) / 2), next.Add(-time.Nanosecond)} {
+			if got := schedule.Next(later, zone); !got.Equal(next) {
+				t.Fatalf("%q in %s is due at %s after %s, but at %s after %s", text, zone, next, after, got, later)
 			}
 		}
 	})

@@ -10,14 +10,16 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/dimp/dimp/internal/database"
+	"github.com/dimp/dimp/internal/fault"
 )
 
 // The channels on which servers are told to act.
 const (
-	wakeChannel, stopChannel = "dimp_job_wake", "dimp_job_stop"
+	wakeChannel = "dimp_job_wake"
+	stopChannel = "dimp_job_stop"
 )
 
-// What can be the matter with a command for a job.
+// The reasons for which a command for a job is refused.
 var (
 	ErrNoJob      = errors.New("there is no such job")
 	ErrRunning    = errors.New("is running already")
@@ -37,16 +39,18 @@ type State struct {
 	NextRun time.Time `json:"next_run,omitzero"`
 	LastRun *Run      `json:"last_run,omitempty"`
 
-	lastStarted     time.Time
-	retryAt         *time.Time
-	requested, owed bool
-	gated           bool
+	lastStarted time.Time
+	failures    int // since the last run that did not fail
+	retryAt     *time.Time
+	requested   bool // an operator has asked for a run
+	owed        bool // a run has begun and has not been completed, so it must be made up
+	gated       bool
 }
 
 // Hidden reports whether lists leave the job out, unless all are asked for.
 func (s State) Hidden() bool { return s.gated && !s.Enabled }
 
-// CanStart returns ErrDisabled for a job that refuses to.
+// CanStart returns ErrDisabled for a gated job that is disabled.
 func (s State) CanStart() error {
 	if s.Hidden() {
 		return fmt.Errorf("%s %w", s.Name, ErrDisabled)
@@ -71,30 +75,39 @@ type querier interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 }
 
-// Declare records the runner's jobs. A command leaves a running server's as they
-// are, since it may have been given other settings.
+// Declare records the runner's jobs. A server's declaration replaces all others. A command
+// only adds to those of a running server, which may have been given other settings.
 func (r *Runner) Declare(ctx context.Context, server bool) error {
 	return pgx.BeginFunc(ctx, r.Pool, func(tx pgx.Tx) error {
-		known, err := states(ctx, tx, "")
+		known, err := queryStates(ctx, tx, "")
 		if err != nil {
 			return err
 		}
+		served := len(known) > 0 && known[0].Served
+		overwrite := server || !served
 		var batch pgx.Batch
 		batch.Queue("lock dimp.job in share row exclusive mode")
 		batch.Queue("update dimp.job set offered = false where $1", server)
 		for _, job := range r.Jobs {
+			// A server that starts does not wait out the delay after a failure.
 			batch.Queue(`
-				insert into dimp.job (name, description, schedule, time_zone, enabled_by_default, known_since, last_started_at, gated) values ($1, $2, $3, $4, $5, $6, $6, $8)
-				on conflict (name) do update set description = $2, schedule = $3, time_zone = $4, enabled_by_default = $5, gated = $8, offered = true, 
-					retry_at = case when not $9 then job.retry_at end where $7`,
-				job.Name, job.Description, job.Schedule.String(), r.Zone.String(), !job.Disabled, r.now(), server || len(known) == 0 || !known[0].Served, job.Gated, server)
+				insert into dimp.job (name, description, schedule, time_zone, enabled_by_default, known_since, last_started_at, gated)
+				values ($1, $2, $3, $4, $5, $6, $6, $7)
+				on conflict (name) do update
+				set description = $2, schedule = $3, time_zone = $4, enabled_by_default = $5, gated = $7, offered = true,
+					retry_at = case when not $8 then job.retry_at end
+				where $9`,
+				job.Name, job.Description, job.Schedule.String(), r.Zone.String(), !job.Disabled, r.now(), job.Gated,
+				server, overwrite)
 		}
 		return tx.SendBatch(ctx, &batch).Close()
 	})
 }
 
 // List returns every job.
-func List(ctx context.Context, pool *pgxpool.Pool) ([]State, error) { return states(ctx, pool, "") }
+func List(ctx context.Context, pool *pgxpool.Pool) ([]State, error) {
+	return queryStates(ctx, pool, "")
+}
 
 // Get returns one job.
 func Get(ctx context.Context, pool *pgxpool.Pool, name string) (State, error) {
@@ -102,40 +115,69 @@ func Get(ctx context.Context, pool *pgxpool.Pool, name string) (State, error) {
 }
 
 func stateOf(ctx context.Context, db querier, name string) (State, error) {
-	found, err := states(ctx, db, name)
+	found, err := queryStates(ctx, db, name)
 	if err != nil {
 		return State{}, err
-	} else if len(found) == 0 || name == "" {
-		return State{}, fmt.Errorf("%w as %q; dimp jobs list names them", ErrNoJob, name)
+	}
+	if len(found) == 0 || name == "" {
+		return State{}, noSuchJob(name, "dimp jobs list names them")
 	}
 	return found[0], nil
 }
 
-func states(ctx context.Context, db querier, name string) ([]State, error) {
+func noSuchJob(name, advice string) error {
+	return &fault.Fault{Code: "no_such_job", Text: fmt.Sprintf("%v as %q", ErrNoJob, name), Advice: advice, Cause: ErrNoJob}
+}
+
+// queryStates returns the state of one job, or of all if name is "". The advisory locks tell
+// whether a job is running and whether a server is up, since no crash can leave them behind.
+func queryStates(ctx context.Context, db querier, name string) ([]State, error) {
 	rows, _ := db.Query(ctx, `
-		with held as (select classid::bigint as class, objid::bigint as key from pg_locks
-			where locktype = 'advisory' and objsubid = 2 and granted and database = (select oid from pg_database where datname = current_database()))
-		select name, description, schedule, time_zone, coalesce(enabled, enabled_by_default), last_started_at, retry_at, requested, owed, gated,
-			exists (select from held where class = $2 and key = hashtext(name) & 2147483647), exists (select from held where class = $3),
-			(select to_json(r) from dimp.job_run r where job = name order by id desc limit 1)
-		from dimp.job where offered and $1 in ('', name) order by name`, name, database.JobLock, database.ServingLock)
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (s State, err error) {
-		var zoneName string
-		if err := row.Scan(&s.Name, &s.Description, &s.Schedule, &zoneName, &s.Enabled, &s.lastStarted, &s.retryAt, &s.requested, &s.owed, &s.gated, &s.Running, &s.Served, &s.LastRun); err != nil {
-			return s, err
-		}
-		if s.LastRun != nil && s.LastRun.Status == Running && !s.Running {
-			s.LastRun.Status = Interrupted
-		}
-		schedule, _ := ParseSchedule(s.Schedule) // it was parsed before it was stored
-		if zone, err := time.LoadLocation(zoneName); err == nil && s.Enabled {
-			s.NextRun = schedule.Next(s.lastStarted, zone)
-		}
-		if s.Enabled && s.owed && s.retryAt != nil && s.retryAt.Before(s.NextRun) {
-			s.NextRun = *s.retryAt
-		}
-		return s, nil
-	})
+		with granted_lock as (
+			select classid::bigint as class, objid::bigint as key
+			from pg_locks
+			where locktype = 'advisory' and objsubid = 2 and granted
+				and database = (select oid from pg_database where datname = current_database())
+		)
+		select name, description, schedule, time_zone, coalesce(enabled, enabled_by_default),
+			last_started_at, failures, retry_at, requested, owed, gated,
+			exists (select from granted_lock where class = $2 and key = hashtext(name) & 2147483647) as running,
+			exists (select from granted_lock where class = $3) as served,
+			(select to_json(r) from dimp.job_run r where job = name order by id desc limit 1) as last_run
+		from dimp.job
+		where offered and $1 in ('', name)
+		order by name`, name, database.JobLock, database.ServingLock)
+	return pgx.CollectRows(rows, scanState)
+}
+
+func scanState(row pgx.CollectableRow) (State, error) {
+	var s State
+	var zoneName string
+	err := row.Scan(&s.Name, &s.Description, &s.Schedule, &zoneName, &s.Enabled,
+		&s.lastStarted, &s.failures, &s.retryAt, &s.requested, &s.owed, &s.gated,
+		&s.Running, &s.Served, &s.LastRun)
+	if err != nil {
+		return s, err
+	}
+	if s.LastRun != nil && s.LastRun.Status == Running && !s.Running { // its process has died
+		s.LastRun.Status = Interrupted
+	}
+	s.NextRun = s.nextRun(zoneName)
+	return s, nil
+}
+
+// nextRun returns when the job is next due, by its schedule or for a retry, or zero if that is not known.
+func (s State) nextRun(zoneName string) time.Time {
+	zone, err := time.LoadLocation(zoneName)
+	if err != nil || !s.Enabled {
+		return time.Time{}
+	}
+	schedule, _ := ParseSchedule(s.Schedule) // it was parsed before it was stored
+	next := schedule.Next(s.lastStarted, zone)
+	if s.owed && s.retryAt != nil && s.retryAt.Before(next) {
+		return *s.retryAt
+	}
+	return next
 }
 
 // History returns the runs of a job, or of all if name is "", the newest first.
@@ -162,7 +204,7 @@ func GetRun(ctx context.Context, pool *pgxpool.Pool, id int64) (Run, error) {
 	return run, err
 }
 
-// Enable records an operator's choice.
+// Enable records that an operator has enabled or disabled a job.
 func Enable(ctx context.Context, pool *pgxpool.Pool, name string, enabled bool) error {
 	return change(ctx, pool, name, fmt.Sprint("enabled = ", enabled))
 }
@@ -175,11 +217,14 @@ func Request(ctx context.Context, pool *pgxpool.Pool, name string) error {
 	return change(ctx, pool, name, "requested = true")
 }
 
+// change applies an SQL assignment to a job's row, and wakes the servers.
 func change(ctx context.Context, pool *pgxpool.Pool, name, assignment string) error {
-	_, err := stateOf(ctx, pool, name)
-	if err == nil {
-		_, err = pool.Exec(ctx, "with changed as (update dimp.job set "+assignment+" where name = $1) select pg_notify($2, '')", name, wakeChannel)
+	if _, err := stateOf(ctx, pool, name); err != nil {
+		return err
 	}
+	_, err := pool.Exec(ctx, `
+		with changed as (update dimp.job set `+assignment+` where name = $1)
+		select pg_notify($2, '')`, name, wakeChannel)
 	return err
 }
 
@@ -188,7 +233,8 @@ func Stop(ctx context.Context, pool *pgxpool.Pool, name string) error {
 	s, err := stateOf(ctx, pool, name)
 	if err != nil {
 		return err
-	} else if !s.Running {
+	}
+	if !s.Running {
 		return fmt.Errorf("%s %w", name, ErrNotRunning)
 	}
 	_, err = pool.Exec(ctx, "select pg_notify($1, $2)", stopChannel, name)

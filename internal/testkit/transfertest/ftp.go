@@ -51,10 +51,11 @@ rsa_private_key_file=%s
 	return location, o, dir
 }
 
-// The anonymous login needs no system user, and can be given a password.
+// vsftpd starts a server for the anonymous login, which needs no system user, and can be given a password.
 func vsftpd(t testing.TB, scheme, settings string) (location, dir string) {
 	t.Helper()
-	dir, password := t.TempDir(), rand.Text()
+	dir = t.TempDir()
+	password := rand.Text()
 	config := settings + fmt.Sprintf(`listen=NO
 run_as_launching_user=YES
 seccomp_sandbox=NO
@@ -69,12 +70,12 @@ write_enable=YES
 anon_upload_enable=YES
 anon_mkdir_write_enable=YES
 anon_other_write_enable=YES
-`, account, write(t, []byte(password+"\n")), dir)
-	address := serve(t, syscall.SysProcAttr{}, "vsftpd", write(t, []byte(config)))
+`, account, writeFile(t, []byte(password+"\n")), dir)
+	address := serve(t, syscall.SysProcAttr{}, "vsftpd", writeFile(t, []byte(config)))
 	return (&url.URL{Scheme: scheme, User: url.UserPassword("anonymous", password), Host: address, Path: dir}).String(), dir
 }
 
-// Certificate writes one for 127.0.0.1 that signs itself, and its key.
+// Certificate writes a self-signed certificate for 127.0.0.1, and its key.
 func Certificate(t testing.TB) (certificateFile, keyFile string) {
 	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
@@ -85,5 +86,7 @@ func Certificate(t testing.TB) (certificateFile, keyFile string) {
 	must(t, err)
 	private, err := x509.MarshalPKCS8PrivateKey(key)
 	must(t, err)
-	return write(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})), write(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}))
+	certificateFile = writeFile(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))
+	keyFile = writeFile(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}))
+	return certificateFile, keyFile
 }

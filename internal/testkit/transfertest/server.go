@@ -15,8 +15,8 @@ import (
 	"testing"
 )
 
-// Found at the start, since tests may change folder.
-var unpacked = func() string {
+// serversDir is where scripts/setup-test unpacks the servers. It is found at the start, since tests may change folder.
+var serversDir = func() string {
 	dir, _ := os.Getwd()
 	for dir != filepath.Dir(dir) && !exists(filepath.Join(dir, "go.mod")) {
 		dir = filepath.Dir(dir)
@@ -32,7 +32,7 @@ func exists(path string) bool {
 // find gives the unpacked file that matches pattern, else the system's.
 func find(t testing.TB, pattern string) string {
 	t.Helper()
-	for _, root := range []string{unpacked, ""} {
+	for _, root := range []string{serversDir, ""} {
 		if found, _ := filepath.Glob(root + pattern); found != nil {
 			return found[0]
 		}
@@ -50,13 +50,13 @@ func environment(t testing.TB, as *syscall.Credential) []string {
 	if as == nil {
 		as = &syscall.Credential{Uid: uint32(os.Getuid()), Gid: uint32(os.Getgid())}
 	}
-	libraries, _ := filepath.Glob(unpacked + "/usr/lib/*-linux-*")
-	older, _ := filepath.Glob(unpacked + "/lib/*-linux-*")
+	libraries, _ := filepath.Glob(serversDir + "/usr/lib/*-linux-*")
+	older, _ := filepath.Glob(serversDir + "/lib/*-linux-*")
 	return []string{
 		"LD_LIBRARY_PATH=" + strings.Join(append(libraries, older...), ":"),
 		"LD_PRELOAD=" + find(t, "/usr/lib/*/libnss_wrapper.so"),
-		"NSS_WRAPPER_PASSWD=" + write(t, fmt.Appendf(nil, "%s:x:%d:%d::/:/bin/sh\n", account, as.Uid, as.Gid)),
-		"NSS_WRAPPER_GROUP=" + write(t, fmt.Appendf(nil, "%s:x:%d:\n", account, as.Gid)),
+		"NSS_WRAPPER_PASSWD=" + writeFile(t, fmt.Appendf(nil, "%s:x:%d:%d::/:/bin/sh\n", account, as.Uid, as.Gid)),
+		"NSS_WRAPPER_GROUP=" + writeFile(t, fmt.Appendf(nil, "%s:x:%d:\n", account, as.Gid)),
 	}
 }
 
@@ -64,10 +64,11 @@ func environment(t testing.TB, as *syscall.Credential) []string {
 // to race for and no start to wait for. It gives the address.
 func serve(t testing.TB, as syscall.SysProcAttr, program string, args ...string) string {
 	t.Helper()
-	path, env := find(t, "/usr/sbin/"+program), environment(t, as.Credential)
+	path := find(t, "/usr/sbin/"+program)
+	env := environment(t, as.Credential)
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	must(t, err)
-	as.Setpgid = true
+	as.Setpgid = true // so that the end of the test can kill the program's children with it
 	var running sync.WaitGroup
 	running.Go(func() {
 		for {
@@ -75,21 +76,19 @@ func serve(t testing.TB, as syscall.SysProcAttr, program string, args ...string)
 			if err != nil {
 				return
 			}
-			socket, err := conn.File()
-			_ = conn.Close()
 			cmd := exec.CommandContext(t.Context(), path, args...)
-			cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", env, &as
-			cmd.Stdin, cmd.Stdout, cmd.Stderr = socket, socket, t.Output()
+			cmd.Dir = "/"
+			cmd.Env = env
+			cmd.SysProcAttr = &as
+			cmd.Stderr = t.Output()
 			cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-			if err == nil {
-				err = cmd.Start()
-				_ = socket.Close()
+			if err := startOn(conn, cmd); err != nil {
+				if t.Context().Err() == nil {
+					t.Errorf("start %s: %v", program, err)
+				}
+				continue
 			}
-			if err == nil {
-				running.Go(func() { _ = cmd.Wait() })
-			} else if t.Context().Err() == nil {
-				t.Errorf("start %s: %v", program, err)
-			}
+			running.Go(func() { _ = cmd.Wait() })
 		}
 	})
 	t.Cleanup(func() {
@@ -99,8 +98,21 @@ func serve(t testing.TB, as syscall.SysProcAttr, program string, args ...string)
 	return listener.Addr().String()
 }
 
-// write gives the path of a new file.
-func write(t testing.TB, content []byte) string {
+// startOn starts a command, and hands a connection over to it as its input and output.
+func startOn(conn *net.TCPConn, cmd *exec.Cmd) error {
+	defer conn.Close()
+	socket, err := conn.File()
+	if err != nil {
+		return err
+	}
+	defer socket.Close()
+	cmd.Stdin = socket
+	cmd.Stdout = socket
+	return cmd.Start()
+}
+
+// writeFile gives the path of a new file.
+func writeFile(t testing.TB, content []byte) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(path, content, 0o600))

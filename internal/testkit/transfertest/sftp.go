@@ -41,16 +41,16 @@ DisableForwarding yes
 LogLevel ERROR
 Subsystem sftp internal-sftp
 ForceCommand internal-sftp
-`, preferredFile, knownFile, write(t, ssh.MarshalAuthorizedKey(identityKey)))
-	// Newer versions come in parts.
+`, preferredFile, knownFile, writeFile(t, ssh.MarshalAuthorizedKey(identityKey)))
+	// Newer versions of sshd start other programs, which must be found where they were unpacked.
 	for setting, part := range map[string]string{"SshdSessionPath": "sshd-session", "SshdAuthPath": "sshd-auth"} {
-		if path := unpacked + "/usr/lib/openssh/" + part; exists(path) {
+		if path := serversDir + "/usr/lib/openssh/" + part; exists(path) {
 			config += fmt.Sprintf("%s %q\n", setting, path)
 		}
 	}
-	address := serve(t, unprivileged(), "sshd", "-i", "-e", "-f", write(t, []byte(config)))
+	address := serve(t, unprivileged(), "sshd", "-i", "-e", "-f", writeFile(t, []byte(config)))
 	o.IdentityFile = identityFile
-	o.KnownHosts = write(t, []byte(knownhosts.Line([]string{address}, knownKey)+"\n"))
+	o.KnownHosts = writeFile(t, []byte(knownhosts.Line([]string{address}, knownKey)+"\n"))
 	return (&url.URL{Scheme: "sftp", User: url.User(account), Host: address, Path: dir}).String(), o, dir
 }
 
@@ -73,5 +73,5 @@ func keyFile(t testing.TB, key crypto.Signer) (string, ssh.PublicKey) {
 	must(t, err)
 	public, err := ssh.NewPublicKey(key.Public())
 	must(t, err)
-	return write(t, pem.EncodeToMemory(block)), public
+	return writeFile(t, pem.EncodeToMemory(block)), public
 }

@@ -36,8 +36,8 @@ func (slowDisk) Write(p []byte) (int, error) {
 func TestOnlyTheServersSilenceTimesOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		brief := idleTimeout - time.Second
-		f := &folder{line: newLine(t.Context()), driver: trickle{pauses: []time.Duration{brief, brief, brief}}}
-		f.watch()
+		f := &folder{watchdog: newWatchdog(t.Context()), driver: trickle{pauses: []time.Duration{brief, brief, brief}}}
+		f.start()
 		for range 2 {
 			if err := f.Get("a", slowDisk{}); err != nil {
 				t.Fatal(err)

@@ -14,7 +14,7 @@ import (
 
 // Loader applies the batches of one import.
 type Loader struct {
-	DB pgtx.Beginner
+	DB Beginner
 	// Image returns the picture in the bundle that has a SHA-256.
 	Image func(digest [32]byte) ([]byte, error)
 	// Strict rejects each record that would get a warning.

@@ -11,31 +11,31 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/database"
-	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/manifests"
 	"github.com/dimp/dimp/migrations"
 )
 
 // What an import did. These are also the shapes of dimp's JSON.
 type (
-	Result  = importlog.Import
-	File    = importlog.File
-	Message = importlog.Message
-	Status  = importlog.Status
+	Result  = dao.Import
+	File    = dao.File
+	Message = dao.Message
+	Status  = dao.Status
 )
 
 // The statuses of an import and its files.
 const (
-	Running   = importlog.Running
-	Processed = importlog.Processed
-	Partial   = importlog.Partial
-	Failed    = importlog.Failed
-	Held      = importlog.Held
-	Blocked   = importlog.Blocked
-	Skipped   = importlog.Skipped
-	Undone    = importlog.Undone
-	Discarded = importlog.Discarded
+	Running   = dao.Running
+	Processed = dao.Processed
+	Partial   = dao.Partial
+	Failed    = dao.Failed
+	Held      = dao.Held
+	Blocked   = dao.Blocked
+	Skipped   = dao.Skipped
+	Undone    = dao.Undone
+	Discarded = dao.Discarded
 )
 
 // Connect opens the database at a PostgreSQL URL, and brings its tables up to date.
@@ -85,7 +85,7 @@ func start(ctx context.Context, url string, result *Result, options Options, do 
 
 	r := &run{options: options.withDefaults(), result: result, conn: conn, db: conn}
 	o := r.options
-	result.Reading = importlog.Reading{Locale: o.Locale, TimeZone: o.TimeZone.String(), StoreID: o.StoreID, KeepGood: o.KeepGoodRecords}
+	result.Reading = dao.Reading{Locale: o.Locale, TimeZone: o.TimeZone.String(), StoreID: o.StoreID, KeepGood: o.KeepGoodRecords}
 	err = r.stoppably(ctx, func(ctx, dbCtx context.Context) error { return do(ctx, dbCtx, r) })
 	return r.result, err
 }
@@ -93,7 +93,7 @@ func start(ctx context.Context, url string, result *Result, options Options, do 
 // NewResult returns the Result of an import of the bundle at a path, as it is
 // before anything has happened.
 func NewResult(path string) *Result {
-	result := &Result{Status: Running, StartedAt: now(), Messages: importlog.NoMessages(), Files: []*File{}}
+	result := &Result{Status: Running, StartedAt: now(), Messages: dao.NoMessages(), Files: []*File{}}
 	if path != "" {
 		source, _ := filepath.Abs(path) // without it there are only no excerpts
 		result.Bundle, result.Source = manifests.Name(path), strings.ToValidUTF8(source, "?")

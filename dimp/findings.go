@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/store/check"
-	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 const seeCheck = "dimp check lists them"
@@ -16,7 +16,7 @@ const seeCheck = "dimp check lists them"
 // warnOfFindings warns of what the applied files have made odd. These warnings
 // reject nothing, even under Strict.
 func (r *run) warnOfFindings(dbCtx context.Context, tx pgx.Tx, applied []*File) error {
-	work := history.WorkOf(applied...)
+	work := importlog.WorkOf(applied...)
 	orphans, err := check.NewOrphans(dbCtx, tx, work, r.loader.Notes(), 1)
 	if err != nil {
 		return err

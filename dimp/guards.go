@@ -10,7 +10,7 @@ import (
 
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/guard"
-	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // Guards say when a bundle is held for approval instead of being applied. Each
@@ -80,7 +80,7 @@ func (g Guards) judge(dbCtx context.Context, tx pgx.Tx, applied []*File, pricing
 	if g.ExtremeFactor > 0 {
 		steepFactor = min(steepFactor, g.ExtremeFactor)
 	}
-	err := guard.Inspect(dbCtx, tx, history.WorkOf(applied...), steepFactor, func(inspection *guard.Inspection) error {
+	err := guard.Inspect(dbCtx, tx, importlog.WorkOf(applied...), steepFactor, func(inspection *guard.Inspection) error {
 		j.inspection = inspection
 		for _, check := range checks {
 			if err := check(dbCtx); err != nil {
@@ -200,7 +200,7 @@ func (j *judgement) checkNewItems(dbCtx context.Context) error {
 // newlyUnpriced counts the items that the applied files have put on sale at zero
 // or without a price. The example reads like "7 in store 04241".
 func newlyUnpriced(dbCtx context.Context, tx pgx.Tx, applied []*File) (count int, example string, err error) {
-	err = guard.Inspect(dbCtx, tx, history.WorkOf(applied...), 0, func(inspection *guard.Inspection) error {
+	err = guard.Inspect(dbCtx, tx, importlog.WorkOf(applied...), 0, func(inspection *guard.Inspection) error {
 		count, example, err = describeNewlyUnpriced(dbCtx, inspection)
 		return err
 	})

@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dao"
-	"github.com/dimp/dimp/internal/store/history"
 	"github.com/dimp/dimp/internal/store/importlog"
 )
 
@@ -60,7 +59,7 @@ func (a *attempt) applyBatches(ctx, dbCtx context.Context, tx pgx.Tx, increment 
 	}
 	scout := dao.NewScout(config)
 	defer scout.Close()
-	scout.After(history.WorkOf(a.appliedFiles()...))
+	scout.After(importlog.WorkOf(a.appliedFiles()...))
 
 	lastPosition := 0
 	for p := range a.bundle.parsedBatches(ctx, s, scout.Look) {

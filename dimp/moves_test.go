@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/store/price"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
@@ -72,7 +72,7 @@ func TestMovesAreWhatTillsSee(t *testing.T) {
 			at := rapid.IntRange(0, len(moments)-1).Draw(t, "moment")
 			got := ""
 			if err := pgx.BeginFunc(t.Context(), s.Conn, func(tx pgx.Tx) error {
-				work, err := history.PastWorkOf(t.Context(), tx, result.Files...)
+				work, err := importlog.PastWorkOf(t.Context(), tx, result.Files...)
 				if err != nil {
 					return err
 				}

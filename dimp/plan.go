@@ -4,17 +4,18 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/check"
-	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/store/price"
 )
 
 // The parts of a Preview.
 type (
-	Changes = history.Changes
-	Move    = price.Move
-	Finding = check.Finding
+	Changes = dao.Changes
+	Move    = dao.Move
+	Finding = dao.Finding
 )
 
 // Preview is what importing a bundle would do. The Result is the one that the
@@ -32,6 +33,19 @@ type Preview struct {
 	Orphans []Finding `json:"new_orphans"`
 }
 
+// Prices count the items whose price changes, now or on a later day. New items
+// are not among them.
+type Prices struct {
+	Changed int `json:"changed"`
+	// Steep counts those that move by the guards' factor or more.
+	Steep   int    `json:"steep"`
+	Largest []Move `json:"largest"`
+	// Lost counts those left on sale at zero or without a price.
+	Lost   int    `json:"lost"`
+	Losses []Move `json:"losses"`
+}
+
+// previewExamples is how many moves, or records at fault, a Preview lists of each kind.
 const previewExamples = 10
 
 // Plan runs Import inside one transaction and rolls that back. It takes its turn
@@ -68,25 +82,64 @@ func plan(ctx context.Context, url string, result *Result, options Options, do w
 
 // foresee fills in the Preview, once all files have run.
 func (a *attempt) foresee(dbCtx context.Context) error {
-	p, work := a.preview, history.WorkOf(a.appliedFiles()...)
+	p := a.preview
+	work := importlog.WorkOf(a.appliedFiles()...)
+
 	stores, err := work.Stores(dbCtx, a.tx)
 	if err != nil {
 		return err
 	}
-	p.Store, p.Stores = a.bundle.setting.StoreID, append(p.Stores, stores...)
+	p.Store = a.bundle.setting.StoreID
+	p.Stores = append(p.Stores, stores...)
+
 	orphans, err := check.NewOrphans(dbCtx, a.tx, work, a.loader.Notes(), previewExamples)
 	if err != nil {
 		return err
 	}
-	p.Orphans = append(p.Orphans, orphans...)
+	for _, orphan := range orphans {
+		p.Orphans = append(p.Orphans, previewFinding(orphan))
+	}
+
 	changes, err := work.Changes(dbCtx, a.tx, true)
 	if err != nil {
 		return err
 	}
-	p.Changes = append(p.Changes, changes...)
-	if slices.ContainsFunc(changes, func(c Changes) bool { return c.Type == string(dto.ItemType) && c.Before == 0 }) {
-		return nil // every item is new
+	for _, c := range changes {
+		p.Changes = append(p.Changes, Changes(c))
 	}
-	p.Prices, err = surveyPrices(dbCtx, a.tx, work, a.options.Guards.MovedFactor, previewExamples)
+
+	isFirstItemLoad := func(c Changes) bool { return c.Type == string(dto.ItemType) && c.Before == 0 }
+	if slices.ContainsFunc(p.Changes, isFirstItemLoad) {
+		return nil // every item is new, so no price has moved
+	}
+	moves, err := surveyPrices(dbCtx, a.tx, work, a.options.Guards.MovedFactor, previewExamples)
+	p.Prices = Prices{
+		Changed: moves.changed,
+		Steep:   moves.steep,
+		Largest: previewMoves(moves.largest),
+		Lost:    moves.lost,
+		Losses:  previewMoves(moves.losses),
+	}
 	return err
+}
+
+// previewFinding converts a finding to its public type.
+func previewFinding(f check.Finding) Finding {
+	finding := Finding{Kind: f.Kind, What: f.What, Count: f.Count, Examples: []dao.Example{}}
+	for _, example := range f.Examples {
+		finding.Examples = append(finding.Examples, dao.Example(example))
+	}
+	return finding
+}
+
+// previewMoves converts moves to their public type. The list is never nil.
+func previewMoves(moves []price.Move) []Move {
+	converted := make([]Move, len(moves))
+	for i, m := range moves {
+		converted[i] = Move{
+			ItemID: m.ItemID, StoreID: m.StoreID, From: m.From,
+			Old: (*dao.Cents)(m.Old), New: (*dao.Cents)(m.New), Added: m.Added, ForSale: m.ForSale,
+		}
+	}
+	return converted
 }

@@ -146,7 +146,7 @@ func (a *attempt) forget(dbCtx context.Context, f *File) error {
 		return nil
 	}
 	if f.Stands() { // an older release has left it half applied
-		if err := history.WorkOf(f).Undo(dbCtx, a.tx, 0); err != nil {
+		if err := importlog.WorkOf(f).Undo(dbCtx, a.tx, 0); err != nil {
 			return err
 		}
 	}

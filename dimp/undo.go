@@ -8,7 +8,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/store/history"
 	"github.com/dimp/dimp/internal/store/importlog"
 )
 
@@ -94,7 +93,7 @@ func (r *run) builtOnBy(dbCtx context.Context, importID int32, files []*File) (l
 }
 
 func undoIn(dbCtx context.Context, tx pgx.Tx, undo, target *Result, files []*File) error {
-	work, err := history.PastWorkOf(dbCtx, tx, files...)
+	work, err := importlog.PastWorkOf(dbCtx, tx, files...)
 	if err != nil {
 		return err
 	}

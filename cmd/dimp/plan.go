@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/console/service"
-	"github.com/dimp/dimp/internal/store/price"
 )
 
 func (a *app) planCommand() *cobra.Command {
@@ -104,7 +104,7 @@ func (a *app) printMoves(heading string, moves []dimp.Move) {
 	t.print(a.out)
 }
 
-func amount(c *price.Cents) string {
+func amount(c *dao.Cents) string {
 	if c == nil {
 		return "none"
 	}

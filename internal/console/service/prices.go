@@ -8,7 +8,10 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/sheet"
+	"github.com/dimp/dimp/internal/store/importlog"
+	"github.com/dimp/dimp/internal/store/price"
+	"github.com/dimp/dimp/internal/store/search"
 )
 
 // PriceChange is a change of an item's price, with what a shelf label needs.
@@ -42,15 +45,10 @@ func pricedFiles(i *dimp.Result) []*dimp.File {
 	return priced
 }
 
-// eachMove calls visit with each item's price changes. It reads from one snapshot, since
-// the journal and the tables must agree.
-//
-// It holds a connection all the while, so visit must not use the pool: as many callers
-// as the pool has connections would wait for each other for ever.
-func (s *Service) eachMove(ctx context.Context, i *dimp.Result, visit func([]dao.Move) error) error {
-	snapshot := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
-	return pgx.BeginTxFunc(ctx, s.Pool, snapshot, func(tx pgx.Tx) error {
-		work, err := dao.PastWorkOf(ctx, tx, pricedFiles(i)...)
+// eachMove reads from one snapshot, since the journal and the tables must agree.
+func (s *Service) eachMove(ctx context.Context, i *dimp.Result, visit func([]price.Move) error) error {
+	return pgx.BeginTxFunc(ctx, s.Pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		work, err := importlog.PastWorkOf(ctx, tx, pricedFiles(i)...)
 		if err != nil {
 			return err
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/dto"
-	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/store/pgtx"
 	"github.com/dimp/dimp/internal/store/table"
 )
@@ -62,20 +61,29 @@ type Work struct {
 	Types []dto.Type
 }
 
-// WorkOf returns the work of the latest files.
-func WorkOf(files ...*importlog.File) (w Work) {
+// File is one file of an import. Its Type is empty if that was never found out.
+type File struct {
+	ID   int32
+	Type dto.Type
+}
+
+// WorkOf returns what some files did to the tables. No other file may have been applied since.
+func WorkOf(files ...File) Work {
+	var w Work
 	for _, f := range files {
-		if typ := dto.Type(f.Type); typ != "" {
-			if w.Files = append(w.Files, f.ID); !slices.Contains(w.Types, typ) {
-				w.Types = append(w.Types, typ)
-			}
+		if f.Type == "" {
+			continue
+		}
+		w.Files = append(w.Files, f.ID)
+		if !slices.Contains(w.Types, f.Type) {
+			w.Types = append(w.Types, f.Type)
 		}
 	}
 	return w
 }
 
 // PastWorkOf is WorkOf for files that others may have followed.
-func PastWorkOf(ctx context.Context, tx pgx.Tx, files ...*importlog.File) (w Work, err error) {
+func PastWorkOf(ctx context.Context, tx pgx.Tx, files ...File) (w Work, err error) {
 	w = WorkOf(files...)
 	rows, _ := tx.Query(ctx, `
 		select id from dimp.standing_file

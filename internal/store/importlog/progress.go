@@ -10,13 +10,6 @@ import (
 // An import logs its files in its own transaction, where nobody else can see them
 // until the commit. Meanwhile it reports its progress over another connection.
 
-// Progress is how far a running import has come. The tills have none of it yet.
-type Progress struct {
-	File    string `json:"file"`
-	Records int    `json:"records"` // read from File so far
-	Percent int    `json:"percent"` // of the bundle's XML
-}
-
 type progressReport struct {
 	Progress
 	Files []*File `json:"files"`

@@ -2,16 +2,12 @@ package importlog
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/store/pgtx"
 )
-
-// ErrNoImport reports that the log has no such import.
-var ErrNoImport = errors.New("there is no such import")
 
 // ImportByID returns the log of one import.
 func ImportByID(ctx context.Context, db pgtx.Beginner, id int32) (*Import, error) {

@@ -2,32 +2,25 @@ package importlog
 
 import (
 	"slices"
+
+	"github.com/dimp/dimp/dao"
 )
 
-// Status is the state of an import, or of one of its files.
-type Status string
-
-// The statuses.
+// The statuses of an import and its files.
 const (
-	Running   Status = "running"
-	Processed Status = "processed"
-	Partial   Status = "partial" // done, but records were rejected
-	Failed    Status = "failed"
-	Held      Status = "held"
-	Blocked   Status = "blocked" // not run, because of another file
-	Skipped   Status = "skipped"
-	Undone    Status = "undone"
-	Discarded Status = "discarded"
+	Running   = dao.Running
+	Processed = dao.Processed
+	Partial   = dao.Partial
+	Failed    = dao.Failed
+	Held      = dao.Held
+	Blocked   = dao.Blocked
+	Skipped   = dao.Skipped
+	Undone    = dao.Undone
+	Discarded = dao.Discarded
 )
 
-// Done reports whether a file with this status has been applied.
-func (s Status) Done() bool { return s == Processed || s == Partial }
-
-// Statuses returns all the statuses in their order of precedence. Where one must
-// stand for several files or imports, it is the first of theirs in this list.
-func Statuses() []Status {
-	return []Status{Failed, Held, Blocked, Partial, Undone, Discarded, Running, Processed, Skipped}
-}
+// Statuses returns all the statuses in their order of precedence.
+func Statuses() []Status { return dao.Statuses() }
 
 // StatusOf returns the status of an import whose files have all had their turn.
 func StatusOf(i *Import) Status {

@@ -69,7 +69,8 @@ func Import(ctx context.Context, url, path string, options Options) (*Result, er
 	})
 }
 
-// work is what one call of this package does, once it is connected.
+// work is what one call of this package does, once it is connected. dbCtx is the
+// context for its statements.
 type work func(ctx, dbCtx context.Context, r *run) error
 
 // start connects, and does the work of one call.
@@ -95,18 +96,20 @@ func start(ctx context.Context, url string, result *Result, options Options, do 
 func NewResult(path string) *Result {
 	result := &Result{Status: Running, StartedAt: now(), Messages: dao.NoMessages(), Files: []*File{}}
 	if path != "" {
-		source, _ := filepath.Abs(path) // without it there are only no excerpts
-		result.Bundle, result.Source = manifests.Name(path), strings.ToValidUTF8(source, "?")
+		source, _ := filepath.Abs(path) // if this fails, errors are only shown without excerpts of the XML
+		result.Bundle = manifests.Name(path)
+		result.Source = strings.ToValidUTF8(source, "?")
 	}
 	return result
 }
 
 // Fail marks a Result as failed for a reason, and returns it.
 func Fail(result *Result, reason error) *Result {
-	result.Status, result.FinishedAt = Failed, now()
+	result.Status = Failed
+	result.FinishedAt = now()
 	result.Errors = append(result.Errors, messageOf(reason))
 	return result
 }
 
-// now is as precise as the import log.
+// now returns the time to the microsecond, which is all that the import log keeps.
 func now() time.Time { return time.Now().Truncate(time.Microsecond) }

@@ -64,8 +64,15 @@ func PlanHeld(ctx context.Context, url string, id int32, options Options) (*Prev
 	})
 }
 
+// plan does some work inside a transaction that it rolls back, and returns what the work did.
 func plan(ctx context.Context, url string, result *Result, options Options, do work) (*Preview, error) {
-	preview := &Preview{Stores: []string{}, Changes: []Changes{}, Prices: Prices{Largest: []Move{}, Losses: []Move{}}, Orphans: []Finding{}}
+	// The lists are empty, not nil, so that they are [] in JSON.
+	preview := &Preview{
+		Stores:  []string{},
+		Changes: []Changes{},
+		Prices:  Prices{Largest: []Move{}, Losses: []Move{}},
+		Orphans: []Finding{},
+	}
 	var err error
 	preview.Result, err = start(ctx, url, result, options, func(ctx, dbCtx context.Context, r *run) error {
 		tx, err := r.conn.Begin(dbCtx)
@@ -73,10 +80,12 @@ func plan(ctx context.Context, url string, result *Result, options Options, do w
 			return err
 		}
 		defer tx.Rollback(dbCtx)
-		r.db, r.preview = tx, preview
+		r.db = tx
+		r.preview = preview
 		return do(ctx, dbCtx, r)
 	})
-	preview.ID, preview.Held = 0, preview.Has(Held)
+	preview.ID = 0 // nothing was logged
+	preview.Held = preview.Has(Held)
 	return preview, err
 }
 

@@ -22,43 +22,57 @@ type moveCount struct {
 	largest, losses      []price.Move
 }
 
-// count adds the moves of one item, and keeps some as examples.
-func (p *moveCount) count(moves []price.Move, steepFactor float64, examples int) {
+// add counts the moves of one item, and keeps at most so many examples of each kind.
+func (c *moveCount) add(moves []price.Move, steepFactor float64, examples int) {
 	if moves[0].Added {
 		return
 	}
-	p.changed++
-	var largest *price.Move
-	lost := false
-	for i, m := range moves {
-		switch old, now := m.Amounts(); {
-		case old == 0:
-		case now != 0:
-			if largest == nil || size(m) > size(*largest) {
-				largest = &moves[i]
-			}
-		case m.ForSale && !lost:
-			lost = true
-			p.lost++
-			if len(p.losses) < examples {
-				p.losses = append(p.losses, m)
-			}
+	c.changed++
+	loss := slices.IndexFunc(moves, losesPrice)
+	if loss >= 0 {
+		c.lost++
+		if len(c.losses) < examples {
+			c.losses = append(c.losses, moves[loss])
 		}
 	}
+	largest := largestMove(moves)
 	if largest == nil {
 		return
 	}
 	if price.IsSteep(*largest.Old, *largest.New, steepFactor) {
-		p.steep++
+		c.steep++
 	}
-	at := sort.Search(len(p.largest), func(i int) bool { return size(p.largest[i]) < size(*largest) })
-	p.largest = slices.Insert(p.largest, at, *largest)
-	p.largest = p.largest[:min(len(p.largest), examples)]
+	at := sort.Search(len(c.largest), func(i int) bool { return moveFactor(c.largest[i]) < moveFactor(*largest) })
+	c.largest = slices.Insert(c.largest, at, *largest)
+	c.largest = c.largest[:min(len(c.largest), examples)]
 }
 
-// size makes a halving as large as a doubling.
-func size(m price.Move) float64 {
-	if ratio := float64(*m.New) / float64(*m.Old); ratio > 0 {
+// losesPrice reports whether a move leaves an item that had a price on sale at zero, or without one.
+func losesPrice(m price.Move) bool {
+	old, now := m.Amounts()
+	return old != 0 && now == 0 && m.ForSale
+}
+
+// largestMove returns the largest of the moves from one price to another, or nil if there is none.
+func largestMove(moves []price.Move) *price.Move {
+	var largest *price.Move
+	for i, m := range moves {
+		old, now := m.Amounts()
+		if old == 0 || now == 0 {
+			continue
+		}
+		if largest == nil || moveFactor(m) > moveFactor(*largest) {
+			largest = &moves[i]
+		}
+	}
+	return largest
+}
+
+// moveFactor returns the factor by which a price moves, up or down: 2 for a doubling
+// and for a halving. A change of sign is larger than any other move.
+func moveFactor(m price.Move) float64 {
+	ratio := float64(*m.New) / float64(*m.Old)
+	if ratio > 0 {
 		return max(ratio, 1/ratio)
 	}
 	return math.Inf(1)
@@ -66,19 +80,21 @@ func size(m price.Move) float64 {
 
 // surveyPrices counts all the moves of some work, for a Preview.
 func surveyPrices(dbCtx context.Context, in pgtx.Beginner, work history.Work, steepFactor float64, examples int) (moveCount, error) {
-	p := moveCount{}
+	var count moveCount
 	err := price.Moves(dbCtx, in, work, time.Now().Truncate(time.Second), func(moves []price.Move) error {
-		p.count(moves, steepFactor, examples)
+		count.add(moves, steepFactor, examples)
 		return nil
 	})
-
-	return p, err
+	return count, err
 }
 
-// storePrices counts one store's moves twice, by each of the two factors.
+// storePrices counts one store's moves twice: by the guards' MovedFactor, and by their ExtremeFactor.
 type storePrices struct{ moved, extreme moveCount }
 
-func (j *judgement) checkPrices(dbCtx context.Context) error {
+// storesAtRisk counts the moves in each store, and returns the stores that have enough
+// of them for an alarm. Whether there is one also depends on how many prices the store has.
+func (j *judgement) storesAtRisk(dbCtx context.Context) (map[string]*storePrices, error) {
+	// These are the fewest lost prices, and the fewest moves of any kind, that can raise an alarm.
 	leastLost := max(1, min(j.UnpricedMin, j.UnpricedMax+1))
 	least := min(leastLost, j.MovedMin)
 	if j.ExtremeFactor > 0 {
@@ -90,17 +106,22 @@ func (j *judgement) checkPrices(dbCtx context.Context) error {
 		if byStore[store] == nil {
 			byStore[store] = &storePrices{}
 		}
-		byStore[store].moved.count(moves, j.MovedFactor, 1)
-		byStore[store].extreme.count(moves, j.ExtremeFactor, 1)
+		byStore[store].moved.add(moves, j.MovedFactor, 1)
+		byStore[store].extreme.add(moves, j.ExtremeFactor, 1)
 	})
-	if err != nil {
-		return err
-	}
-
-	// Counting a store's priced items reads whole tables, so first drop the stores that no share could alarm.
 	maps.DeleteFunc(byStore, func(_ string, p *storePrices) bool {
 		return p.moved.lost < leastLost && p.moved.steep < max(1, j.MovedMin) && !j.isExtreme(p)
 	})
+	return byStore, err
+}
+
+// checkPrices raises an alarm if too many of any store's prices are lost, or move steeply.
+func (j *judgement) checkPrices(dbCtx context.Context) error {
+	// Counting a store's priced items reads whole tables, so it is done only for the stores at risk.
+	byStore, err := j.storesAtRisk(dbCtx)
+	if err != nil {
+		return err
+	}
 	if len(byStore) == 0 {
 		return nil
 	}
@@ -111,27 +132,30 @@ func (j *judgement) checkPrices(dbCtx context.Context) error {
 	}
 
 	var unpriced, moved []string
-	var firstLoss, firstMove price.Move
-	for _, store := range slices.Backward(stores) {
+	var losses, moves []price.Move // an example for each text
+	for _, store := range stores {
 		prices := byStore[store]
 		text := j.unpricedText(prices, priced[store])
 		if text != "" {
-			unpriced, firstLoss = slices.Insert(unpriced, 0, text), prices.moved.losses[0]
+			unpriced = append(unpriced, text)
+			losses = append(losses, prices.moved.losses[0])
 		}
 		text = j.movedText(prices, priced[store])
 		if text != "" {
-			moved, firstMove = slices.Insert(moved, 0, text), prices.moved.largest[0]
+			moved = append(moved, text)
+			moves = append(moves, prices.moved.largest[0])
 		}
 	}
 	if len(unpriced) > 0 {
-		j.raise("unpriced", j.inspection.CauseOf(firstLoss), unpriced...)
+		j.raise("unpriced", j.inspection.CauseOf(losses[0]), unpriced...)
 	}
 	if len(moved) > 0 {
-		j.raise("moved", j.inspection.CauseOf(firstMove), moved...)
+		j.raise("moved", j.inspection.CauseOf(moves[0]), moved...)
 	}
 	return nil
 }
 
+// isExtreme reports whether too many of a store's prices move by the ExtremeFactor.
 func (g Guards) isExtreme(p *storePrices) bool {
 	return g.ExtremeFactor > 0 && p.extreme.steep >= max(1, g.ExtremeMin)
 }

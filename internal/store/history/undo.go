@@ -18,30 +18,19 @@ import (
 // file by. If by is 0 the work leaves no trace there at all.
 func (w Work) Undo(ctx context.Context, tx pgx.Tx, by int32) error {
 	statements := []string{pgtx.Surveying}
+	// Children are deleted before their parents, and restored after them.
 	for _, t := range slices.Backward(w.tables()) {
 		if len(w.Later) > 0 {
 			statements = append(statements, w.handOn(t))
 		}
-		isNew := fmt.Sprintf("not exists (select from %s o where %s and %s)", t.Journal(), w.Files.Replaced(), t.SameKey("o", "t"))
-		if by != 0 {
-			statements = append(statements, fmt.Sprintf("insert into %s (%s, changed_file, changed_line, deleted) select %[2]s, %[3]d, 0, true from %[4]s t where %[5]s and %[6]s",
-				t.Journal(), table.Names(t.WithOrigin()), by, t.Live(), w.Files.Has("source_file"), isNew))
-		}
-		statements = append(statements, fmt.Sprintf("delete from %s t where %s and %s", t.Live(), w.Files.Has("source_file"), isNew))
+		statements = append(statements, w.deleteAdded(t, by)...)
 	}
 	for _, t := range w.tables() {
-		all, key := table.Names(t.WithOrigin()), table.Names(t.Columns[:t.Keys])
-		if by != 0 {
-			statements = append(statements, fmt.Sprintf("insert into %s (%s, changed_file, changed_line, deleted) select %[2]s, %[3]d, 0, false from %[4]s where %[5]s",
-				t.Journal(), all, by, t.Live(), w.Files.Has("source_file")))
-		}
-		statements = append(statements, fmt.Sprintf("insert into %s (%s) select distinct on (%s) %[2]s from %[4]s where %[5]s on conflict (%[3]s) do update set %[6]s",
-			t.Live(), all, key, t.Journal(), w.Files.Replaced(), table.Each(t.WithOrigin()[t.Keys:], "%[1]s = excluded.%[1]s", ", ")))
-		if by == 0 {
-			statements = append(statements, fmt.Sprintf("delete from %s where %s", t.Journal(), w.Files.Has("changed_file")))
-		}
+		statements = append(statements, w.restoreReplaced(t, by)...)
 	}
-	statements = append(statements, "delete from dimp.sent_opening_price where "+w.Files.Has("file_id"), "set local enable_nestloop to default")
+	statements = append(statements,
+		"delete from dimp.sent_opening_price where "+w.Files.Has("file_id"),
+		"set local enable_nestloop to default")
 	if err := pgtx.Run(ctx, tx, statements...); err != nil {
 		return err
 	}
@@ -50,9 +39,47 @@ func (w Work) Undo(ctx context.Context, tx pgx.Tx, by int32) error {
 	return err
 }
 
-// handOn covers the few tables that two import types write. Where a later file
-// has changed one of the work's rows, its row stays, and what it would be undone
-// to becomes the row from before the work.
+// deleteAdded returns statements that delete the rows of a table that the work added.
+func (w Work) deleteAdded(t *table.Table, by int32) []string {
+	added := fmt.Sprintf("%s and not exists (select from %s o where %s and %s)",
+		w.Files.Has("source_file"), t.Journal(), w.Files.Replaced(), t.SameKey("o", "t"))
+	remove := fmt.Sprintf("delete from %s t where %s", t.Live(), added)
+	if by == 0 {
+		return []string{remove}
+	}
+	return []string{copyToJournal(t, added, by, true), remove}
+}
+
+// restoreReplaced returns statements that bring back the rows of a table that the
+// work changed or deleted.
+func (w Work) restoreReplaced(t *table.Table, by int32) []string {
+	columns := t.WithOrigin()
+	restore := fmt.Sprintf(`
+		insert into %[1]s (%[2]s)
+		select distinct on (%[3]s) %[2]s from %[4]s where %[5]s
+		on conflict (%[3]s) do update set %[6]s`,
+		t.Live(), table.Names(columns), table.Names(t.Columns[:t.Keys]), t.Journal(), w.Files.Replaced(),
+		table.Each(columns[t.Keys:], "%[1]s = excluded.%[1]s", ", "))
+	if by == 0 {
+		forget := fmt.Sprintf("delete from %s where %s", t.Journal(), w.Files.Has("changed_file"))
+		return []string{restore, forget}
+	}
+	return []string{copyToJournal(t, w.Files.Has("source_file"), by, false), restore}
+}
+
+// copyToJournal returns a statement that journals the live rows that meet a
+// condition, as changed or deleted by a file.
+func copyToJournal(t *table.Table, condition string, by int32, deleted bool) string {
+	return fmt.Sprintf(`
+		insert into %[1]s (%[2]s, changed_file, changed_line, deleted)
+		select %[2]s, %[3]d, 0, %[4]t from %[5]s t where %[6]s`,
+		t.Journal(), table.Names(t.WithOrigin()), by, deleted, t.Live(), condition)
+}
+
+// handOn returns a statement for the few tables that two import types write, in
+// which a later file can have changed one of the work's rows. The later file's row
+// stays. The statement cuts the work's version out of the journal, so that undoing
+// the later file would bring back the row from before the work.
 func (w Work) handOn(t *table.Table) string {
 	return fmt.Sprintf(`with overtaken as (delete from %[1]s where %[2]s and %[3]s returning *)
 		update %[1]s o set changed_file = l.changed_file, changed_line = l.changed_line, deleted = l.deleted
@@ -76,7 +103,10 @@ func Prune(ctx context.Context, db pgtx.Beginner, before time.Time) error {
 			return err
 		}
 		old := FileSet(ids)
-		statements := []string{"delete from dimp.sent_opening_price where " + old.Has("file_id"), "delete from dimp.reject where " + old.Has("file_id")}
+		statements := []string{
+			"delete from dimp.sent_opening_price where " + old.Has("file_id"),
+			"delete from dimp.reject where " + old.Has("file_id"),
+		}
 		for _, t := range table.All {
 			statements = append(statements, fmt.Sprintf("delete from %s where %s", t.Journal(), old.Has("changed_file")))
 		}

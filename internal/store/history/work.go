@@ -21,7 +21,7 @@ import (
 // FileSet is the IDs of some import files.
 type FileSet []int32
 
-// Has is a condition on a column that holds a file's ID. The IDs are spelled
+// Has is the SQL condition that a column holds one of the IDs. They are spelled
 // out, so that the planner sees them.
 func (s FileSet) Has(column string) string {
 	if len(s) == 0 {
@@ -34,11 +34,12 @@ func (s FileSet) Has(column string) string {
 	return fmt.Sprintf("%s in (%s)", column, strings.Join(ids, ", "))
 }
 
-// Spared is the condition that none of the files wrote a row. One made by hand
-// has no file.
+// Spared is the SQL condition that none of the files wrote a row. That includes a
+// row made by hand, which has no file.
 func (s FileSet) Spared() string { return "(" + s.Has("source_file") + ") is not true" }
 
-// Replaced is the condition that a journal row is what the files first found.
+// Replaced is the SQL condition that a journal row is the version from before the
+// files: one of them changed or deleted it, and none of them wrote it.
 func (s FileSet) Replaced() string { return s.Has("changed_file") + " and " + s.Spared() }
 
 // Without is a FROM item: t as it would be without the files.
@@ -58,6 +59,7 @@ type Work struct {
 	Files FileSet
 	// Later are the files that have been applied since.
 	Later FileSet
+	// Types are the import types of Files.
 	Types []dto.Type
 }
 
@@ -98,6 +100,7 @@ func (w Work) Reaches(t *table.Table) bool {
 	return slices.ContainsFunc(w.Types, t.IsWrittenBy)
 }
 
+// tables returns the tables that the work can have changed.
 func (w Work) tables() []*table.Table {
 	return slices.DeleteFunc(slices.Clone(table.All), func(t *table.Table) bool { return !w.Reaches(t) })
 }

@@ -11,7 +11,8 @@ import (
 
 // FindImports returns imports whose bundle has a text in its name, the newest first.
 func FindImports(ctx context.Context, db pgtx.Beginner, name string, limit, offset int) ([]*Import, error) {
-	return readImports(ctx, db, "where bundle ilike $1 order by id desc limit $2 offset $3", "%"+pgtx.EscapeLike(name)+"%", limit, offset)
+	pattern := "%" + pgtx.EscapeLike(name) + "%"
+	return readImports(ctx, db, "where bundle ilike $1 order by id desc limit $2 offset $3", pattern, limit, offset)
 }
 
 // LastNight returns the latest imports since a time, and all that run or wait.
@@ -31,13 +32,16 @@ type Night struct {
 	Status Status `json:"status"`
 }
 
-// Nights returns the days up to one, in its zone.
+// Nights returns the count days that end with the day of last, in its zone.
 func Nights(ctx context.Context, db pgtx.Beginner, last time.Time, count int) (nights []Night, err error) {
 	var dates []string
 	var starts []time.Time
+	// There is one start more than there are days, since each day ends where the next starts.
 	for n := 1 - count; n <= 1; n++ {
 		start := time.Date(last.Year(), last.Month(), last.Day()+n, 0, 0, 0, 0, last.Location())
-		dates, starts = append(dates, start.Add(12*time.Hour).Format(time.DateOnly)), append(starts, start)
+		noon := start.Add(12 * time.Hour) // where the clocks skip midnight, start may be in the day before
+		dates = append(dates, noon.Format(time.DateOnly))
+		starts = append(starts, start)
 	}
 	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, `

@@ -9,17 +9,23 @@ import (
 	"github.com/dimp/dimp/internal/store/pgtx"
 )
 
-// SharesStore is the condition that import i can be about the same rows as import $1.
-const SharesStore = "exists (select from dimp.import own where own.id = $1 and (own.store_id in ('', 'CORP', i.store_id) or i.store_id in ('', 'CORP')))"
+// sharesStore is the condition that import i can be about the same rows as import $1:
+// they are for the same store, or one of them is for all stores.
+const sharesStore = `exists (
+	select from dimp.import own
+	where own.id = $1 and (own.store_id in ('', 'CORP', i.store_id) or i.store_id in ('', 'CORP')))`
 
 // CreatedLater returns the import that has applied the most recently created file
 // of a type, if that was created after a time. An approval starts afresh, so that
 // one absurd date does not hold up every file after it.
 func CreatedLater(ctx context.Context, db pgtx.Beginner, id int32, typ string, than time.Time) (*Import, error) {
-	return first(readImports(ctx, db, `where id = (
-		with applied as (select f.*, approved from dimp.standing_file f join dimp.import i on i.id = import_id where type = $2 and i.id <> $1 and `+SharesStore+`)
-		select import_id from applied where created_at > $3 and commit_number >= (select coalesce(max(commit_number), 0) from applied where approved)
-		order by created_at desc limit 1)`, id, typ, than))
+	return readImport(ctx, db, `where id = (
+		with applied as (
+			select f.*, approved from dimp.standing_file f join dimp.import i on i.id = import_id
+			where type = $2 and i.id <> $1 and `+sharesStore+`)
+		select import_id from applied
+		where created_at > $3 and commit_number >= (select coalesce(max(commit_number), 0) from applied where approved)
+		order by created_at desc limit 1)`, id, typ, than)
 }
 
 // Stuck returns the imports that cannot go on until a hold ends: none of their
@@ -47,7 +53,10 @@ func Superseded(ctx context.Context, db pgtx.Beginner, id int32, fill *File) ([]
 // LastBatch returns the batch of the latest earlier import for the same store, or "".
 func LastBatch(ctx context.Context, db pgtx.Beginner, i *Import) (batch string, err error) {
 	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
-		return tx.QueryRow(ctx, "select coalesce((select batch_id from dimp.import where id < $1 and store_id = $2 and batch_id <> '' order by id desc limit 1), '')",
+		return tx.QueryRow(ctx, `
+			select coalesce((
+				select batch_id from dimp.import
+				where id < $1 and store_id = $2 and batch_id <> '' order by id desc limit 1), '')`,
 			i.ID, i.StoreID).Scan(&batch)
 	})
 	return batch, err

@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dimp/dimp/internal/store/pgtx"
-	"github.com/dimp/dimp/internal/store/table"
-
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/sheet"
+	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/internal/store/table"
 )
 
 // formatted is a number with decimals or grouped digits, such as 3101.00 or 3,101.
@@ -22,15 +21,16 @@ var formatted = regexp.MustCompile(`^(\d+|\d{1,3}([,.'’\pZ]\d{3})+)[.,]0+$|^\d
 // counts the rows that change. With strict a warning is an error, and after any
 // error nothing is stored. Call it with the import lock held.
 func (f *File) Load(ctx context.Context, db pgtx.Beginner, strict bool) (changed int, err error) {
-	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) (err error) {
-		if changed, err = Replace(ctx, tx, f.Rules, f.judge); err != nil {
+	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
+		changed, err = Replace(ctx, tx, f.Rules, f.noteUnknownKey)
+		if err != nil {
 			return err
 		}
 		unknown, err := UnknownValues(ctx, tx)
 		if err != nil {
 			return err
 		}
-		f.judgeValues(unknown)
+		f.noteUnknownValues(unknown)
 		slices.SortStableFunc(f.Warnings, func(a, b *sheet.Error) int { return a.Line - b.Line })
 		if strict {
 			for _, w := range f.Warnings {
@@ -42,41 +42,47 @@ func (f *File) Load(ctx context.Context, db pgtx.Beginner, strict bool) (changed
 	return changed, err
 }
 
-func (f *File) line(r OverlayRule) int { return f.places[[2]string{r.Subject, r.Key}].line }
+// line returns the line on which a rule first comes.
+func (f *File) line(r OverlayRule) int { return f.places[targetOf(r)].line }
 
-func (f *File) judge(s Stray) error {
-	if f.unknown(f.line(s.OverlayRule), s.Subject, s.Key, s.Like, "the rule waits until one comes") {
+// noteUnknownKey notes a rule that matches no row. It returns an error once there
+// are too many faults to go on.
+func (f *File) noteUnknownKey(s Stray) error {
+	f.noteUnknown(f.line(s.OverlayRule), cell{s.Subject, s.Key}, s.Like, "the rule waits until one comes")
+	if f.hasTooManyFaults() {
 		return errors.Join(f.faults...)
 	}
 	return nil
 }
 
-// judgeValues speaks of each value once, at its first line.
-func (f *File) judgeValues(unknown []Stray) {
+// noteUnknownValues notes each unknown tax group or geocode once, at its first line.
+func (f *File) noteUnknownValues(unknown []Stray) {
 	slices.SortFunc(unknown, func(a, b Stray) int { return f.line(a.OverlayRule) - f.line(b.OverlayRule) })
-	said := map[[2]string]bool{}
+	noted := map[cell]bool{}
 	for _, s := range unknown {
-		if value := [2]string{gives[s.Subject], s.Value}; !said[value] {
-			said[value] = true
-			f.unknown(f.line(s.OverlayRule), gives[s.Subject], s.Value, s.Like, "check it, or import the Tax file that has it")
+		value := cell{valueColumn[s.Subject], s.Value}
+		if !noted[value] {
+			noted[value] = true
+			f.noteUnknown(f.line(s.OverlayRule), value, s.Like, "check it, or import the Tax file that has it")
 		}
 	}
 }
 
-// unknown notes a cell that names nothing, and reports whether there are too
-// many faults to go on.
-func (f *File) unknown(line int, column, text, like, advice string) (enough bool) {
-	switch what := strings.ReplaceAll(column, "_", " "); {
+// noteUnknown notes a cell that names nothing in the store. That is a fault if a
+// spreadsheet seems to have spoiled the cell, and otherwise a warning with some advice.
+// like is what the cell would name but for leading zeros, or "".
+func (f *File) noteUnknown(line int, c cell, like, advice string) {
+	what := strings.ReplaceAll(c.column, "_", " ")
+	switch {
 	case like != "":
-		return f.fail(f.sheet.Errorf(line, "there is no %s %q, but there is %q, with other leading zeros; %s", what, text, like, asText))
-	case formatted.MatchString(text):
-		return f.fail(f.sheet.Errorf(line, "there is no %s %q, which a spreadsheet seems to have formatted as a number; %s", what, text, asText))
-	case column == table.MerchandiseGroupRule:
-		f.Warnings = append(f.Warnings, f.sheet.Errorf(line, "no item is directly in the %s %q; %s", what, text, advice))
-	case column == table.PostalCodeRule:
-		f.Warnings = append(f.Warnings, f.sheet.Errorf(line, "no store has the %s %q; %s", what, text, advice))
+		f.fail(f.sheet.Errorf(line, "there is no %s %q, but there is %q, with other leading zeros; %s", what, c.text, like, asText))
+	case formatted.MatchString(c.text):
+		f.fail(f.sheet.Errorf(line, "there is no %s %q, which a spreadsheet seems to have formatted as a number; %s", what, c.text, asText))
+	case c.column == table.MerchandiseGroupRule:
+		f.warn(line, "no item is directly in the %s %q; %s", what, c.text, advice)
+	case c.column == table.PostalCodeRule:
+		f.warn(line, "no store has the %s %q; %s", what, c.text, advice)
 	default:
-		f.Warnings = append(f.Warnings, f.sheet.Errorf(line, "there is no %s %q; %s", what, text, advice))
+		f.warn(line, "there is no %s %q; %s", what, c.text, advice)
 	}
-	return false
 }

@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dimp/dimp/internal/store/table"
-
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/sheet"
+	"github.com/dimp/dimp/internal/store/table"
 )
 
 // The columns that hold values. Those of subjects have the subjects' names.
@@ -22,9 +21,15 @@ const (
 
 var (
 	subjects = []string{table.ItemRule, table.MerchandiseGroupRule, table.StoreRule, table.PostalCodeRule}
-	// gives has the value column of each subject.
-	gives = map[string]string{table.ItemRule: taxGroup, table.MerchandiseGroupRule: taxGroup, table.StoreRule: geoCode, table.PostalCodeRule: geoCode}
+	// valueColumn says what the rules for each subject give.
+	valueColumn = map[string]string{
+		table.ItemRule:             taxGroup,
+		table.MerchandiseGroupRule: taxGroup,
+		table.StoreRule:            geoCode,
+		table.PostalCodeRule:       geoCode,
+	}
 
+	// threeColumns is the header of a file that names the subject in each row.
 	threeColumns = []string{"type", "key", "value"}
 
 	format = sheet.Format{
@@ -40,7 +45,11 @@ var (
 			"value":                    nil,
 		},
 		Headers: [][]string{
-			{table.ItemRule, taxGroup}, {table.MerchandiseGroupRule, taxGroup}, {table.StoreRule, geoCode}, {table.PostalCodeRule, geoCode}, threeColumns,
+			{table.ItemRule, taxGroup},
+			{table.MerchandiseGroupRule, taxGroup},
+			{table.StoreRule, geoCode},
+			{table.PostalCodeRule, geoCode},
+			threeColumns,
 		},
 		MaxSize: 64 << 20,
 	}
@@ -61,9 +70,15 @@ type File struct {
 	Warnings []*sheet.Error
 
 	sheet  *sheet.Sheet
-	places map[[2]string]place // by subject and key
+	places map[cell]place // by each rule's target
 	faults []error
 }
+
+// cell is a text in a column of the file.
+type cell struct{ column, text string }
+
+// targetOf returns what a rule is for: its subject and key.
+func targetOf(r OverlayRule) cell { return cell{r.Subject, r.Key} }
 
 // place is where a rule first comes, and the value that it has there.
 type place struct {
@@ -77,25 +92,35 @@ func Read(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{sheet: s, places: map[[2]string]place{}, Warnings: []*sheet.Error{}}
+	f := &File{sheet: s, places: map[cell]place{}, Warnings: []*sheet.Error{}}
 	for _, row := range s.Rows {
-		if err := f.add(row); err != nil && f.fail(s.Errorf(row.Line, "%v", err)) {
+		if err := f.add(row); err != nil {
+			f.fail(s.Errorf(row.Line, "%v", err))
+		}
+		if f.hasTooManyFaults() {
 			break
 		}
 	}
 	return f, errors.Join(f.faults...)
 }
 
-// fail notes a fault, and reports whether there are too many to go on.
-func (f *File) fail(fault error) (enough bool) {
-	if len(f.faults) < mostErrors {
+// fail notes a fault. After mostErrors of them it notes only that there are more.
+func (f *File) fail(fault error) {
+	switch {
+	case len(f.faults) < mostErrors:
 		f.faults = append(f.faults, fault)
-	} else if len(f.faults) == mostErrors {
+	case len(f.faults) == mostErrors:
 		f.faults = append(f.faults, f.sheet.Errorf(0, "there are more errors; mend these and load it again"))
 	}
-	return len(f.faults) > mostErrors
 }
 
+func (f *File) hasTooManyFaults() bool { return len(f.faults) > mostErrors }
+
+func (f *File) warn(line int, format string, args ...any) {
+	f.Warnings = append(f.Warnings, f.sheet.Errorf(line, format, args...))
+}
+
+// add adds the rule of one row, unless an earlier row has the same rule.
 func (f *File) add(row sheet.Row) error {
 	read := f.bySubject
 	if f.sheet.Has(threeColumns...) {
@@ -106,17 +131,22 @@ func (f *File) add(row sheet.Row) error {
 		return err
 	}
 	if r == (OverlayRule{}) {
-		f.Warnings = append(f.Warnings, f.sheet.Errorf(row.Line, "the row has text only in columns that dimp does not read; if it is a rule, check the headings"))
+		f.warn(row.Line, "the row has text only in columns that dimp does not read; if it is a rule, check the headings")
 		return nil
 	}
-	if r, err = tidy(r); err != nil {
+	r, err = tidy(r)
+	if err != nil {
 		return err
 	}
-	first, seen := f.places[[2]string{r.Subject, r.Key}]
+	first, seen := f.places[targetOf(r)]
 	if !seen {
-		f.places[[2]string{r.Subject, r.Key}], f.Rules = place{row.Line, r.Value}, append(f.Rules, r)
-	} else if first.value != r.Value {
-		return fmt.Errorf("%s %q has the %s %q here and %q on line %d; delete one of the rows", r.Subject, r.Key, gives[r.Subject], r.Value, first.value, first.line)
+		f.places[targetOf(r)] = place{row.Line, r.Value}
+		f.Rules = append(f.Rules, r)
+		return nil
+	}
+	if first.value != r.Value {
+		return fmt.Errorf("%s %q has the %s %q here and %q on line %d; delete one of the rows",
+			r.Subject, r.Key, valueColumn[r.Subject], r.Value, first.value, first.line)
 	}
 	return nil
 }
@@ -132,44 +162,51 @@ func (f *File) byType(row sheet.Row) (OverlayRule, error) {
 }
 
 // bySubject reads a row of the form that has a column for each subject.
-func (f *File) bySubject(row sheet.Row) (r OverlayRule, _ error) {
+func (f *File) bySubject(row sheet.Row) (OverlayRule, error) {
+	var r OverlayRule
 	for _, subject := range subjects {
-		if key := f.sheet.Cell(row, subject); key != "" && r.Subject != "" {
-			return r, fmt.Errorf("the row fills both %s and %s; a rule has one subject, so clear one or rename its column", r.Subject, subject)
-		} else if key != "" {
-			r = OverlayRule{Subject: subject, Key: key, Value: f.sheet.Cell(row, gives[subject])}
+		key := f.sheet.Cell(row, subject)
+		if key == "" {
+			continue
 		}
+		if r.Subject != "" {
+			return r, fmt.Errorf("the row fills both %s and %s; a rule has one subject, so clear one or rename its column",
+				r.Subject, subject)
+		}
+		r = OverlayRule{Subject: subject, Key: key, Value: f.sheet.Cell(row, valueColumn[subject])}
 	}
+	// No value may stand in a column that is not the subject's.
 	for _, column := range []string{taxGroup, geoCode} {
-		switch {
-		case f.sheet.Cell(row, column) == "" || column == gives[r.Subject]:
-		case r.Subject == "":
-			return r, fmt.Errorf("the row has a %s but no subject; fill one of %s", column, strings.Join(subjects, ", "))
-		default:
-			return r, fmt.Errorf("a rule for %s %.40q gives a %s, not a %s; move or clear that cell", r.Subject, r.Key, gives[r.Subject], column)
+		if f.sheet.Cell(row, column) == "" || column == valueColumn[r.Subject] {
+			continue
 		}
+		if r.Subject == "" {
+			return r, fmt.Errorf("the row has a %s but no subject; fill one of %s", column, strings.Join(subjects, ", "))
+		}
+		return r, fmt.Errorf("a rule for %s %.40q gives a %s, not a %s; move or clear that cell",
+			r.Subject, r.Key, valueColumn[r.Subject], column)
 	}
 	return r, nil
 }
 
 // tidy checks a rule, and spells it as it is stored.
 func tidy(r OverlayRule) (OverlayRule, error) {
-	for _, cell := range [][2]string{{r.Subject, r.Key}, {gives[r.Subject], r.Value}} {
-		switch column, text := cell[0], cell[1]; {
-		case text == "":
-			return r, fmt.Errorf("the row with %.40q has no %s; fill it in or delete the row", cmp.Or(r.Key, r.Value, r.Subject), column)
-		case len(text) > longestKey:
-			return r, fmt.Errorf("the %s has %d bytes; shorten it to %d", column, len(text), longestKey)
-		case sheet.Failed(text):
-			return r, fmt.Errorf("the %s is %s; mend the cell's formula and save", column, text)
-		case sheet.Rounded(text):
-			return r, fmt.Errorf("the %s %q is a number that a spreadsheet has rounded; %s", column, text, asText)
+	for _, c := range []cell{targetOf(r), {valueColumn[r.Subject], r.Value}} {
+		switch {
+		case c.text == "":
+			return r, fmt.Errorf("the row with %.40q has no %s; fill it in or delete the row", cmp.Or(r.Key, r.Value, r.Subject), c.column)
+		case len(c.text) > longestKey:
+			return r, fmt.Errorf("the %s has %d bytes; shorten it to %d", c.column, len(c.text), longestKey)
+		case sheet.Failed(c.text):
+			return r, fmt.Errorf("the %s is %s; mend the cell's formula and save", c.column, c.text)
+		case sheet.Rounded(c.text):
+			return r, fmt.Errorf("the %s %q is a number that a spreadsheet has rounded; %s", c.column, c.text, asText)
 		}
 	}
 	if r.Subject == table.StoreRule {
 		r.Key = dto.StoreID(r.Key)
 	}
-	if gives[r.Subject] == taxGroup {
+	if valueColumn[r.Subject] == taxGroup {
 		number := wholeNumber.FindStringSubmatch(r.Value)
 		if number == nil {
 			return r, fmt.Errorf("the %s is %.40q; write the group's ID, in at most 9 digits and nothing else", taxGroup, r.Value)

@@ -25,8 +25,8 @@ func HasRules(ctx context.Context, db pgtx.Beginner) (has bool, err error) {
 	return has, err
 }
 
-// Refresh makes stored rows follow the rules, and counts those that
-// change. A row's origin stays that of its feed.
+// Refresh makes the rows of the tables that match follow the rules, and counts those
+// that change. A value that came from a feed is left alone, and so is each row's origin.
 func Refresh(ctx context.Context, tx pgx.Tx, match func(*table.Table) bool) (changed int, _ error) {
 	for _, t := range table.All {
 		o := t.Overlay
@@ -34,8 +34,12 @@ func Refresh(ctx context.Context, tx pgx.Tx, match func(*table.Table) bool) (cha
 			continue
 		}
 		value := ruledValue(o) + "::" + t.Columns[t.Position(o.Column)].Type.Name
-		tag, err := tx.Exec(ctx, fmt.Sprintf(`update %[1]s t set %[2]s = %[4]s, %[3]s = %[4]s is not null
-			where (%[2]s is null and exists (select from dimp.tax_overlay) or %[3]s) and %[2]s is distinct from %[4]s`, t.Live(), o.Column, o.Mark, value))
+		// o.Mark is the column that is true where the value came from a rule.
+		update := fmt.Sprintf(`
+			update %[1]s t set %[2]s = %[4]s, %[3]s = %[4]s is not null
+			where (%[2]s is null and exists (select from dimp.tax_overlay) or %[3]s) and %[2]s is distinct from %[4]s`,
+			t.Live(), o.Column, o.Mark, value)
+		tag, err := tx.Exec(ctx, update)
 		if err != nil {
 			return 0, err
 		}
@@ -56,15 +60,7 @@ type Stray struct {
 // an error.
 func Replace(ctx context.Context, db pgtx.Beginner, rules []OverlayRule, judge func(Stray) error) (changed int, err error) {
 	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
-		if err := pgtx.Run(ctx, tx, "set local jit = off", "delete from dimp.tax_overlay"); err != nil {
-			return err
-		}
-		if _, err := tx.CopyFrom(ctx, pgx.Identifier{"dimp", "tax_overlay"}, []string{"subject", "key", "value"}, pgx.CopyFromSlice(len(rules), func(i int) ([]any, error) {
-			return []any{rules[i].Subject, rules[i].Key, rules[i].Value}, nil
-		})); err != nil {
-			return err
-		}
-		if err := pgtx.Run(ctx, tx, "analyze dimp.tax_overlay"); err != nil {
+		if err := storeRules(ctx, tx, rules); err != nil {
 			return err
 		}
 		for _, subject := range subjects {
@@ -76,6 +72,20 @@ func Replace(ctx context.Context, db pgtx.Beginner, rules []OverlayRule, judge f
 		return err
 	})
 	return changed, err
+}
+
+// storeRules makes some rules the only rows of dimp.tax_overlay.
+func storeRules(ctx context.Context, tx pgx.Tx, rules []OverlayRule) error {
+	if err := pgtx.Run(ctx, tx, "set local jit = off", "delete from dimp.tax_overlay"); err != nil {
+		return err
+	}
+	rows := pgx.CopyFromSlice(len(rules), func(i int) ([]any, error) {
+		return []any{rules[i].Subject, rules[i].Key, rules[i].Value}, nil
+	})
+	if _, err := tx.CopyFrom(ctx, pgx.Identifier{"dimp", "tax_overlay"}, []string{"subject", "key", "value"}, rows); err != nil {
+		return err
+	}
+	return pgtx.Run(ctx, tx, "analyze dimp.tax_overlay")
 }
 
 // Rules returns the rules in force.
@@ -94,8 +104,10 @@ func UnknownValues(ctx context.Context, db pgtx.Beginner) (unknown []Stray, err 
 	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, `
 			select subject, key, value, coalesce(min(id), '') from dimp.tax_overlay
-			left join (select true, tax_group_id::text from store.tax_group union all select false, geo_code from store.geo_code) known(of_items, id)
-				on of_items = (subject in ($1, $2)) and ltrim(id, '0') = ltrim(value, '0')
+			left join (
+				select true, tax_group_id::text from store.tax_group
+				union all select false, geo_code from store.geo_code
+			) known(of_items, id) on of_items = (subject in ($1, $2)) and ltrim(id, '0') = ltrim(value, '0')
 			group by 1, 2, 3 having bool_or(id = value) is not true`, table.ItemRule, table.MerchandiseGroupRule)
 		unknown, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Stray])
 		return err
@@ -103,7 +115,8 @@ func UnknownValues(ctx context.Context, db pgtx.Beginner) (unknown []Stray, err 
 	return unknown, err
 }
 
-// ruledValue is SQL for what the rules give a row, t.
+// ruledValue is SQL for what the rules give a row, t. A rule for the row itself, such
+// as an item, wins over a wider one, such as that for the item's merchandise group.
 func ruledValue(o *table.Overlay) string {
 	const rule = "(select value from dimp.tax_overlay r where r.subject = '%s' and r.key = t.%s)"
 	return "coalesce(" + fmt.Sprintf(rule, o.Own.Name, o.Own.Column) + ", " + fmt.Sprintf(rule, o.Wider.Name, o.Wider.Column) + ")"

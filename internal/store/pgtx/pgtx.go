@@ -19,7 +19,8 @@ type Querier interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 }
 
-// Once keeps a statement, whose text names its files, out of the connection's cache.
+// Once, as a query's first argument, keeps the statement out of the connection's cache.
+// Use it where the text is unlikely to come again, as when it spells out the IDs of files.
 const Once = pgx.QueryExecModeDescribeExec
 
 // Run runs statements that take no parameters, in one round trip.
@@ -27,11 +28,12 @@ func Run(ctx context.Context, tx pgx.Tx, statements ...string) error {
 	return tx.Conn().PgConn().Exec(ctx, strings.Join(statements, ";\n")).Close()
 }
 
-// Surveying suits statements that read whole tables and journals. Rows that are
-// not committed have no statistics, so a nested loop may be chosen for millions.
+// Surveying is the planner's settings for statements that read whole tables and journals.
+// Rows that are not committed have no statistics, so without it the planner may choose
+// a nested loop over millions of them.
 const Surveying = "set local jit = off; set local enable_nestloop = off; set local work_mem = '32MB'"
 
-// Survey runs read under those settings, and changes nothing.
+// Survey calls read in a transaction that has the Surveying settings, and then rolls that back.
 func Survey(ctx context.Context, db Beginner, read func(tx pgx.Tx) error) error {
 	tx, err := db.Begin(ctx)
 	if err != nil {
@@ -55,8 +57,9 @@ var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 // EscapeLike returns a LIKE pattern that matches only the text itself.
 func EscapeLike(text string) string { return likeEscaper.Replace(text) }
 
-// CompressLog has the server compress the images of whole pages, which are most of
-// what a night's scattered changes write to its log, if it can and the role may.
+// CompressLog has the server compress the whole pages that it copies to its write-ahead
+// log, which are most of what a night's scattered changes write there. It does nothing
+// if they are compressed already, or if the role may not change the setting.
 func CompressLog(ctx context.Context, conn *pgx.Conn) error {
 	_, err := conn.Exec(ctx, `
 		select set_config(name, case when 'zstd' = any(enumvals) then 'zstd' else 'on' end, false) from pg_settings

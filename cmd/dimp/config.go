@@ -1,26 +1,25 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/dimp/dimp/internal/appliance/cli"
 )
 
 func (a *app) configCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "config",
-		Short: "Print each setting in force and where it came from, with secrets hidden",
-		Args:  takes(0, 0),
-		RunE: func(*cobra.Command, []string) error {
-			all := a.List()
-			return a.print(all, func() {
-				fmt.Fprintln(a.out, "Settings in force")
-				t := newTable("SETTING", "VALUE", "FROM")
-				for _, s := range all {
-					t.add(s.Name, s.Value, s.Source)
-				}
-				t.print(a.out)
-			})
-		},
-	}
+	spec := cli.Spec{Use: "config", Short: "Print each setting in force and where it came from, with secrets hidden"}
+	return cli.Command(spec, func(context.Context, []string) error {
+		inForce := a.List()
+		return a.print(inForce, func() {
+			fmt.Fprintln(a.out, "Settings in force")
+			table := cli.NewTable("SETTING", "VALUE", "FROM")
+			for _, setting := range inForce {
+				table.Add(setting.Name, setting.Value, setting.Source)
+			}
+			table.Print(a.out)
+		})
+	})
 }

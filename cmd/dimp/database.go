@@ -10,6 +10,7 @@ import (
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/backup"
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/cluster"
 	"github.com/dimp/dimp/migrations"
 )
@@ -22,12 +23,12 @@ type database struct {
 
 // asItIs opens the database without migrating it.
 func (db database) asItIs(ctx context.Context, work func(*backup.Database) error) error {
-	d, err := backup.Open(ctx, db.url, withoutPassword(db.url))
+	opened, err := backup.Open(ctx, db.url, withoutPassword(db.url))
 	if err != nil {
 		return err
 	}
-	defer d.Close()
-	return work(d)
+	defer opened.Close()
+	return work(opened)
 }
 
 // setUp is asItIs for the private cluster, with other processes kept from cutting in.
@@ -35,7 +36,8 @@ func (db database) setUp(ctx context.Context, work func(*backup.Database) error)
 	return db.private.Undisturbed(ctx, func() error { return db.asItIs(ctx, work) })
 }
 
-// withDatabase keeps the private cluster running, if that is in use, while work does.
+// withDatabase calls work with the database. If that is the private cluster, it
+// is migrated first, and kept running until work returns.
 func (a *app) withDatabase(ctx context.Context, work func(database) error) error {
 	return a.holdDatabase(ctx, cluster.Acquire, func(db database) error {
 		if err := a.upgrade(ctx, db); err != nil {
@@ -45,20 +47,17 @@ func (a *app) withDatabase(ctx context.Context, work func(database) error) error
 	})
 }
 
-// holdDatabase is withDatabase that changes nothing in it.
-func (a *app) holdDatabase(ctx context.Context, acquire func(context.Context, string) (*cluster.Cluster, error), work func(database) error) error {
-	defer func() {
-		for _, folder := range []string{"archive", "backups", "bus", "fleet", "POSLog", "held", "inbox", "rejects"} {
-			if err := cluster.HandOver(a.DataDir, folder); err != nil {
-				a.warn(err.Error())
-			}
-		}
-	}()
+// acquirer starts or joins the private cluster of a data directory.
+type acquirer func(ctx context.Context, dataDir string) (*cluster.Cluster, error)
+
+// holdDatabase is withDatabase without the migration.
+func (a *app) holdDatabase(ctx context.Context, acquire acquirer, work func(database) error) error {
+	defer a.handOverFolders()
 	if a.DB != "" {
 		return work(database{url: a.DB})
 	}
 	if a.DataDir == "" {
-		return usageError{errors.New("there is no home folder to keep data in; set --data-dir or --db")}
+		return cli.Usagef("there is no home folder to keep data in; set --data-dir or --db")
 	}
 	private, err := acquire(ctx, a.DataDir)
 	if err != nil {
@@ -71,32 +70,59 @@ func (a *app) holdDatabase(ctx context.Context, acquire func(context.Context, st
 	return err
 }
 
+// handOverFolders gives what a run as root has written to the data directory's owner.
+func (a *app) handOverFolders() {
+	folders := []string{"archive", "backups", "fleet", "held", "inbox", "rejects", "uploads"}
+	for _, link := range a.Links {
+		folders = append(folders, link.About().Folders...)
+	}
+	for _, folder := range folders {
+		if err := cluster.HandOver(a.DataDir, folder); err != nil {
+			a.warn(err.Error())
+		}
+	}
+}
+
 // upgrade migrates a private cluster, after a backup if an older dimp has written it.
 func (a *app) upgrade(ctx context.Context, db database) error {
 	if db.private == nil {
 		return nil
 	}
-	return db.setUp(ctx, func(d *backup.Database) error {
-		version, err := migrations.Version(ctx, d.Conn)
+	return db.setUp(ctx, func(opened *backup.Database) error {
+		version, err := migrations.Version(ctx, opened.Conn)
 		if err != nil || version == migrations.Latest() {
 			return err
-		} else if version == 0 {
-			return migrations.Apply(ctx, d.Conn)
 		}
-		// Head office being out of reach must not stop the store.
-		_, _, err = a.shelf(a.Database.BackupTo).Add(ctx, d, a.Database.BackupKeep)
-		if local := filepath.Join(a.DataDir, "backups"); err != nil && !errors.Is(err, backup.ErrEmpty) && a.Database.BackupTo != local {
-			a.warn(fmt.Sprintf("the backup before migrating goes to %s instead: %v", local, err))
-			_, _, err = a.shelf(local).Add(ctx, d, a.Database.BackupKeep)
+		if version == 0 {
+			return migrations.Apply(ctx, opened.Conn)
 		}
-		if err != nil && !errors.Is(err, backup.ErrEmpty) {
+		if err := a.backUpBeforeMigrating(ctx, opened); err != nil {
 			return fmt.Errorf("the database is not migrated, because its backup failed: %w", err)
 		}
-		if err := migrations.Apply(ctx, d.Conn); err != nil {
+		if err := migrations.Apply(ctx, opened.Conn); err != nil {
 			return err
 		}
-		return cluster.GrantTills(ctx, d.Conn)
+		return cluster.GrantTills(ctx, opened.Conn)
 	})
+}
+
+// backUpBeforeMigrating falls back on the data directory, since head office being
+// out of reach must not stop the store.
+func (a *app) backUpBeforeMigrating(ctx context.Context, opened *backup.Database) error {
+	backUpTo := func(location string) error {
+		_, _, err := a.shelf(location).Add(ctx, opened, a.Database.BackupKeep)
+		if errors.Is(err, backup.ErrEmpty) {
+			return nil
+		}
+		return err
+	}
+	local := filepath.Join(a.DataDir, "backups")
+	err := backUpTo(a.Database.BackupTo)
+	if err == nil || a.Database.BackupTo == local {
+		return err
+	}
+	a.warn(fmt.Sprintf("the backup before migrating goes to %s instead: %v", local, err))
+	return backUpTo(local)
 }
 
 func (a *app) withConnection(ctx context.Context, work func(*pgx.Conn) error) error {

@@ -16,6 +16,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/backup"
 	"github.com/dimp/dimp/internal/appliance/cluster"
 	"github.com/dimp/dimp/internal/appliance/settings"
+	"github.com/dimp/dimp/internal/links/all"
 	"github.com/dimp/dimp/migrations"
 )
 
@@ -63,11 +64,11 @@ func TestAnOlderClusterIsBackedUpAndMigrated(t *testing.T) {
 func TestTheSettingsTemplateHoldsTheDefaults(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "dimp.yaml")
 	uncommented := regexp.MustCompile(`(?m)^#(\w)`).ReplaceAllString(settingsTemplate("/var/lib/dimp"), "$1")
-	s := settings.New()
+	s := settings.New(all.Links()...)
 	if err := errors.Join(os.WriteFile(path, []byte(uncommented), 0o600), s.Flags().Set("config", path), s.Load()); err != nil {
 		t.Fatal(err)
 	}
-	defaults := settings.New().List()
+	defaults := settings.New(all.Links()...).List()
 	for i, got := range s.List() {
 		if want := defaults[i].Value; want != "" && (got.Value != want || !strings.HasPrefix(got.Source, path)) {
 			t.Errorf("%s is %q from %s, want %q from the file", got.Name, got.Value, got.Source, want)

@@ -15,25 +15,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/settings"
+	"github.com/dimp/dimp/internal/links/all"
 )
-
-// The exit codes are a promise to scripts.
-const (
-	exitDone     = 0
-	exitFailed   = 1
-	exitUsage    = 2
-	exitRejected = 3
-	exitHeld     = 4
-)
-
-// exit ends a command that has already said all it has to say.
-type exit int
-
-func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
-
-// usageError is a mistake in the command line or the settings.
-type usageError struct{ error }
 
 // app is what the commands share.
 type app struct {
@@ -44,6 +29,16 @@ type app struct {
 func main() { os.Exit(run()) }
 
 func run() int {
+	tuneRuntime()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends dimp at once
+
+	a := &app{Settings: settings.New(all.Links()...), out: os.Stdout, err: os.Stderr}
+	return a.execute(ctx, os.Args[1:])
+}
+
+func tuneRuntime() {
 	// The live heap is a few batches, so at Go's usual pace the collector would
 	// run all the time.
 	if os.Getenv("GOGC") == "" {
@@ -54,28 +49,32 @@ func run() int {
 	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) < 4 {
 		runtime.GOMAXPROCS(4)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends dimp at once
+}
 
-	a := &app{Settings: settings.New(), out: os.Stdout, err: os.Stderr}
-	started := false
+// execute runs a command line, and returns the exit code.
+func (a *app) execute(ctx context.Context, args []string) int {
 	root := a.rootCommand()
+	root.SetArgs(args)
+	// Until the settings are loaded, any error is one of usage.
+	loaded := false
 	root.PersistentPreRunE = func(*cobra.Command, []string) error {
 		err := a.Load()
-		started = err == nil
+		loaded = err == nil
 		return err
 	}
 	command, err := root.ExecuteContextC(ctx)
-	if code, said := errors.AsType[exit](err); said || err == nil {
+	if err == nil {
+		return cli.ExitDone
+	}
+	if code, isExit := errors.AsType[cli.Exit](err); isExit {
 		return int(code)
 	}
 	a.printFailure(err)
-	if _, wrong := errors.AsType[usageError](err); wrong || !started {
+	if _, isUsage := errors.AsType[cli.UsageError](err); isUsage || !loaded {
 		fmt.Fprintf(a.err, "See '%s --help'.\n", command.CommandPath())
-		return exitUsage
+		return cli.ExitUsage
 	}
-	return exitFailed
+	return cli.ExitFailed
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -86,7 +85,8 @@ func (a *app) rootCommand() *cobra.Command {
 tax, staff. Tills keep reading while it runs.
 
 Each global flag is also a variable and a line of dimp.yaml: --batch-size is
-DIMP_BATCH_SIZE and batch_size.
+DIMP_BATCH_SIZE and batch_size. A command's help lists those that bear on it,
+and dimp config lists them all.
 
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but records were rejected,
 4 held for approval.`,
@@ -95,55 +95,59 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but records were rejected,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetOut(a.out)
+	root.SetErr(a.err)
 	root.PersistentFlags().AddFlagSet(a.Flags())
-	root.AddCommand(
-		a.importCommand(), a.validateCommand(), a.statusCommand(), a.priceCommand(), a.sqlCommand(),
-		a.planCommand(), a.approveCommand(), a.discardCommand(), a.undoCommand(), a.whyCommand(), a.checkCommand(),
-		a.taxOverlayCommand(), a.exportCommand(), a.packCommand(), a.xsdCommand(), a.sampleCommand(), a.versionCommand(),
-		a.configCommand(), a.serveCommand(), a.jobsCommand(), a.reprocessCommand(), a.tokenCommand(),
-		a.rtlogCommand(), a.fbdiCommand(), a.flowsCommand(), a.bdiCommand(), a.rfidCommand(), a.ribCommand(), a.fleetCommand(),
-		a.clusterCommand(), a.backupCommand(), a.restoreCommand(), a.doctorCommand(), a.manCommand(),
-	)
-	help := root.HelpFunc()
-	root.SetHelpFunc(func(command *cobra.Command, args []string) {
-		a.Show(topicsOf(command)...)
-		help(command, args)
-	})
-	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
-			return fmt.Errorf("%w; did you mean --%s?", err, settings.Suggest(command.Flags(), unknown.GetSpecifiedName()))
-		}
-		return err
-	})
-	complete := func(flag string, words ...string) {
-		cobra.CheckErr(root.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
-	}
-	complete("role", "store", "central")
-	complete("on-error", "batch", "record")
+	a.addCommands(root)
+	a.setUpHelp(root)
+	root.SetFlagErrorFunc(suggestFlag)
+	completeFlag(root, "role", "store", "central")
+	completeFlag(root, "on-error", "batch", "record")
 	return root
 }
 
-// topicsOf returns the topics of settings that a command's help lists.
-func topicsOf(command *cobra.Command) []string {
-	for command.HasParent() && command.Parent().HasParent() {
-		command = command.Parent()
+// addCommands adds the commands under headings, in the order in which help lists them.
+func (a *app) addCommands(root *cobra.Command) {
+	add := func(heading string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: heading, Title: heading + ":"})
+		for _, command := range commands {
+			command.GroupID = heading
+		}
+		root.AddCommand(commands...)
 	}
-	return map[string][]string{
-		"import": {"guards", "limits"}, "plan": {"guards", "limits"}, "validate": {"limits"},
-		"serve": {"serve", "database", "guards", "limits"}, "jobs": {"serve"},
-		"rtlog": {"rtlog"}, "fbdi": {"fbdi"}, "flows": {"bdi"}, "bdi": {"bdi"}, "rfid": {"rfid"}, "rib": {"rib"}, "fleet": {"fleet"},
-		"backup": {"database"}, "restore": {"database"}, "cluster": {"database"},
-	}[command.Name()]
+	add("Import bundles, and see how they went",
+		a.statusCommand(), a.importCommand(), a.planCommand(), a.validateCommand())
+	add("Deal with an import that is held or wrong",
+		a.approveCommand(), a.discardCommand(), a.undoCommand(), a.reprocessCommand())
+	add("Look at the store's data",
+		a.priceCommand(), a.whyCommand(), a.checkCommand(), a.sqlCommand())
+	add("Run and look after the server",
+		a.serveCommand(), a.jobsCommand(), a.doctorCommand(), a.configCommand(), a.tokenCommand(),
+		a.backupCommand(), a.restoreCommand(), a.clusterCommand())
+	add("Prepare bundles and data",
+		a.sampleCommand(), a.packCommand(), a.exportCommand(), a.taxOverlayCommand(), a.xsdCommand())
+
+	exchanges := []*cobra.Command{a.fleetCommand()}
+	for _, link := range a.Links {
+		exchanges = append(exchanges, link.Commands(a.terminal())...)
+	}
+	add("Exchange data with head office and other systems", exchanges...)
+
+	root.AddCommand(a.versionCommand(), a.manCommand())
 }
 
-// takes checks the count of a command's arguments, and names what is missing.
-func takes(least, most int) cobra.PositionalArgs {
-	return func(command *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return fmt.Errorf("wrong number of arguments; the form is: %s", command.UseLine())
-		}
-		return nil
+// suggestFlag adds the flag that was likeliest meant to the error of an unknown one.
+func suggestFlag(command *cobra.Command, err error) error {
+	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
+	if !isUnknown || unknown.GetSpecifiedShortnames() != "" {
+		return err
 	}
+	return fmt.Errorf("%w; did you mean --%s?", err, settings.Suggest(command.Flags(), unknown.GetSpecifiedName()))
+}
+
+// completeFlag has a shell offer some words as a flag's value.
+func completeFlag(command *cobra.Command, flag string, words ...string) {
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 var completeBundles = cobra.FixedCompletions([]string{"zip", "jar", "xml"}, cobra.ShellCompDirectiveFilterFileExt)

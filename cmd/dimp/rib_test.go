@@ -37,7 +37,8 @@ func TestEveryMessageTakesEffectOnceAndInOrder(t *testing.T) {
 	submit := func(version int) {
 		var text strings.Builder
 		for object := range objects {
-			fmt.Fprintf(&text, `{"schedule_nbr": %d, "kind": "transfer", "asn_nbr": 1, "from": {"id": 1, "type": "W"}, "to": {"id": 2, "type": "S"},
+			fmt.Fprintf(&text, `{"schedule_nbr": %d, "kind": "transfer", "asn_nbr": 1,
+				"from": {"id": 1, "type": "W"}, "to": {"id": 2, "type": "S"},
 				"lines": [{"document": 1, "carton": 1, "item_id": 1, "quantity": %d}]}`, object+1, version)
 		}
 		a.run("rib", "submit", storetest.Write(t, "a.json", []byte(text.String())))
@@ -45,7 +46,11 @@ func TestEveryMessageTakesEffectOnceAndInOrder(t *testing.T) {
 	example := linktest.Read(t, "../../examples/rib/shipinfo.xml")
 	ship := func(version int) {
 		for object := range objects {
-			text := strings.NewReplacer("B-81", fmt.Sprint(object), "|1", fmt.Sprint("|", object, "|", version), "qty>2", fmt.Sprint("qty>", version)).Replace(example)
+			text := strings.NewReplacer(
+				"B-81", fmt.Sprint(object),
+				"|1", fmt.Sprint("|", object, "|", version),
+				"qty>2", fmt.Sprint("qty>", version),
+			).Replace(example)
 			storetest.Await(t, "the bus", func() bool {
 				_, err := conn.Publish(t.Context(), "rib.shipinfo.4241", []byte(text))
 				return err == nil
@@ -78,7 +83,10 @@ func TestEveryMessageTakesEffectOnceAndInOrder(t *testing.T) {
 	}
 
 	db.Await("select (select count(*) from rib.queue), count(*) from rib.fiscal_document", fmt.Sprint("0|", objects*versions))
-	db.Expect("select distinct string_agg(quantity::text, '' order by id) from rib.fiscal_document join rib.fiscal_document_line on document_id = id group by bol_nbr", "123456")
+	db.Expect(`
+		select distinct string_agg(quantity::text, '' order by id)
+		from rib.fiscal_document join rib.fiscal_document_line on document_id = id
+		group by bol_nbr`, "123456")
 	stream, err := conn.Stream(t.Context(), "RIB")
 	must(t, err)
 	heard, form := map[string]string{}, regexp.MustCompile(`(?s)<type>asnoutmod.*<id>(\d+).*unit_qty&gt;(\d)`)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/dimp/dimp/internal/links/bdi"
+	"github.com/dimp/dimp/internal/links/rfid"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
@@ -14,7 +15,9 @@ func TestTheCatalogueGoesToAnExternalApplication(t *testing.T) {
 	to := newSite(t, "--bdi-token", "senders")
 	s := newSite(t, "--apps-in-scope", "EXTERNAL", "--bdi-receivers", "external="+strings.Replace(to.url, "//", "//:senders@", 1))
 	s.Feed("ItemImport", fill, storetest.Items(1, 3, "1"))
-	if strings.Contains(s.call("GET /batch/jobs", nil, http.StatusOK, "Item_Fnd_ExtractorJob").body+s.call("GET /batch/processes", nil, http.StatusOK, flow).body, "EXTERNAL") {
+	jobs := s.call("GET /batch/jobs", nil, http.StatusOK, "Item_Fnd_ExtractorJob")
+	flows := s.call("GET /batch/processes", nil, http.StatusOK, flow)
+	if strings.Contains(jobs.body+flows.body, "EXTERNAL") {
 		t.Error("a disabled job or flow is listed")
 	}
 	s.call("GET /batch/jobs?all=true&q=external", nil, http.StatusOK, job)
@@ -30,7 +33,8 @@ func TestTheCatalogueGoesToAnExternalApplication(t *testing.T) {
 	s.call("POST /links/bdi/"+flow+"/release?activity=import", nil, http.StatusSeeOther)
 	s.call("POST /batch/processes/operator/"+flow+"/1", nil, http.StatusOK)
 	s.Await("select status from bdi.execution", bdi.ProcessCompleted)
-	to.Expect("select item_id, name, barcode from bdi.catalogue_item join bdi.catalogue_barcode using (item_id) order by 1", "1|Item 1|B1", "2|Item 2|B2", "3|Item 3|B3")
+	to.Expect("select item_id, name, barcode from bdi.catalogue_item join bdi.catalogue_barcode using (item_id) order by 1",
+		"1|Item 1|B1", "2|Item 2|B2", "3|Item 3|B3")
 
 	s.call("GET /batch/processes/executions/"+flow+"/1/activities/2", nil, http.StatusOK, "has 6 rows")
 	s.call("GET /batch/processes/executions/time/2020-01-01T00:00:00Z/2021-01-01T00:00:00Z", nil, http.StatusOK, "[]")
@@ -45,7 +49,8 @@ func TestTheCatalogueGoesToAnExternalApplication(t *testing.T) {
 func TestTheTransmitterAndItsToken(t *testing.T) {
 	s := newSite(t, "--bdi-token", "senders")
 	send := func(token string) error {
-		_, err := bdi.SendFiles(t.Context(), s.url, token, s.server.RFID.Module, bdi.Files{Paths: []string{"../../examples/rfid/monday.csv"}})
+		files := bdi.Files{Paths: []string{"../../examples/rfid/monday.csv"}}
+		_, err := bdi.SendFiles(t.Context(), s.url, token, linkOf[*rfid.Link](s).Module, files)
 		return err
 	}
 	for _, token := range []string{"", "wrong", readToken} {
@@ -60,5 +65,6 @@ func TestTheTransmitterAndItsToken(t *testing.T) {
 	s.Expect("select count(*), (select count(*) from rfid.tag) from bdi.ext_rfid_in", "3|0")
 	s.call("POST /api/v1/jobs/rfid-import/run", nil, http.StatusOK)
 	s.Await("select count(*), (select count(*) from rfid.tag) from bdi.ext_rfid_in", "0|3")
-	s.call("GET /api/v1/rfid/adjustments?after=1", nil, http.StatusOK, `"item_id":"3102","location_id":4241,"location_type":1,"quantity":1`)
+	s.call("GET /api/v1/rfid/adjustments?after=1", nil, http.StatusOK,
+		`"item_id":"3102","location_id":4241,"location_type":1,"quantity":1`)
 }

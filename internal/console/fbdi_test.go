@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/dimp/dimp/internal/links/fbdi"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
@@ -16,7 +17,7 @@ func TestTheLinkToTheLedger(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(source, "a.zip"), storetest.Zip(storetest.Files{"a.csv": ""}), 0o600))
 	must(t, os.WriteFile(filepath.Join(source, "a.trg"), nil, 0o600))
 	s := newSite(t, "--fbdi-source", source, "--fbdi-out", t.TempDir())
-	_, err := s.server.FBDI.Generate(t.Context())
+	_, err := linkOf[*fbdi.Link](s).Generate(t.Context())
 	must(t, err)
 	s.call("GET /links/fbdi", nil, http.StatusOK, "a.csv: it has no lines")
 	s.call("GET /api/v1/fbdi", nil, http.StatusOK, `"on":true`, `"status":"failed"`)

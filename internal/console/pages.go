@@ -7,172 +7,226 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/console/access"
 	"github.com/dimp/dimp/internal/console/service"
+	"github.com/dimp/dimp/internal/console/web"
+	"github.com/dimp/dimp/internal/fault"
+	"github.com/dimp/dimp/internal/links"
+	"github.com/dimp/dimp/internal/paging"
 	"github.com/dimp/dimp/internal/store/price"
 )
 
 func (c *Console) declarePages() {
-	for pattern, handle := range map[string]func(http.ResponseWriter, *http.Request) error{
-		"GET " + access.SignInPath: c.signIn, "POST " + access.SignInPath: c.signIn, "POST /sign-out": c.signOut,
-		"GET /{$}": c.home, "GET /imports": c.imports, "GET /imports/{id}": c.oneImport, "POST /imports/{id}/{action}": c.act, "GET /tasks/{id}": c.task,
-		"GET /links": c.links, "GET /items": c.items, "GET /item": c.item,
-		"GET /uploads": c.uploads, "POST /uploads": c.receive, "GET /uploads/{id}": c.upload, "POST /uploads/{id}/import": c.importUpload, "POST /uploads/{id}/remove": c.removeUpload,
-		"GET /jobs": c.jobs, "GET /jobs/{name}": c.job, "POST /jobs/{name}/{action}": c.tellJob,
-		"GET /": func(http.ResponseWriter, *http.Request) error {
-			return fmt.Errorf("this page was %w", service.ErrNotFound)
-		},
+	for pattern, handle := range map[string]web.Handler{
+		"GET " + access.SignInPath:    c.signIn,
+		"POST " + access.SignInPath:   c.signIn,
+		"POST /sign-out":              c.signOut,
+		"GET /{$}":                    c.showHome,
+		"GET /imports":                c.showImports,
+		"GET /imports/{id}":           c.oneImport,
+		"POST /imports/{id}/{action}": c.act,
+		"GET /tasks/{id}":             c.task,
+		"GET /links":                  c.showLinks,
+		"GET /items":                  c.showItems,
+		"GET /item":                   c.showItem,
+		"GET /uploads":                c.uploads,
+		"POST /uploads":               c.receive,
+		"GET /uploads/{id}":           c.upload,
+		"POST /uploads/{id}/import":   c.importUpload,
+		"POST /uploads/{id}/remove":   c.removeUpload,
+		"GET /jobs":                   c.showJobs,
+		"GET /jobs/{name}":            c.showJob,
+		"POST /jobs/{name}/{action}":  c.actOnJob,
+		"GET /":                       pageNotFound,
 	} {
-		c.page(pattern, handle)
+		c.site.Page(pattern, handle)
 	}
 }
 
-// page adds a page, whose error is shown as a page too.
-func (c *Console) page(pattern string, handle func(http.ResponseWriter, *http.Request) error) {
-	c.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		if err := handle(w, r); err != nil {
-			status := c.statusOf(err)
-			if render(c, w, r, status, "problem", frame[string]{Title: "That did not work", Data: err.Error()}) != nil {
-				http.Error(w, err.Error(), status)
-			}
-		}
-	})
+func pageNotFound(http.ResponseWriter, *http.Request) error {
+	return fmt.Errorf("this page was %w", service.ErrNotFound)
 }
 
-func (c *Console) links(w http.ResponseWriter, r *http.Request) error {
-	return render(c, w, r, http.StatusOK, "links", frame[struct{}]{Title: "Links"})
+// showProblem shows an error as a page. It leaves out the advice for the command
+// line, since the pages have buttons.
+func (c *Console) showProblem(w http.ResponseWriter, r *http.Request, problem error) {
+	status := c.statusOf(problem)
+	text, _ := fault.Split(problem)
+	err := c.views.Render(w, r, "problem", web.Frame{Title: "That did not work", Status: status, Data: text})
+	if err != nil {
+		http.Error(w, problem.Error(), status)
+	}
 }
 
-func seeOther(w http.ResponseWriter, r *http.Request, path string) error {
-	http.Redirect(w, r, path, http.StatusSeeOther)
-	return nil
+func (c *Console) showLinks(w http.ResponseWriter, r *http.Request) error {
+	var entries []links.About
+	for _, link := range c.links {
+		entries = append(entries, link.About())
+	}
+	return c.views.Render(w, r, "links", web.Frame{Title: "Links", Data: entries})
+}
+
+type signInForm struct {
+	// Next is the page to go on to.
+	Next    string
+	Problem string
 }
 
 func (c *Console) signIn(w http.ResponseWriter, r *http.Request) error {
 	r.Body = http.MaxBytesReader(w, r.Body, 16<<10)
-	form, status := struct{ Next, Problem string }{Next: r.FormValue("next")}, http.StatusOK
-	if u, err := url.Parse(form.Next); err != nil || u.Host != "" || !strings.HasPrefix(form.Next, "/") || strings.HasPrefix(form.Next, "//") || strings.Contains(form.Next, `\`) {
-		form.Next = "/"
+	form := signInForm{Next: "/"}
+	if next := r.FormValue("next"); isOwnPage(next) {
+		form.Next = next
 	}
-	if r.Method == http.MethodPost {
-		err := c.gate.SignIn(w, r, r.PostFormValue("token"))
-		if err == nil {
-			return seeOther(w, r, form.Next)
-		}
-		form.Problem, status = err.Error(), c.statusOf(err)
+	if r.Method != http.MethodPost {
+		return c.views.Render(w, r, "sign_in", web.Frame{Title: "Sign in", Data: form})
 	}
-	return render(c, w, r, status, "sign_in", frame[struct{ Next, Problem string }]{Title: "Sign in", Data: form})
+	if err := c.gate.SignIn(w, r, r.PostFormValue("token")); err != nil {
+		form.Problem = err.Error()
+		return c.views.Render(w, r, "sign_in", web.Frame{Title: "Sign in", Status: c.statusOf(err), Data: form})
+	}
+	return web.SeeOther(w, r, form.Next)
+}
+
+// isOwnPage reports whether a browser that is sent to an address stays on this
+// server. Browsers take a backslash for a slash.
+func isOwnPage(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host != "" {
+		return false
+	}
+	return strings.HasPrefix(address, "/") && !strings.HasPrefix(address, "//") && !strings.Contains(address, `\`)
 }
 
 func (c *Console) signOut(w http.ResponseWriter, r *http.Request) error {
 	access.SignOut(w, r)
-	return seeOther(w, r, access.SignInPath)
+	return web.SeeOther(w, r, access.SignInPath)
 }
 
-type home struct {
+type homePage struct {
 	*service.Overview
-	Reasons list[service.Reason]
-	Queue   list[inbox.Arrival]
+	Reasons web.List[service.Reason]
+	Queue   web.List[inbox.Arrival]
 	Recent  []*dimp.Result
 	Bars    []bar
 }
 
-func (c *Console) home(w http.ResponseWriter, r *http.Request) error {
-	v, err := c.Overview(r.Context())
-	if err != nil {
-		return err
-	}
-	recent, err := c.Imports(r.Context(), "", service.Page{Limit: 6})
-	if err != nil {
-		return err
-	}
-	title := map[string]string{service.AllIn: "All in", service.NeedsAttention: "Needs attention", service.NothingArrived: "Nothing arrived", service.NotInYet: "Not in yet"}[v.Verdict]
-	return render(c, w, r, http.StatusOK, "home", frame[home]{Title: title, Data: home{
-		v, pageOf(newPager(r, "verdict", 6), v.Reasons), pageOf(newPager(r, "queue", 10), v.Queue), recent, barsOf(v.Nights),
-	}})
+var verdictTitles = map[string]string{
+	service.AllIn:          "All in",
+	service.NeedsAttention: "Needs attention",
+	service.NothingArrived: "Nothing arrived",
+	service.NotInYet:       "Not in yet",
 }
 
-// found is a page of what a search has found.
-type found[T any] struct {
-	list[T]
+func (c *Console) showHome(w http.ResponseWriter, r *http.Request) error {
+	overview, err := c.Overview(r.Context())
+	if err != nil {
+		return err
+	}
+	recent, err := c.Imports(r.Context(), "", paging.Page{Limit: 6})
+	if err != nil {
+		return err
+	}
+	page := homePage{
+		Overview: overview,
+		Reasons:  web.Cut(web.NewPager(r, "verdict", 6), overview.Reasons),
+		Queue:    web.Cut(web.NewPager(r, "queue", 10), overview.Queue),
+		Recent:   recent,
+		Bars:     barsOf(overview.Nights),
+	}
+	return c.views.Render(w, r, "home", web.Frame{Title: verdictTitles[overview.Verdict], Data: page})
+}
+
+// searchPage is a search form, and a part of what it has found.
+type searchPage[T any] struct {
+	web.List[T]
 	Text string
-	All  bool
+	// All is set if hidden entries are shown too.
+	All bool
 }
 
-func search[T any](c *Console, w http.ResponseWriter, r *http.Request, view, title string, find func(context.Context, string, service.Page) ([]T, error)) error {
-	p, text := newPager(r, "page", pageSize), r.FormValue("q")
-	entries, err := find(r.Context(), text, p.andOne())
+// finder returns a part of the entries that match a text.
+type finder[T any] func(ctx context.Context, text string, page paging.Page) ([]T, error)
+
+func showSearch[T any](c *Console, w http.ResponseWriter, r *http.Request, view, title string, find finder[T]) error {
+	text := r.FormValue("q")
+	pager := web.NewPager(r, "page", web.PageSize)
+	found, err := web.Fetch(r.Context(), pager, func(ctx context.Context, limit, offset int) ([]T, error) {
+		return find(ctx, text, paging.Page{Limit: limit, Offset: offset})
+	})
 	if err != nil {
 		return err
 	}
-	return render(c, w, r, http.StatusOK, view, frame[found[T]]{Title: title, Data: found[T]{listOf(p, entries), text, r.FormValue("all") == "true"}})
+	page := searchPage[T]{List: found, Text: text, All: r.FormValue("all") == "true"}
+	return c.views.Render(w, r, view, web.Frame{Title: title, Data: page})
 }
 
-func (c *Console) imports(w http.ResponseWriter, r *http.Request) error {
-	return search(c, w, r, "imports", "Imports", c.Imports)
+func (c *Console) showImports(w http.ResponseWriter, r *http.Request) error {
+	return showSearch(c, w, r, "imports", "Imports", c.Imports)
 }
 
-func (c *Console) items(w http.ResponseWriter, r *http.Request) error {
-	return search(c, w, r, "items", "Items", c.Items)
+func (c *Console) showItems(w http.ResponseWriter, r *http.Request) error {
+	return showSearch(c, w, r, "items", "Items", c.Items)
 }
 
-func (c *Console) jobs(w http.ResponseWriter, r *http.Request) error {
-	return search(c, w, r, "jobs", "Jobs", func(ctx context.Context, text string, p service.Page) ([]jobs.State, error) {
-		return c.Jobs(ctx, text, r.FormValue("all") == "true", p)
+func (c *Console) showJobs(w http.ResponseWriter, r *http.Request) error {
+	return showSearch(c, w, r, "jobs", "Jobs", func(ctx context.Context, text string, page paging.Page) ([]jobs.State, error) {
+		return c.Jobs(ctx, text, r.FormValue("all") == "true", page)
 	})
 }
 
-type item struct {
+type itemPage struct {
 	*service.Item
 	Chart   *steps
-	Periods list[price.Period]
-	Events  list[price.Event]
+	Periods web.List[price.Period]
+	Events  web.List[price.Event]
 }
 
-// An item's ID is in the query, since a browser would resolve ".." in a path.
-func (c *Console) item(w http.ResponseWriter, r *http.Request) error {
-	i, err := c.Item(r.Context(), r.FormValue("id"), r.FormValue("store"))
+// showItem takes the item's ID from the query, since a browser would resolve ".." in a path.
+func (c *Console) showItem(w http.ResponseWriter, r *http.Request) error {
+	item, err := c.Item(r.Context(), r.FormValue("id"), r.FormValue("store"))
 	if err != nil {
 		return err
 	}
-	chart, periods := stepsOf(i.Timeline, i.At), slices.Clone(i.Timeline)
-	slices.Reverse(periods)
-	return render(c, w, r, http.StatusOK, "item", frame[item]{Title: "Item " + i.ItemID, Data: item{
-		i, chart, pageOf(newPager(r, "timeline", 10), periods), pageOf(newPager(r, "history", pageSize), i.History),
-	}})
+	newestFirst := slices.Clone(item.Timeline)
+	slices.Reverse(newestFirst)
+	page := itemPage{
+		Item:    item,
+		Chart:   stepsOf(item.Timeline, item.At),
+		Periods: web.Cut(web.NewPager(r, "timeline", 10), newestFirst),
+		Events:  web.Cut(web.NewPager(r, "history", web.PageSize), item.History),
+	}
+	return c.views.Render(w, r, "item", web.Frame{Title: "Item " + item.ItemID, Data: page})
 }
 
-type job struct {
+type jobPage struct {
 	jobs.State
-	Runs list[jobs.Run]
+	Runs web.List[jobs.Run]
 }
 
-func (c *Console) job(w http.ResponseWriter, r *http.Request) error {
+func (c *Console) showJob(w http.ResponseWriter, r *http.Request) error {
 	state, err := jobs.Get(r.Context(), c.Pool, r.PathValue("name"))
 	if err != nil {
 		return err
 	}
-	p := newPager(r, "history", pageSize)
-	runs, err := jobs.History(r.Context(), c.Pool, state.Name, p.Limit+1, p.Offset)
+	pager := web.NewPager(r, "history", web.PageSize)
+	runs, err := web.Fetch(r.Context(), pager, func(ctx context.Context, limit, offset int) ([]jobs.Run, error) {
+		return jobs.History(ctx, c.Pool, state.Name, limit, offset)
+	})
 	if err != nil {
 		return err
 	}
-	return render(c, w, r, http.StatusOK, "job", frame[job]{Title: "Job " + state.Name, Data: job{state, listOf(p, runs)}})
+	return c.views.Render(w, r, "job", web.Frame{Title: "Job " + state.Name, Data: jobPage{state, runs}})
 }
 
-// settle is the time by which a page can show that a run has begun or ended.
-const settle = 300 * time.Millisecond
-
-func (c *Console) tellJob(w http.ResponseWriter, r *http.Request) error {
+func (c *Console) actOnJob(w http.ResponseWriter, r *http.Request) error {
 	state, err := c.TellJob(r.Context(), r.PathValue("name"), r.PathValue("action"))
 	if err != nil {
 		return err
 	}
-	time.Sleep(settle)
-	return seeOther(w, r, "/jobs/"+url.PathEscape(state.Name))
+	return web.SeeOtherSoon(w, r, "/jobs/"+url.PathEscape(state.Name))
 }

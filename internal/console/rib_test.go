@@ -16,7 +16,7 @@ func TestSchedulesAndTheHospital(t *testing.T) {
 	s.call("POST /api/v1/rib/schedules", []byte("{"), http.StatusBadRequest)
 
 	shipment := example(t, "rib/shipinfo.xml")
-	must(t, s.server.RIB.Consume(t.Context(), "a.xml", strings.NewReader(shipment), func(rib.Consumed) {}))
+	must(t, linkOf[*rib.Link](s).Consume(t.Context(), "a.xml", strings.NewReader(shipment), func(rib.Consumed) {}))
 	s.call("GET /links/rib", nil, http.StatusOK, "not in the table of locations")
 	s.call("GET /links/rib/1", nil, http.StatusOK, "&lt;bol_nbr&gt;")
 	if strings.Contains(s.ask("GET /api/v1/rib/hospital/1", nil, "Authorization", "Bearer "+readToken).body, "bol_nbr") {

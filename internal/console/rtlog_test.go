@@ -21,5 +21,6 @@ func TestTillsPostTheirSales(t *testing.T) {
 	s.call("GET /links/rtlog", nil, http.StatusOK, "tender type &lt;Beads has no code")
 	s.call(post, tillsFile(t), http.StatusOK, `"stored":1,"duplicates":2`)
 	s.call(post, till[:900], http.StatusUnprocessableEntity, `"broken":1`)
-	s.call("GET /api/v1/rtlog/days", nil, http.StatusOK, `"date":"2026-03-02","store_id":"04241","transactions":3,"exported":0,"kept_back":0`)
+	s.call("GET /api/v1/rtlog/days", nil, http.StatusOK,
+		`"date":"2026-03-02","store_id":"04241","transactions":3,"exported":0,"kept_back":0`)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/dimp/dimp/internal/appliance/serve"
 	"github.com/dimp/dimp/internal/appliance/settings"
+	"github.com/dimp/dimp/internal/links/all"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
@@ -55,13 +56,18 @@ func must(t *testing.T, err error) {
 }
 
 func newSite(t *testing.T, flags ...string) *site {
-	s, all := &site{Store: storetest.New(t), t: t}, settings.New()
-	must(t, all.Flags().Parse(append([]string{"--data-dir", t.TempDir(), "--config", "/dev/null", "--time-zone", "America/Chicago", "--store-id", "04241", "--read-token", readToken, "--inbox-settle", "0s"}, flags...)))
-	must(t, all.Load())
-	s.Options = all.Import
+	s := &site{Store: storetest.New(t), t: t}
+	config := settings.New(all.Links()...)
+	usual := []string{
+		"--data-dir", t.TempDir(), "--config", "/dev/null", "--time-zone", "America/Chicago",
+		"--store-id", "04241", "--read-token", readToken, "--inbox-settle", "0s",
+	}
+	must(t, config.Flags().Parse(append(usual, flags...)))
+	must(t, config.Load())
+	s.Options = config.Import
 	var err error
 	ctx, stop := context.WithCancel(t.Context())
-	s.server, err = serve.New(ctx, all, s.URL, slog.New(slog.NewTextHandler(&s.log, nil)))
+	s.server, err = serve.New(ctx, config, s.URL, slog.New(slog.NewTextHandler(&s.log, nil)))
 	must(t, err)
 	must(t, s.server.Runner.Declare(ctx, true))
 	var running sync.WaitGroup
@@ -121,7 +127,8 @@ func (s *site) call(line string, body []byte, status int, texts ...string) answe
 func (s *site) upload(name string, files storetest.Files) string {
 	s.t.Helper()
 	var u struct{ ID string }
-	must(s.t, json.Unmarshal([]byte(s.call("POST /api/v1/uploads?name="+name, storetest.Zip(files), http.StatusCreated).body), &u))
+	created := s.call("POST /api/v1/uploads?name="+name, storetest.Zip(files), http.StatusCreated)
+	must(s.t, json.Unmarshal([]byte(created.body), &u))
 	return "/api/v1/uploads/" + u.ID
 }
 

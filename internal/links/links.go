@@ -1,5 +1,5 @@
-// Package links holds what the store's other links, a package each below this
-// one, have in common.
+// Package links says what a Link is, and holds what the links have in common. Each
+// link is a package below this one, and package all lists them.
 package links
 
 import (
@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/dimp/dimp/internal/appliance/alarm"
+	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/database"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/transfer"
@@ -21,16 +22,19 @@ import (
 
 // Env is a link's surroundings.
 type Env struct {
-	Pool     *pgxpool.Pool
-	Log      *slog.Logger
-	Bell     *alarm.Bell
+	Pool *pgxpool.Pool
+	Log  *slog.Logger
+	Bell *alarm.Bell
+	// Runner runs all jobs. It has them once every link has been set up.
+	Runner   *jobs.Runner
 	Zone     *time.Location
 	DataDir  string
 	StoreID  string
 	Transfer transfer.Options
 }
 
-// Kinds of error that are the caller's. Refuse makes one.
+// Kinds of error that are the caller's, and not the server's. The API answers them
+// with 404, 400 and 409. Refuse makes one.
 var (
 	ErrNotFound = errors.New("not found")
 	ErrInvalid  = errors.New("invalid")
@@ -45,12 +49,12 @@ type refusal struct {
 func (r refusal) Error() string { return r.text }
 func (r refusal) Unwrap() error { return r.kind }
 
-// Refuse returns an error of a kind.
+// Refuse returns an error with a message of its own, in which errors.Is finds kind.
 func Refuse(kind error, format string, args ...any) error {
 	return refusal{kind, fmt.Sprintf(format, args...)}
 }
 
-// Lock takes the lock of Alone until a transaction ends.
+// Lock takes the lock that Alone takes for a name, and holds it until the transaction ends.
 func Lock(ctx context.Context, tx pgx.Tx, name string) error {
 	_, err := tx.Exec(ctx, "select pg_advisory_xact_lock($1, hashtext($2))", database.LinkLock, name)
 	return err
@@ -78,18 +82,21 @@ func (e Env) Alone(ctx context.Context, name string, work func(context.Context) 
 	if err != nil {
 		return err
 	}
-	conn := pooled.Hijack()
+	conn := pooled.Hijack() // so that work has the whole pool, and closing frees the lock
 	defer conn.Close(context.WithoutCancel(ctx))
 	if _, err := conn.Exec(ctx, "select pg_advisory_lock($1, hashtext($2))", database.LinkLock, name); err != nil {
 		return err
 	}
-	working, stop := context.WithCancel(ctx)
+	workCtx, stop := context.WithCancel(ctx)
 	watched := make(chan struct{})
 	go func() {
 		defer close(watched)
-		_, _ = conn.WaitForNotification(working) // none comes, so this ends with the connection
+		_, _ = conn.WaitForNotification(workCtx) // none comes, so this ends with the connection
 		stop()
 	}()
-	defer func() { stop(); <-watched }()
-	return work(working)
+	defer func() {
+		stop()
+		<-watched
+	}()
+	return work(workCtx)
 }

@@ -18,38 +18,43 @@ import (
 
 // joinFleet takes head office's bundles and orders until ctx ends.
 func (s *Server) joinFleet(ctx context.Context) error {
-	c, store := s.Settings.Fleet, s.Env.StoreID
-	if c.Bus.URL == "" {
+	config := s.Settings.Fleet
+	if config.Bus.URL == "" {
 		return nil
 	}
-	holder, err := c.Holder()
-	switch {
-	case err != nil:
+	holder, err := config.Holder()
+	if err != nil {
 		return err
-	case holder != "" && holder != store:
+	}
+	store := s.storeID()
+	if holder != "" && holder != store {
 		return fmt.Errorf("fleet_credentials are those of store %s, and store_id is %q; set it, or enrol this store", holder, store)
-	case store == "" || store == dto.AllStores:
+	}
+	if store == "" || store == dto.AllStores {
 		s.Log.Warn("with no store_id, the console shows the fleet but no bundle comes from it")
 		return nil
 	}
-	if store, err = fleet.StoreID(store); err != nil {
+	store, err = fleet.StoreID(store)
+	if err != nil {
 		return err
 	}
-	return (&fleet.Agent{Config: c, StoreID: store, Inbox: s.Inbox.Dir, Version: s.Version, Local: member{s}, Log: s.Log}).Run(ctx)
+	agent := &fleet.Agent{Config: config, StoreID: store, Inbox: s.Inbox.Dir, Version: s.Version, Local: member{s}, Log: s.Log}
+	return agent.Run(ctx)
 }
 
 // member is the store as the fleet sees it.
 type member struct{ *Server }
 
-func (m member) ImportOf(ctx context.Context, b fleet.Bundle, since time.Time) (*dimp.Result, error) {
-	i, err := importlog.LastImportOf(ctx, m.Pool, b.Name, b.SHA256)
+// ImportOf returns nil for a bundle that the store has not run.
+func (m member) ImportOf(ctx context.Context, bundle fleet.Bundle, since time.Time) (*dimp.Result, error) {
+	result, err := importlog.LastImportOf(ctx, m.Pool, bundle.Name, bundle.SHA256)
 	if errors.Is(err, importlog.ErrNoImport) && !since.IsZero() {
-		i, err = importlog.LastRefusalOf(ctx, m.Pool, b.Name, since)
+		result, err = importlog.LastRefusalOf(ctx, m.Pool, bundle.Name, since)
 	}
 	if errors.Is(err, importlog.ErrNoImport) {
 		return nil, nil
 	}
-	return i, err
+	return result, err
 }
 
 func (m member) Act(ctx context.Context, kind string, id int32, force bool) error {
@@ -61,8 +66,10 @@ func (m member) Act(ctx context.Context, kind string, id int32, force bool) erro
 	return WakeInbox(ctx, m.Pool)
 }
 
+// ImportNow does nothing while an operator has disabled importing.
 func (m member) ImportNow(ctx context.Context) error {
-	if job, err := jobs.Get(ctx, m.Pool, inbox.JobName); err != nil || !job.Enabled {
+	job, err := jobs.Get(ctx, m.Pool, inbox.JobName)
+	if err != nil || !job.Enabled {
 		return err
 	}
 	return jobs.Request(ctx, m.Pool, inbox.JobName)

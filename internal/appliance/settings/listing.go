@@ -1,50 +1,49 @@
 package settings
 
 import (
-	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/spf13/pflag"
+
+	"github.com/dimp/dimp/internal/appliance/settings/value"
 )
 
-// What a flag's annotations say of a setting.
-const topicNote, sourceNote, secretNote = "topic", "source", "secret"
+// A flag's annotations record its topic, and where its value came from.
+const (
+	topicAnnotation  = "topic"
+	sourceAnnotation = "source"
+)
 
-func note(f *pflag.Flag, name, value string) {
-	if f.Annotations == nil {
-		f.Annotations = map[string][]string{}
+func annotate(flag *pflag.Flag, name, text string) {
+	if flag.Annotations == nil {
+		flag.Annotations = map[string][]string{}
 	}
-	f.Annotations[name] = []string{value}
+	flag.Annotations[name] = []string{text}
 }
 
-func noted(f *pflag.Flag, name string) string { return strings.Join(f.Annotations[name], "") }
+func annotation(flag *pflag.Flag, name string) string {
+	return strings.Join(flag.Annotations[name], "")
+}
 
-// secret keeps a setting's value out of all output.
-func secret(f *pflag.FlagSet, name string) { note(f.Lookup(name), secretNote, "yes") }
-
-// topic declares settings that every command takes, but that only the help of
-// those with a use for them lists.
-func (s *Settings) topic(name string, declare func(*pflag.FlagSet)) {
-	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)
+// declareTopic declares a group of settings that Show can name as one.
+func (s *Settings) declareTopic(topic string, declare func(*pflag.FlagSet)) {
+	flags := pflag.NewFlagSet(topic, pflag.ContinueOnError)
 	flags.SortFlags = false
 	declare(flags)
-	flags.VisitAll(func(f *pflag.Flag) {
-		note(f, topicNote, name)
-		f.Hidden = true
-		s.flags.AddFlag(f)
+	flags.VisitAll(func(flag *pflag.Flag) {
+		annotate(flag, topicAnnotation, topic)
+		flag.Hidden = true
+		s.flags.AddFlag(flag)
 	})
 }
 
-// Show has help list the settings of some topics, and no others'.
-func (s *Settings) Show(topics ...string) {
-	s.flags.VisitAll(func(f *pflag.Flag) {
-		if topic := noted(f, topicNote); topic != "" {
-			f.Hidden = !slices.Contains(topics, topic)
-		}
+// Show has help list some settings, and no others. Each name is a flag's or a
+// topic's. Settings that are not listed are still accepted.
+func (s *Settings) Show(names ...string) {
+	s.flags.VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden = !slices.Contains(names, flag.Name) && !slices.Contains(names, annotation(flag, topicAnnotation))
 	})
 }
 
@@ -58,58 +57,40 @@ type Setting struct {
 	Usage string `json:"-"`
 }
 
-const hidden = "(hidden)"
+// List returns every setting, with secrets hidden.
+func (s *Settings) List() []Setting {
+	var list []Setting
+	s.flags.VisitAll(func(flag *pflag.Flag) {
+		_, usage := pflag.UnquoteUsage(flag)
+		list = append(list, Setting{
+			Name:   keyName(flag.Name),
+			Value:  withoutSecrets(flag, flag.Value.String()),
+			Source: sourceOf(flag),
+			Topic:  annotation(flag, topicAnnotation),
+			Usage:  usage,
+		})
+	})
+	return list
+}
 
-// passwords finds those in URLs, and in PostgreSQL's own spelling of one.
+func sourceOf(flag *pflag.Flag) string {
+	if !flag.Changed {
+		return "default"
+	}
+	if source := annotation(flag, sourceAnnotation); source != "" {
+		return source
+	}
+	return "--" + flag.Name
+}
+
+// passwords finds those in URLs, and in PostgreSQL's own form, password=TEXT.
 var passwords = regexp.MustCompile(`(?is)(://[^:/@]*:).*(@)|(password\s*=\s*)(?:'(?:\\.|[^'\\])*'|(?:\\.|[^\s&])*)`)
 
-// List returns every setting, with secrets hidden.
-func (s *Settings) List() (all []Setting) {
-	s.flags.VisitAll(func(f *pflag.Flag) {
-		value, source := passwords.ReplaceAllString(f.Value.String(), "$1$3"+hidden+"$2"), "default"
-		if value != "" && noted(f, secretNote) != "" {
-			value = hidden
-		}
-		if f.Changed {
-			source = cmp.Or(noted(f, sourceNote), "--"+f.Name)
-		}
-		_, usage := pflag.UnquoteUsage(f)
-		all = append(all, Setting{strings.ReplaceAll(f.Name, "-", "_"), value, source, noted(f, topicNote), usage})
-	})
-	return all
-}
-
-// Suggest returns the flag that was likeliest meant: one that is a letter away,
-// else one whose first words were typed, else the most alike.
-func Suggest(flags *pflag.FlagSet, misspelt string) string {
-	name, distance := mostAlike(flags, misspelt, "")
-	if longer, _ := mostAlike(flags, misspelt, flagName(misspelt)+"-"); distance > 1 && longer != "" {
-		return longer
+// withoutSecrets returns a flag's value in a form that may be shown.
+func withoutSecrets(flag *pflag.Flag, text string) string {
+	const hidden = "(hidden)"
+	if text != "" && value.IsSecret(flag) {
+		return hidden
 	}
-	return name
-}
-
-// mostAlike returns, of the flags with a prefix, the one whose name is most like
-// a misspelt one, and how unlike it is.
-func mostAlike(flags *pflag.FlagSet, misspelt, prefix string) (name string, distance int) {
-	flags.VisitAll(func(f *pflag.Flag) {
-		if d := levenshtein.ComputeDistance(flagName(misspelt), f.Name); strings.HasPrefix(f.Name, prefix) && (name == "" || d < distance) {
-			name, distance = f.Name, d
-		}
-	})
-	return name, distance
-}
-
-// checkVariable reports a DIMP_ variable that is nearly a setting's. Others may
-// be a script's own.
-func (s *Settings) checkVariable(variable string) error {
-	key, ours := strings.CutPrefix(variable, "DIMP_")
-	if name, distance := mostAlike(s.flags, key, ""); ours && variable != variableName(name) && distance <= min(3, len(name)/4) {
-		return fmt.Errorf("%s is not a setting; did you mean %s?", variable, variableName(name))
-	}
-	return nil
-}
-
-func variableName(flag string) string {
-	return "DIMP_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+	return passwords.ReplaceAllString(text, "$1$3"+hidden+"$2")
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/dimp/dimp/internal/links/all"
 )
 
 // isolate gives a test an empty working folder and home, and no DIMP_* variable.
@@ -30,7 +32,7 @@ func save(t *testing.T, name, text string) {
 }
 
 func load(args ...string) (*Settings, error) {
-	s := New()
+	s := New(all.Links()...)
 	if err := s.Flags().Parse(args); err != nil {
 		return s, err
 	}
@@ -94,7 +96,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			isolate(t)
 			save(t, "dimp.yaml", text)
-			expect(t, nil, "store-id=04241", "batch-size=100", "role=central", "time-zone=America/Chicago", "max-image-size=1.5 MiB", "locale=en")
+			expect(t, nil, "store-id=04241", "batch-size=100", "role=central",
+				"time-zone=America/Chicago", "max-image-size=1.5 MiB", "locale=en")
 		})
 	}
 }

@@ -9,84 +9,112 @@ import (
 	"strings"
 
 	"github.com/magiconair/properties"
+	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/settings/value"
 )
 
-// springKeys gives the setting for each key of DIMP's that dimp has a use for.
-func springKeys() map[string]string {
-	keys := map[string]string{
-		"importdata.file.path": "inbox", "importdata.archive.path": "archive", "execute.import": "import-enabled",
-		"import.scheduler.cronexpression": "import-schedule", "importdata.batchsize": "batch-size",
+// springFlags gives the flag for each key of DIMP's that dimp has a use for.
+func springFlags() map[string]string {
+	flags := map[string]string{
+		"importdata.file.path":            "inbox",
+		"importdata.archive.path":         "archive",
+		"execute.import":                  "import-enabled",
+		"import.scheduler.cronexpression": "import-schedule",
+		"importdata.batchsize":            "batch-size",
 	}
 	for _, typ := range dimp.Types() {
 		name := strings.ToLower(typ)
-		keys[name+".importdata.batchsize"], keys[name+"hierarchy.importdata.batchsize"] = name+"-batch-size", name+"-batch-size"
+		flags[name+".importdata.batchsize"] = name + "-batch-size"
+		flags[name+"hierarchy.importdata.batchsize"] = name + "-batch-size"
 	}
-	return keys
+	return flags
 }
 
-var reference = regexp.MustCompile(`\$\{([^}]*)\}`)
-
-// fromSpring takes what no other source has set from a spring.properties. The
+// readSpring takes what no other source has set from a spring.properties. The
 // file has many keys of other programs, so unknown ones are no error.
-func (s *Settings) fromSpring() error {
-	if s.spring == "" {
+func (s *Settings) readSpring() error {
+	if s.springFile == "" {
 		return nil
 	}
-	content, err := os.ReadFile(s.spring)
-	if err == nil {
-		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	}
-	var all *properties.Properties
-	if err == nil {
-		all, err = (&properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}).LoadBytes(content)
-	}
+	spring, err := loadProperties(s.springFile)
 	if err != nil {
 		return fmt.Errorf("read spring_properties: %w", err)
 	}
 	// The file's sizes for single types must not outweigh a batch_size set elsewhere.
-	sized, keys, found := s.flags.Changed("batch-size"), springKeys(), false
-	for _, key := range all.Keys() {
-		f := s.flags.Lookup(keys[strings.ToLower(key)])
-		if found = found || f != nil; f == nil || sized && strings.HasSuffix(f.Name, "batch-size") {
+	hasBatchSize := s.flags.Changed("batch-size")
+	flagOf := springFlags()
+	hasKnownKey := false
+	var mistakes []error
+	for _, key := range spring.Keys() {
+		flag := s.flags.Lookup(flagOf[strings.ToLower(key)])
+		if flag == nil {
 			continue
 		}
-		where := s.spring + ": " + key
-		value, failure := expand(all, key, 0)
-		if p, ok := f.Value.(*filePath); ok {
-			p.base = filepath.Dir(s.spring)
+		hasKnownKey = true
+		if flag.Changed || hasBatchSize && strings.HasSuffix(flag.Name, "batch-size") {
+			continue
 		}
-		switch {
-		case f.Changed:
-		case failure != nil:
-			err = errors.Join(err, fmt.Errorf("%s %w", where, failure))
-		case value != "":
-			err = errors.Join(err, fill(f, where, value))
-		}
+		mistakes = append(mistakes, s.readProperty(spring, key, flag))
 	}
-	if !found {
-		return fmt.Errorf("%s has none of DIMP's keys, such as importdata.file.path; check that it is the right file", s.spring)
+	if !hasKnownKey {
+		return fmt.Errorf("%s has none of DIMP's keys, such as importdata.file.path; check that it is the right file", s.springFile)
 	}
-	return err
+	return errors.Join(mistakes...)
 }
 
-func expand(all *properties.Properties, key string, depth int) (_ string, err error) {
-	const deepest, longest = 8, 4096
-	value, ok := all.Get(key)
-	if !ok || depth > deepest {
+func loadProperties(file string) (*properties.Properties, error) {
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return nil, err
+	}
+	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
+	return loader.LoadBytes(content)
+}
+
+func (s *Settings) readProperty(spring *properties.Properties, key string, flag *pflag.Flag) error {
+	where := s.springFile + ": " + key
+	text, err := expand(spring, key, 0)
+	if err != nil {
+		return fmt.Errorf("%s %w", where, err)
+	}
+	if text == "" {
+		return nil
+	}
+	value.RelativeTo(flag.Value, filepath.Dir(s.springFile))
+	return setIfUnset(flag, where, text)
+}
+
+var reference = regexp.MustCompile(`\$\{([^}]*)\}`)
+
+// expand returns a key's value, with each ${other.key} replaced by that key's.
+// The limits stop keys that refer to each other.
+func expand(spring *properties.Properties, key string, depth int) (string, error) {
+	const maxDepth, maxLength = 8, 4096
+	text, found := spring.Get(key)
+	if !found || depth > maxDepth {
 		return "", fmt.Errorf("refers to ${%s}, which the file gives no value; write the value out", key)
 	}
-	value = reference.ReplaceAllStringFunc(strings.TrimSpace(value), func(match string) (inner string) {
-		if err == nil {
-			inner, err = expand(all, match[2:len(match)-1], depth+1)
+	var err error
+	text = reference.ReplaceAllStringFunc(strings.TrimSpace(text), func(match string) (expanded string) {
+		if err != nil {
+			return ""
 		}
-		return inner
+		expanded, err = expand(spring, match[len("${"):len(match)-len("}")], depth+1)
+		return expanded
 	})
-	if err == nil && len(value) > longest {
-		err = fmt.Errorf("is longer than %d bytes", longest)
+	if err != nil {
+		return "", err
 	}
-	return value, err
+	if len(text) > maxLength {
+		return "", fmt.Errorf("is longer than %d bytes", maxLength)
+	}
+	return text, nil
 }

@@ -16,11 +16,7 @@ import (
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/fleet"
 	"github.com/dimp/dimp/internal/links"
-	"github.com/dimp/dimp/internal/links/bdi"
-	"github.com/dimp/dimp/internal/links/fbdi"
-	"github.com/dimp/dimp/internal/links/rfid"
-	"github.com/dimp/dimp/internal/links/rib"
-	"github.com/dimp/dimp/internal/links/rtlog"
+	"github.com/dimp/dimp/internal/paging"
 	"github.com/dimp/dimp/internal/store/importlog"
 )
 
@@ -33,11 +29,6 @@ type Service struct {
 	Options dimp.Options
 	Zone    *time.Location
 	Inbox   *inbox.Inbox
-	RTLog   *rtlog.Link
-	FBDI    *fbdi.Link
-	BDI     *bdi.Link
-	RFID    *rfid.Link
-	RIB     *rib.Link
 	Fleet   fleet.Config
 	Log     *slog.Logger
 	// Window is how far back "last night" reaches.
@@ -61,19 +52,18 @@ var (
 	ErrForbidden = errors.New("forbidden")
 )
 
+// fail returns an error of one of those kinds, with a message of its own.
 var fail = links.Refuse
 
 // Page is a part of a list.
-type Page struct{ Limit, Offset int }
+type Page = paging.Page
 
-// Cut returns the page's part of a whole list.
-func Cut[T any](all []T, p Page) []T {
-	return all[min(p.Offset, len(all)):min(p.Offset+p.Limit, len(all))]
-}
+// Cut returns a page's part of a whole list.
+func Cut[T any](entries []T, page Page) []T { return paging.Cut(entries, page) }
 
 // Imports returns the imports whose bundle has a text in its name, the newest first.
-func (s *Service) Imports(ctx context.Context, name string, p Page) ([]*dimp.Result, error) {
-	return importlog.FindImports(ctx, s.Pool, name, p.Limit, p.Offset)
+func (s *Service) Imports(ctx context.Context, name string, page Page) ([]*dimp.Result, error) {
+	return importlog.FindImports(ctx, s.Pool, name, page.Limit, page.Offset)
 }
 
 // Import returns one import.
@@ -85,25 +75,33 @@ func (s *Service) Import(ctx context.Context, id int32) (*dimp.Result, error) {
 	return result, err
 }
 
-// Actions are what can be done to an import.
+// Actions are what can be done to an import. Each takes the database's URL and the import's ID.
 var Actions = map[string]func(context.Context, string, int32, dimp.Options) (*dimp.Result, error){
-	"approve": dimp.Approve, "discard": dimp.Discard, "undo": dimp.Undo, "reprocess": dimp.Reprocess,
+	"approve":   dimp.Approve,
+	"discard":   dimp.Discard,
+	"undo":      dimp.Undo,
+	"reprocess": dimp.Reprocess,
 }
 
 // Act starts one of the Actions. An approval discards the files named in without.
 func (s *Service) Act(ctx context.Context, action string, id int32, force bool, without []string) (*Task, error) {
 	if _, err := s.Import(ctx, id); err != nil {
 		return nil, err
-	} else if Actions[action] == nil {
+	}
+	act := Actions[action]
+	if act == nil {
 		return nil, fail(ErrNotFound, "an import cannot be told to %s", action)
 	}
-	return s.start(fmt.Sprint(action, " import ", id), "", func(ctx context.Context, options dimp.Options, t *Outcome) (err error) {
-		options.Force, options.Without = force, without
-		if t.Result, err = Actions[action](ctx, s.URL, id, options); err == nil {
-			err = s.Changed(ctx)
+	work := func(ctx context.Context, options dimp.Options, outcome *Outcome) (err error) {
+		options.Force = force
+		options.Without = without
+		outcome.Result, err = act(ctx, s.URL, id, options)
+		if err != nil {
+			return err
 		}
-		return err
-	})
+		return s.Changed(ctx)
+	}
+	return s.start(fmt.Sprint(action, " import ", id), "", work)
 }
 
 // HeldPlan starts working out what approving an import would do.
@@ -111,10 +109,11 @@ func (s *Service) HeldPlan(ctx context.Context, id int32) (*Task, error) {
 	if _, err := s.Import(ctx, id); err != nil {
 		return nil, err
 	}
-	return s.remembered(ctx, fmt.Sprint("plan import ", id), func(ctx context.Context, options dimp.Options, t *Outcome) (err error) {
-		t.Preview, err = dimp.PlanHeld(ctx, s.URL, id, options)
+	work := func(ctx context.Context, options dimp.Options, outcome *Outcome) (err error) {
+		outcome.Preview, err = dimp.PlanHeld(ctx, s.URL, id, options)
 		return err
-	})
+	}
+	return s.remembered(ctx, fmt.Sprint("plan import ", id), work)
 }
 
 // IsPersonal reports whether a file holds data that a reader may not see.

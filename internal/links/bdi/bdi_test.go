@@ -42,9 +42,7 @@ func newSide(t *testing.T, more storetest.Files, receivers map[string]string) *s
 		c.AppsInScope = append(c.AppsInScope, app)
 	}
 	slices.Sort(c.AppsInScope)
-	var err error
-	s.link, err = New(linktest.Env(t, s.URL), c)
-	must(t, err)
+	s.link = linktest.SetUp(t, s.URL, &Link{Config: c})
 	s.link.Runner = &jobs.Runner{Pool: s.link.Pool, Zone: s.link.Zone, Log: s.link.Log, Jobs: s.link.Jobs()}
 	must(t, s.link.Runner.Declare(t.Context(), true))
 	mux := http.NewServeMux()
@@ -235,7 +233,7 @@ func TestDefinitionsThatAreWrong(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		storetest.WriteFolder(dir, files)
-		_, err := New(links.Env{}, Config{Dir: dir})
+		err := (&Link{Config: Config{Dir: dir}}).SetUp(links.Env{})
 		has(t, fmt.Sprint(err), want)
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/dimp/dimp/internal/appliance/settings"
 	"github.com/dimp/dimp/internal/links/rtlog"
+	"github.com/dimp/dimp/internal/testkit/linktest"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
@@ -21,7 +21,7 @@ func example(t testing.TB, name string) string {
 	return string(content)
 }
 
-func converted(t *testing.T, v settings.FBDI, text string) string {
+func converted(t *testing.T, v Config, text string) string {
 	l, err := newLayout(v)
 	if err != nil {
 		return err.Error()
@@ -64,11 +64,11 @@ func TestSourceFiles(t *testing.T) {
 		{"Accrual", strings.Repeat("é", 26), "longer than 25"},
 		{"Owed", `"` + strings.Repeat("open\n", 300_000), "line 3: a row is longer"},
 	} {
-		has(t, converted(t, settings.FBDI{End: true}, strings.ReplaceAll(good, c[0], c[1])), c[2])
+		has(t, converted(t, Config{End: true}, strings.ReplaceAll(good, c[0], c[1])), c[2])
 	}
-	has(t, converted(t, settings.FBDI{Columns: 149}, good), "77"+commas(82)+"\n")
-	has(t, converted(t, settings.FBDI{Parameters: map[string]string{"access_set": "9"}}, good), "\n,9,Spreadsheet,")
-	has(t, converted(t, settings.FBDI{Parameters: map[string]string{"group": "9"}}, good), "the import would skip this line")
+	has(t, converted(t, Config{Columns: 149}, good), "77"+commas(82)+"\n")
+	has(t, converted(t, Config{Parameters: map[string]string{"access_set": "9"}}, good), "\n,9,Spreadsheet,")
+	has(t, converted(t, Config{Parameters: map[string]string{"group": "9"}}, good), "the import would skip this line")
 }
 
 func TestMappings(t *testing.T) {
@@ -82,12 +82,12 @@ func TestMappings(t *testing.T) {
 		{`","`, `"."`, `ENTERED_DR is "8400,25"`},
 	} {
 		path := storetest.Write(t, "m.yaml", []byte(strings.ReplaceAll(example(t, "payroll.yaml"), c[0], c[1])))
-		has(t, converted(t, settings.FBDI{Mapping: path}, example(t, "payroll.csv")), c[2])
+		has(t, converted(t, Config{Mapping: path}, example(t, "payroll.csv")), c[2])
 	}
 }
 
 func TestAnotherTemplate(t *testing.T) {
-	v := settings.FBDI{End: true, Template: storetest.Write(t, "t.yaml", []byte(
+	v := Config{End: true, Template: storetest.Write(t, "t.yaml", []byte(
 		"{name: Rates, package: /p, job: Load, parameters: [{name: code, column: CODE}], "+
 			"columns: [{name: CODE}, {name: RATE, type: number}]}"))}
 	has(t, converted(t, v, "rate,code\n1.234,A\n2,B\n"), "A,1.234,END\nB,2,END\n,A\n,B")
@@ -104,7 +104,7 @@ var (
 )
 
 func TestADaysJournal(t *testing.T) {
-	l := &Link{FBDI: settings.New().FBDI}
+	l := linktest.WithDefaults(&Link{})
 	l.Accounts = map[string]string{"sales": "02-{store}-4001"}
 	lines, err := l.JournalLines(t.Context(), day, totals)
 	must(t, err)

@@ -12,38 +12,10 @@ import (
 	"strings"
 
 	"github.com/dimp/dimp/internal/appliance/alarm"
-	"github.com/dimp/dimp/internal/appliance/jobs"
-	"github.com/dimp/dimp/internal/appliance/settings"
 	"github.com/dimp/dimp/internal/files"
-	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/transfer"
 )
-
-// Link is the way to the ledger.
-type Link struct {
-	links.Env
-	settings.FBDI
-
-	open func(context.Context, string) (transfer.Folder, error)
-}
-
-// New sets a link up. Its template and mapping are read anew at each use.
-func New(env links.Env, v settings.FBDI) *Link { return &Link{env, v, env.Open} }
-
-// On reports whether the link has been configured.
-func (l *Link) On() bool { return l.Source != "" && l.Out != "" }
-
-// Jobs returns the link's job, if it is on.
-func (l *Link) Jobs() []jobs.Job {
-	if !l.On() {
-		return nil
-	}
-	return []jobs.Job{{Name: "fbdi", Description: "Send the sources that have arrived to the ledger", Schedule: l.Schedule, Run: func(ctx context.Context) (string, error) {
-		report, err := l.Generate(ctx)
-		return report.String(), err
-	}}}
-}
 
 // Report is what a call did.
 type Report struct {
@@ -91,7 +63,7 @@ func isURL(location string) bool { return strings.Contains(location, "://") }
 // withSender takes the lock, opens the folders, finishes what a crash has left, and calls work.
 func (l *Link) withSender(ctx context.Context, work func(context.Context, *sender) error) (*Report, error) {
 	report := &Report{Runs: []*Run{}}
-	layout, err := newLayout(l.FBDI)
+	layout, err := newLayout(l.Config)
 	if err != nil {
 		return report, err
 	}

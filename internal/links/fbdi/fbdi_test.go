@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dimp/dimp/internal/appliance/settings"
 	"github.com/dimp/dimp/internal/testkit/linktest"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 	"github.com/dimp/dimp/internal/testkit/transfertest"
@@ -25,7 +24,7 @@ var must, has, glob = linktest.Must, linktest.Has, linktest.Glob
 
 func newLink(t testing.TB) (*Link, *storetest.Store) {
 	s := storetest.New(t)
-	l := New(linktest.Env(t, s.URL), settings.New().FBDI)
+	l := linktest.SetUp(t, s.URL, linktest.WithDefaults(&Link{}))
 	l.Source, l.Out = t.TempDir(), t.TempDir()
 	return l, s
 }

@@ -52,7 +52,7 @@ func (l *Link) forJournal() *Link {
 // JournalLines returns the FBDI lines of a day's sales.
 func (l *Link) JournalLines(ctx context.Context, day time.Time, totals []rtlog.DayTotal) (string, error) {
 	l = l.forJournal()
-	layout, err := newLayout(l.FBDI)
+	layout, err := newLayout(l.Config)
 	if err != nil {
 		return "", err
 	}

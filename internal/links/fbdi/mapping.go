@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/dimp/dimp/internal/appliance/settings"
 	"github.com/dimp/dimp/internal/sheet"
 )
 
@@ -44,7 +43,7 @@ type layout struct {
 	lineEnd     string
 }
 
-func newLayout(v settings.FBDI) (*layout, error) {
+func newLayout(v Config) (*layout, error) {
 	t, err := readTemplate(v.Template)
 	if err != nil {
 		return nil, err

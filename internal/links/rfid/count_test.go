@@ -34,8 +34,8 @@ type store struct {
 
 func newStore(t testing.TB) store {
 	s := storetest.New(t)
-	l, err := New(linktest.Env(t, s.URL), Config{LostPercent: 50, LostMin: 20}, bdi.Config{})
-	must(t, err)
+	l := linktest.SetUp(t, s.URL, linktest.WithDefaults(New(&bdi.Link{})))
+	must(t, l.BDI.SetUp(l.Env))
 	return store{s, l, t}
 }
 

@@ -13,14 +13,22 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/spf13/pflag"
 
 	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/appliance/settings/value"
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/links"
 )
 
-// Config is the link's settings.
+const (
+	defaultMaxAttempts = 5
+	// busFolder is where in the data directory the link's own bus keeps its messages.
+	busFolder = "bus"
+)
+
+// Config is the link's settings. DeclareSettings says what each means.
 type Config struct {
 	Enabled bool
 	// Bus is an existing one. With no URL, dimp serve runs its own.
@@ -35,27 +43,76 @@ type Config struct {
 	DirectOptional bool
 }
 
-// Link is the RIB link of one server.
+// Link is the RIB link of one server. It is a links.Link.
 type Link struct {
 	links.Env
 	Config
 }
 
-// New returns the link. It is on if it is enabled, or given a bus or a folder.
-func New(env links.Env, c Config) *Link {
-	c.Enabled = c.Enabled || c.Bus.URL+c.Inbox+c.Outbox != ""
-	return &Link{env, c}
+// About describes the link.
+func (l *Link) About() links.About {
+	return links.About{Name: "rib", Title: "Shipment messages", Note: "RIB", Folders: []string{busFolder}}
+}
+
+// DeclareSettings declares the rib_ settings.
+func (l *Link) DeclareSettings(f *pflag.FlagSet) {
+	f.BoolVar(&l.Enabled, "rib-enabled", false, "publish and consume in dimp serve; a URL or a folder does so too")
+	f.StringVar(&l.Bus.URL, "rib-url", "", "`URL` of a NATS server or cluster (default: dimp serve runs its own)")
+	f.StringVar(&l.Listen, "rib-listen", "127.0.0.1:4222",
+		"`address` of its own; away from loopback it needs rib_token, tls_cert and tls_key")
+	f.StringVar(&l.Token, "rib-token", "", "the bus's `token`")
+	f.Var(value.Path(&l.Bus.Credentials), "rib-credentials", "NATS credentials `file`")
+	f.Var(value.Path(&l.Bus.CA), "rib-ca", "`file` of certificates that the bus is checked against (default: the system's)")
+	f.Var(value.Count(&l.Bus.Replicas, 0), "rib-replicas", "copies of a new stream (default: 3 in a cluster)")
+	f.Var(value.Duration(&l.Retention, 30*value.Day), "rib-retention", "how long the bus keeps a message")
+	f.StringVar(&l.Inbox, "rib-inbox", "", "`folder` or URL to take message files from")
+	f.StringVar(&l.Outbox, "rib-outbox", "", "`folder` or URL to publish to, instead of the bus")
+	f.StringVar(&l.Provider, "rib-fiscal-provider", "", "the fiscal provider's webhook or `folder`")
+	f.Var(value.Schedule(&l.Schedule, "@every 10s"), "rib-schedule", "when to look in the inbox, and to hand documents over")
+	f.Var(value.Count(&l.MaxAttempts, defaultMaxAttempts), "rib-max-attempts", "how often a rejected message is tried")
+	f.Var(value.Duration(&l.RetryDelay, 10*time.Second), "rib-retry-delay",
+		"the first pause before another try, by which each later one grows")
+	f.Var(value.Either(&l.DirectOptional, "reject", "N"), "rib-absent-consumer-direct", "what a distro with no consumer_direct means")
+	value.Secret(f, "rib-url", "rib-token", "rib-fiscal-provider")
+}
+
+// CompleteSettings gives the link's own bus the console's certificate, and replaces zeros.
+func (l *Link) CompleteSettings(shared links.SharedSettings) error {
+	l.TLSCert, l.TLSKey = shared.TLSCert, shared.TLSKey
+	l.MaxAttempts = cmp.Or(l.MaxAttempts, defaultMaxAttempts)
+	l.RetryDelay = max(l.RetryDelay, 10*time.Millisecond)
+	return nil
+}
+
+// SetUp turns the link on if it is enabled, or has been given a bus or a folder.
+func (l *Link) SetUp(env links.Env) error {
+	l.Env = env
+	if l.Bus.URL != "" || l.Inbox != "" || l.Outbox != "" {
+		l.Enabled = true
+	}
+	return nil
 }
 
 // Jobs returns those that the settings call for.
-func (l *Link) Jobs() (all []jobs.Job) {
+func (l *Link) Jobs() []jobs.Job {
+	var list []jobs.Job
 	if l.Inbox != "" {
-		all = append(all, jobs.Job{Name: "rib-inbox", Description: "Consume the message files in the folder", Schedule: l.Schedule, Run: l.consumeInbox})
+		list = append(list, jobs.Job{
+			Name:        "rib-inbox",
+			Description: "Consume the message files in the folder",
+			Schedule:    l.Schedule,
+			Run:         l.consumeInbox,
+		})
 	}
 	if l.Provider != "" {
-		all = append(all, jobs.Job{Name: "rib-fiscal", Description: "Hand fiscal documents to the provider, and record its answers", Schedule: l.Schedule, Run: l.handOver})
+		list = append(list, jobs.Job{
+			Name:        "rib-fiscal",
+			Description: "Hand fiscal documents to the provider, and record its answers",
+			Schedule:    l.Schedule,
+			Run:         l.handOver,
+		})
 	}
-	return all
+	return list
 }
 
 const streamName = "RIB"
@@ -63,36 +120,50 @@ const streamName = "RIB"
 // ensureStream has the bus remember IDs for a week, so that a message which is
 // published again after a crash is stored once.
 func (l *Link) ensureStream(ctx context.Context, conn *bus.Conn, update bool) (jetstream.Stream, error) {
-	const week = 7 * 24 * time.Hour
-	return conn.Ensure(ctx, jetstream.StreamConfig{Name: streamName, Subjects: []string{"rib.>"}, MaxAge: l.Retention, Duplicates: min(week, cmp.Or(l.Retention, week))}, update)
+	remembered := 7 * 24 * time.Hour
+	if l.Retention > 0 {
+		remembered = min(remembered, l.Retention)
+	}
+	config := jetstream.StreamConfig{Name: streamName, Subjects: []string{"rib.>"}, MaxAge: l.Retention, Duplicates: remembered}
+	return conn.Ensure(ctx, config, update)
 }
 
 // Connect reaches the bus, which it starts unless there is a URL. Call done after use.
-func (l *Link) Connect(more ...nats.Option) (conn *bus.Conn, done func(), err error) {
-	stop := func() {}
+func (l *Link) Connect(options ...nats.Option) (conn *bus.Conn, done func(), err error) {
 	if l.Token != "" {
-		more = append(more, nats.Token(l.Token))
+		options = append(options, nats.Token(l.Token))
 	}
+	stopOwnBus := func() {}
 	if l.Bus.URL == "" {
-		o := bus.Options{Listen: l.Listen, Dir: filepath.Join(l.DataDir, "bus"), Log: l.Log}
-		if l.Token != "" {
-			o.Secure = func(o *server.Options) { o.Authorization = l.Token }
-		}
-		if !bus.IsLoopback(l.Listen) {
-			o.TLSCert, o.TLSKey = l.TLSCert, l.TLSKey
-		}
-		embedded, err := bus.Start(o)
+		own, err := bus.Start(l.ownBusOptions())
 		if err != nil {
 			return nil, nil, fmt.Errorf("rib_listen: %w", err)
 		}
-		l.Log.Info("bus listening", "address", embedded.Addr().String())
-		stop, more = embedded.Stop, append(more, nats.InProcessServer(embedded))
+		l.Log.Info("bus listening", "address", own.Addr().String())
+		stopOwnBus = own.Stop
+		options = append(options, nats.InProcessServer(own))
 	}
-	if conn, err = l.Bus.Connect(l.Log, more...); err != nil {
-		stop()
+	conn, err = l.Bus.Connect(l.Log, options...)
+	if err != nil {
+		stopOwnBus()
 		return nil, nil, err
 	}
-	return conn, func() { conn.Close(); stop() }, nil
+	done = func() {
+		conn.Close()
+		stopOwnBus()
+	}
+	return conn, done, nil
+}
+
+func (l *Link) ownBusOptions() bus.Options {
+	options := bus.Options{Listen: l.Listen, Dir: filepath.Join(l.DataDir, busFolder), Log: l.Log}
+	if l.Token != "" {
+		options.Secure = func(o *server.Options) { o.Authorization = l.Token }
+	}
+	if !bus.IsLoopback(l.Listen) {
+		options.TLSCert, options.TLSKey = l.TLSCert, l.TLSKey
+	}
+	return options
 }
 
 // Serve publishes, consumes and retries until ctx ends.
@@ -116,21 +187,35 @@ func (l *Link) Serve(ctx context.Context) error {
 	return nil
 }
 
-// repeat raises an alarm if work goes on failing.
+// repeat calls work twice a second until ctx ends. Work that ran for a minute
+// before its error counts as having worked.
 func (l *Link) repeat(ctx context.Context, what string, work func() error) {
-	const pause, patience = 500 * time.Millisecond, 120
-	for failures := 0; ctx.Err() == nil; {
+	const pause = 500 * time.Millisecond
+	failuresInARow := 0
+	for ctx.Err() == nil {
 		began := time.Now()
-		if err := work(); err == nil || ctx.Err() != nil || time.Since(began) > time.Minute {
-			failures = 0
-		} else if failures++; failures == 1 {
-			l.Log.Warn("rib: "+what+" is interrupted", "error", err)
-		} else if failures%patience == 0 {
-			l.Bell.Raise(ctx, alarm.Alarm{Kind: "rib_interrupted", Subject: what, Lasting: true, Message: fmt.Sprintf("%s messages does not work: %v", what, err)})
+		err := work()
+		if err == nil || ctx.Err() != nil || time.Since(began) > time.Minute {
+			failuresInARow = 0
+		} else {
+			failuresInARow++
+			l.reportInterruption(ctx, what, failuresInARow, err)
 		}
 		select {
 		case <-ctx.Done():
 		case <-time.After(pause):
 		}
+	}
+}
+
+// reportInterruption logs the first failure, and raises an alarm if they go on for a minute or so.
+func (l *Link) reportInterruption(ctx context.Context, what string, failuresInARow int, cause error) {
+	const failuresPerAlarm = 120
+	switch {
+	case failuresInARow == 1:
+		l.Log.Warn("rib: "+what+" is interrupted", "error", cause)
+	case failuresInARow%failuresPerAlarm == 0:
+		message := fmt.Sprintf("%s messages does not work: %v", what, cause)
+		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rib_interrupted", Subject: what, Lasting: true, Message: message})
 	}
 }

@@ -33,7 +33,7 @@ type office struct {
 
 func newOffice(t testing.TB) *office {
 	s := storetest.New(t)
-	l := New(linktest.Env(t, s.URL), Config{Enabled: true, Listen: "127.0.0.1:0", MaxAttempts: 2, RetryDelay: time.Hour})
+	l := linktest.SetUp(t, s.URL, &Link{Config: Config{Enabled: true, Listen: "127.0.0.1:0", MaxAttempts: 2, RetryDelay: time.Hour}})
 	conn, done, err := l.Connect()
 	must(t, err)
 	t.Cleanup(done)

@@ -8,16 +8,20 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize/english"
-	"github.com/jackc/pgx/v5"
+	"github.com/spf13/pflag"
 
 	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/appliance/settings/value"
 	"github.com/dimp/dimp/internal/links"
 )
 
 // DefaultMaxTransactions is the most in one file.
 const DefaultMaxTransactions = 10_000
 
-// Config is the link's settings.
+// defaultFolder is where in the data directory RTLog files are written.
+const defaultFolder = "POSLog"
+
+// Config is the link's settings. DeclareSettings says what each means.
 type Config struct {
 	Enabled                 bool
 	Inbox, Dir, Destination string
@@ -30,79 +34,87 @@ type Config struct {
 	ConsumeWithin           time.Duration
 }
 
-// Link is the RTLog link of one store server.
+// Link is the RTLog link of one store server. It is a links.Link.
 type Link struct {
 	links.Env
 	Config
 	mapping mapping
 }
 
-// New returns the link. It is on if it is enabled, or given any folder.
-func New(env links.Env, c Config) *Link {
-	c.Enabled = c.Enabled || c.Inbox+c.Dir+c.Destination != ""
-	c.Dir, c.MaxTransactions = cmp.Or(c.Dir, filepath.Join(env.DataDir, "POSLog")), cmp.Or(c.MaxTransactions, DefaultMaxTransactions)
-	l := &Link{env, c, mapping{c.Codes.InForce(), narrowLayout, env.Zone}}
-	if c.WideCoupon {
+// About describes the link.
+func (l *Link) About() links.About {
+	return links.About{Name: "rtlog", Title: "Sales to Sales Audit", Note: "RTLog", Folders: []string{defaultFolder}}
+}
+
+// DeclareSettings declares the rtlog_ settings.
+func (l *Link) DeclareSettings(f *pflag.FlagSet) {
+	f.BoolVar(&l.Enabled, "rtlog-enabled", false, "export the tills' sales on schedule; setting any of the three folders does so too")
+	f.StringVar(&l.Inbox, "rtlog-inbox", "", "`folder` or URL to take POSLog files from")
+	f.Var(value.Path(&l.Dir), "rtlog-dir", "`folder` for RTLog files (default: POSLog in the data directory)")
+	f.StringVar(&l.Destination, "rtlog-destination", "", "Sales Audit's `folder` or URL")
+	f.Var(value.Schedule(&l.ExportSchedule, "@every 600s"), "rtlog-schedule", "when to export")
+	f.Var(value.Schedule(&l.PollSchedule, "@every 1m"), "rtlog-poll-schedule", "when to look for files to take in and to deliver")
+	f.Var(value.Count(&l.MaxTransactions, DefaultMaxTransactions), "rtlog-max-transactions", "most transactions in a file")
+	f.Var(value.Either(&l.WideCoupon, "14.1", "15.0.2"), "rtlog-layout", "Sales Audit's release; 15.0.2 has wider coupon numbers")
+	f.Var(&l.Codes, "rtlog-codes", "codes that differ from those of dimp rtlog codes, such as tender.Cash=CASH:1000")
+	f.StringVar(&l.Recipient, "rtlog-recipient", "", "age public `key` to encrypt the files to")
+	f.Var(value.Duration(&l.ConsumeWithin, 4*time.Hour), "rtlog-consume-within",
+		"how long Sales Audit may leave a file before an alarm; 0 is for ever")
+}
+
+// CompleteSettings checks the key that files are encrypted to.
+func (l *Link) CompleteSettings(links.SharedSettings) error {
+	if l.Recipient == "" {
+		return nil
+	}
+	_, err := ParseRecipients(l.Recipient)
+	return err
+}
+
+// SetUp turns the link on if it is enabled, or has been given any folder.
+func (l *Link) SetUp(env links.Env) error {
+	l.Env = env
+	if l.Inbox != "" || l.Dir != "" || l.Destination != "" {
+		l.Enabled = true
+	}
+	if l.Dir == "" {
+		l.Dir = filepath.Join(env.DataDir, defaultFolder)
+	}
+	l.MaxTransactions = cmp.Or(l.MaxTransactions, DefaultMaxTransactions)
+	l.mapping = mapping{l.Codes.InForce(), narrowLayout, env.Zone}
+	if l.WideCoupon {
 		l.mapping.layout = wideLayout
 	}
-	return l
+	return nil
 }
 
 // Jobs returns those that the settings call for.
-func (l *Link) Jobs() (all []jobs.Job) {
+func (l *Link) Jobs() []jobs.Job {
+	var list []jobs.Job
 	if l.Inbox != "" {
-		all = append(all, jobs.Job{Name: "rtlog-ingest", Description: "Take the tills' POSLog files in", Schedule: l.PollSchedule, Run: l.ingestInbox})
+		list = append(list, jobs.Job{
+			Name: "rtlog-ingest", Description: "Take the tills' POSLog files in", Schedule: l.PollSchedule, Run: l.ingestInbox,
+		})
 	}
 	if l.Enabled {
-		all = append(all, jobs.Job{Name: "rtlog-export", Description: "Write RTLog files for Sales Audit", Schedule: l.ExportSchedule, Run: func(ctx context.Context) (string, error) {
-			e, err := l.Export(ctx)
-			return fmt.Sprintf("%s in %s; %d kept back", english.Plural(e.Transactions, "transaction", ""), english.Plural(len(e.Files), "file", ""), e.ErrorCount), err
-		}})
+		list = append(list, jobs.Job{
+			Name: "rtlog-export", Description: "Write RTLog files for Sales Audit", Schedule: l.ExportSchedule, Run: l.runExportJob,
+		})
 	}
 	if l.Destination != "" {
-		all = append(all, jobs.Job{Name: "rtlog-deliver", Description: "Deliver RTLog files to Sales Audit", Schedule: l.PollSchedule, Run: l.Deliver})
+		list = append(list, jobs.Job{
+			Name: "rtlog-deliver", Description: "Deliver RTLog files to Sales Audit", Schedule: l.PollSchedule, Run: l.Deliver,
+		})
 	}
-	return all
+	return list
 }
 
-// Day is one store's business day.
-type Day struct {
-	Date         string `json:"date"`
-	StoreID      string `json:"store_id"`
-	Transactions int    `json:"transactions"`
-	Exported     int    `json:"exported"`
-	KeptBack     int    `json:"kept_back"`
-	Files        int    `json:"files"`
-	Consumed     int    `json:"consumed"`
-	Closed       bool   `json:"closed"`
+func (l *Link) runExportJob(ctx context.Context) (summary string, _ error) {
+	result, err := l.Export(ctx)
+	summary = fmt.Sprintf("%s in %s; %d kept back",
+		english.Plural(result.Transactions, "transaction", ""), english.Plural(len(result.Files), "file", ""), result.ErrorCount)
+	return summary, err
 }
 
-// Days returns the store days, the newest first.
-func (l *Link) Days(ctx context.Context, limit, offset int) ([]Day, error) {
-	rows, _ := l.Pool.Query(ctx, `
-		select business_date::text, store_id, t.*, f.*
-		from (select * from rtlog.day order by business_date desc, store_id limit $1 offset $2) d,
-		lateral (select count(*), count(file_id), count(problem) from rtlog.transaction where (store_id, business_date) = (d.store_id, d.business_date)) t,
-		lateral (select count(*), count(*) filter (where state = 'consumed'), coalesce((array_agg(closes_day order by id desc))[1], false)
-			from rtlog.file left join rtlog.delivery using (name) where (store_id, business_date) = (d.store_id, d.business_date)) f
-		order by 1 desc, 2`, limit, offset)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Day])
-}
-
-// Problem is a transaction that is kept back.
-type Problem struct {
-	StoreID  string `json:"store_id"`
-	Date     string `json:"date"`
-	Register string `json:"register"`
-	Number   string `json:"number"`
-	Source   string `json:"source"`
-	Cause    string `json:"cause"`
-}
-
-// Problems returns the transactions that are kept back, the oldest first.
-func (l *Link) Problems(ctx context.Context, limit, offset int) ([]Problem, error) {
-	rows, _ := l.Pool.Query(ctx, `
-		select store_id, business_date::text, register, number, source, problem from rtlog.transaction
-		where file_id is null and problem is not null order by id limit $1 offset $2`, limit, offset)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Problem])
-}
+// Serve has nothing to do, since the link's work is all in its jobs.
+func (l *Link) Serve(context.Context) error { return nil }

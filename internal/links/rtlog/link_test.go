@@ -27,7 +27,7 @@ var must, has, glob, contentOf = linktest.Must, linktest.Has, linktest.Glob, lin
 
 func newLink(t testing.TB) (*Link, *storetest.Store) {
 	s := storetest.New(t)
-	return New(linktest.Env(t, s.URL), Config{Enabled: true}), s
+	return linktest.SetUp(t, s.URL, &Link{Config: Config{Enabled: true}}), s
 }
 
 func ingest(t *testing.T, l *Link, document string) (n Ingested) {
@@ -120,7 +120,7 @@ func TestADay(t *testing.T) {
 	}
 	has(t, fmt.Sprint(closeDay("1 SALE, 3 SALE, 4 SALE").Errors), "transaction 2: the tender type Beads has no code", "stays open")
 	must(t, l.Codes.Set("tender.Beads=VOUCH:4000"))
-	l = New(l.Env, l.Config)
+	must(t, l.SetUp(l.Env))
 	closeDay("2 SALE, 4 DCLOSE 4")
 	closeDay("")
 	ingest(t, l, poslog(simple(5)))

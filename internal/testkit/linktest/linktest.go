@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/spf13/pflag"
+
 	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/testkit/storetest"
@@ -16,8 +18,22 @@ import (
 
 // Env gives a link a database, and a data directory of its own.
 func Env(t testing.TB, url string) links.Env {
-	pool, log := storetest.Pool(t, url), slog.New(slog.DiscardHandler)
+	pool := storetest.Pool(t, url)
+	log := slog.New(slog.DiscardHandler)
 	return links.Env{Pool: pool, Log: log, Bell: &alarm.Bell{Pool: pool, Log: log}, Zone: storetest.Chicago, DataDir: t.TempDir()}
+}
+
+// WithDefaults gives a link the default of each of its settings, and returns it.
+func WithDefaults[L links.Link](link L) L {
+	link.DeclareSettings(pflag.NewFlagSet("defaults", pflag.ContinueOnError))
+	return link
+}
+
+// SetUp sets a link up in an Env, and returns it.
+func SetUp[L links.Link](t testing.TB, url string, link L) L {
+	t.Helper()
+	Must(t, link.SetUp(Env(t, url)))
+	return link
 }
 
 // Must ends the test at an error.

@@ -1,0 +1,101 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"html/template"
+	"io/fs"
+	"net/http"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dimp/dimp/internal/console/access"
+)
+
+// Page adds a page, or the target of a form. Its pattern is a ServeMux's.
+func (s *Site) Page(pattern string, handle Handler) {
+	s.router.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		if err := handle(w, r); err != nil {
+			s.ShowProblem(w, r, err)
+		}
+	})
+}
+
+// Views are the templates of one package's pages.
+type Views struct {
+	site   *Site
+	byName map[string]*template.Template
+}
+
+// ParseViews reads each pages/NAME.html of an embedded folder. Each defines the
+// template "main", and may use the layout's parts and functions, and funcs.
+// It panics at a mistake in one.
+func (s *Site) ParseViews(folder fs.FS, funcs template.FuncMap) *Views {
+	views := &Views{site: s, byName: map[string]*template.Template{}}
+	names, _ := fs.Glob(folder, "pages/[a-z]*.html") // the pattern is sound
+	for _, name := range names {
+		view := template.Must(s.Layout.Clone()).Funcs(funcs)
+		views.byName[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(view.ParseFS(folder, name))
+	}
+	return views
+}
+
+// Frame is a page's own Data, and what the layout puts around it.
+type Frame struct {
+	Title string
+	Data  any
+	// Refresh has the page load again, until what it waits for is done.
+	Refresh bool
+	// Status is the answer's, if that is not 200.
+	Status int
+}
+
+// visit is what a template is given: a Frame, and who asks for it.
+type visit struct {
+	Frame
+	Role  access.Role
+	Store string
+	// Section is the first part of the path, by which the menu marks an entry.
+	Section string
+}
+
+// CanAct reports whether to show buttons.
+func (v visit) CanAct() bool { return v.Role == access.Operator }
+
+// Render answers with a page. If the template fails, nothing has been sent.
+func (v *Views) Render(w http.ResponseWriter, r *http.Request, name string, frame Frame) error {
+	section, _, _ := strings.Cut(r.URL.Path[1:], "/")
+	data := visit{Frame: frame, Role: access.RoleIn(r.Context()), Store: v.site.StoreID, Section: section}
+	var page bytes.Buffer
+	if err := v.byName[name].ExecuteTemplate(&page, "layout", data); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", v.site.Policy)
+	w.Header().Set("Referrer-Policy", "same-origin")
+	w.WriteHeader(cmp.Or(frame.Status, http.StatusOK))
+	_, _ = page.WriteTo(w) // the browser may be gone
+	return nil
+}
+
+// SeeOther sends the browser to a page, once a form has been acted on.
+func SeeOther(w http.ResponseWriter, r *http.Request, page string) error {
+	http.Redirect(w, r, page, http.StatusSeeOther)
+	return nil
+}
+
+// SeeOtherSoon is SeeOther after a form that starts or stops a job. It pauses
+// first, so that the page can show that the run has begun or ended.
+func SeeOtherSoon(w http.ResponseWriter, r *http.Request, page string) error {
+	time.Sleep(300 * time.Millisecond)
+	return SeeOther(w, r, page)
+}
+
+// PathID returns the {id} in a page's path. If that is no number it returns 0,
+// which is the ID of nothing.
+func PathID(r *http.Request) int64 {
+	id, _ := strconv.ParseInt(r.PathValue("id"), 10, 64)
+	return id
+}

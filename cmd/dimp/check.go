@@ -11,7 +11,7 @@ import (
 
 // checkReport is the JSON of check.
 type checkReport struct {
-	Findings []dao.Finding `json:"findings"`
+	Findings []check.Finding `json:"findings"`
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -27,11 +27,11 @@ It exits 3 if it finds any.`,
 		Args: takes(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withConnection(command.Context(), func(conn *pgx.Conn) error {
-				findings, err := dao.Check(command.Context(), conn, a.PricesIncludeTax, int(examples))
+				findings, err := check.All(command.Context(), conn, a.PricesIncludeTax, int(examples))
 				if err != nil {
 					return err
 				}
-				report := checkReport{Findings: append([]dao.Finding{}, findings...)} // [] in JSON, if there are none
+				report := checkReport{Findings: append([]check.Finding{}, findings...)} // [] in JSON, if there are none
 				if err := a.print(report, func() { a.printFindings(findings) }); err != nil {
 					return err
 				}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/price"
 )
 
 // priceFlags are the flags that say which of an item's prices is asked for.
@@ -80,8 +81,8 @@ func (a *app) showPrice(ctx context.Context, conn *pgx.Conn, item string, at tim
 	if err != nil {
 		return err
 	}
-	price, err := dao.PriceOf(ctx, conn, store, item, at, pricingGroup)
-	if errors.Is(err, dao.ErrNoItem) {
+	price, err := price.Of(ctx, conn, store, item, at, pricingGroup)
+	if errors.Is(err, price.ErrNoItem) {
 		return fmt.Errorf("there is no item %q; leading zeros count", item)
 	}
 	if err != nil {
@@ -109,7 +110,7 @@ func (a *app) storeOf(ctx context.Context, conn *pgx.Conn, item string) (string,
 	if a.Import.StoreID != "" {
 		return dto.StoreID(a.Import.StoreID), nil
 	}
-	stores, err := dao.StoresOf(ctx, conn, item)
+	stores, err := price.StoresOf(ctx, conn, item)
 	switch {
 	case err != nil:
 		return "", err

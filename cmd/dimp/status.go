@@ -36,8 +36,8 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func (a *app) showImport(ctx context.Context, conn *pgx.Conn, id int32) error {
-	result, err := dao.ImportByID(ctx, conn, id)
-	if errors.Is(err, dao.ErrNoImport) {
+	result, err := importlog.ImportByID(ctx, conn, id)
+	if errors.Is(err, importlog.ErrNoImport) {
 		return fmt.Errorf("there is no import %d; dimp status lists them", id)
 	}
 	if err != nil {
@@ -47,7 +47,7 @@ func (a *app) showImport(ctx context.Context, conn *pgx.Conn, id int32) error {
 }
 
 func (a *app) listImports(ctx context.Context, conn *pgx.Conn, limit int) error {
-	imports, err := dao.FindImports(ctx, conn, "", limit, 0)
+	imports, err := importlog.FindImports(ctx, conn, "", limit, 0)
 	if err != nil {
 		return err
 	}

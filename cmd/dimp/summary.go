@@ -79,7 +79,7 @@ func fileLines(f *dimp.File, importID int32, maxErrors int) []string {
 }
 
 // messageLines returns all warnings, the first errors, and the last error, which may be what ended the file.
-func messageLines(file string, status dimp.Status, messages dao.Messages, maxErrors int) []string {
+func messageLines(file string, status dimp.Status, messages importlog.Messages, maxErrors int) []string {
 	var lines []string
 	for _, m := range messages.Warnings {
 		lines = append(lines, "warning: "+describe(file, m))

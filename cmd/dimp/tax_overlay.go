@@ -64,7 +64,7 @@ func (a *app) loadOverlay(ctx context.Context, path string, acceptEmpty bool) er
 		options, done := a.withProgress(a.Import)
 		defer done()
 		onWait := func() { options.Progress(dimp.Progress{Waiting: true}) }
-		if err := dao.Lock(ctx, conn, onWait); err != nil {
+		if err := importlog.Lock(ctx, conn, onWait); err != nil {
 			return err
 		}
 		changed, err := file.Load(ctx, conn, options.Strict)
@@ -90,7 +90,7 @@ func (a *app) printLoadedOverlay(loaded loadedOverlay) {
 
 // overlayList is the JSON of tax-overlay list.
 type overlayList struct {
-	Rules []dao.OverlayRule `json:"rules"`
+	Rules []overlay.OverlayRule `json:"rules"`
 }
 
 func (a *app) overlayListCommand() *cobra.Command {
@@ -111,7 +111,7 @@ func (a *app) overlayListCommand() *cobra.Command {
 	}
 }
 
-func (a *app) printOverlayRules(rules []dao.OverlayRule) {
+func (a *app) printOverlayRules(rules []overlay.OverlayRule) {
 	fmt.Fprintf(a.out, "Rules in force: %s.\n", number(len(rules)))
 	t := newTable("TYPE", "KEY", "VALUE")
 	for _, rule := range rules {

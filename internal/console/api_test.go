@@ -17,8 +17,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/console/service"
+	"github.com/dimp/dimp/internal/store/search"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
@@ -242,7 +242,7 @@ func TestFindingItems(t *testing.T) {
 			"B12": "12", "3": "3 30 13 23", "MUG+caf%C3%A9": "mug", "%25": "mug", "_": "",
 			"item&limit=2&offset=2": "3 4", "&limit=2": "1 10",
 		} {
-			var found []dao.Label
+			var found []search.Label
 			must(t, json.Unmarshal([]byte(s.call("GET /api/v1/items?q="+query, nil, http.StatusOK).body), &found))
 			var ids []string
 			for _, label := range found {

@@ -22,7 +22,7 @@ type bar struct {
 
 // barsOf gives each night a bar for the records that it applied. The scale is
 // the square root, so that a Kill And Fill does not flatten the other nights.
-func barsOf(nights []dao.Night) []bar {
+func barsOf(nights []importlog.Night) []bar {
 	const spacing, emptyHeight, minHeight = 10, 2, 12
 	most := 1
 	for _, night := range nights {
@@ -53,7 +53,7 @@ type steps struct {
 
 // stepsOf charts the year before now and all that is to come. It returns nil if
 // the price is the same throughout.
-func stepsOf(periods []dao.Period, now time.Time) *steps {
+func stepsOf(periods []price.Period, now time.Time) *steps {
 	yearAgo := now.AddDate(-1, 0, 0)
 	for len(periods) > 1 && periods[1].From.Before(yearAgo) {
 		periods = periods[1:]
@@ -80,7 +80,7 @@ func stepsOf(periods []dao.Period, now time.Time) *steps {
 }
 
 // timeAxis spans now and every change of price, with a margin of a tenth, and at least a day, at each end.
-func timeAxis(periods []dao.Period, now time.Time) (from, until time.Time) {
+func timeAxis(periods []price.Period, now time.Time) (from, until time.Time) {
 	const day = 24 * 60 * 60 // in seconds, since a Duration cannot reach the year 9999
 	first := min(periods[1].From.Unix(), now.Unix())
 	last := max(periods[len(periods)-1].From.Unix(), now.Unix())
@@ -88,15 +88,15 @@ func timeAxis(periods []dao.Period, now time.Time) (from, until time.Time) {
 	return time.Unix(first-margin, 0), time.Unix(last+margin, 0)
 }
 
-func priceAxis(periods []dao.Period) (low, high *dao.Cents) {
-	prices := make([]dao.Cents, len(periods))
+func priceAxis(periods []price.Period) (low, high *price.Cents) {
+	prices := make([]price.Cents, len(periods))
 	for i, period := range periods {
 		prices[i] = priceOrZero(period)
 	}
 	return new(slices.Min(prices)), new(slices.Max(prices))
 }
 
-func priceOrZero(period dao.Period) dao.Cents {
+func priceOrZero(period price.Period) price.Cents {
 	if period.Price == nil {
 		return 0
 	}
@@ -110,7 +110,7 @@ func (s *steps) x(t time.Time) float64 {
 }
 
 // y places a price, with some padding above the highest and below the lowest.
-func (s *steps) y(price dao.Cents) float64 {
+func (s *steps) y(price price.Cents) float64 {
 	const padding = 8
 	span := max(*s.High-*s.Low, 1)
 	return chartHeight - padding - (chartHeight-2*padding)*float64(price-*s.Low)/float64(span)

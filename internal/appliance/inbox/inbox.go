@@ -22,6 +22,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/retry"
+	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/transfer"
 )
 
@@ -214,7 +215,7 @@ func (in *Inbox) continueWaiting(ctx context.Context, counts tally) error {
 	}
 	// Imports that are still held are skipped, so that holds which nobody answers cost nothing.
 	// If it is not known which those are, all are tried before the error is returned.
-	stuck, stuckErr := dao.Stuck(ctx, in.Pool)
+	stuck, stuckErr := importlog.Stuck(ctx, in.Pool)
 	for _, id := range ids {
 		if slices.Contains(stuck, id) {
 			continue

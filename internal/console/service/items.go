@@ -41,12 +41,12 @@ func (s *Service) Item(ctx context.Context, id, store string) (*Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	periods, err := dao.Timeline(ctx, s.Pool, answer.StoreID, answer.ItemID)
+	periods, err := price.Timeline(ctx, s.Pool, answer.StoreID, answer.ItemID)
 	if err != nil {
 		return nil, err
 	}
 	if periods == nil {
-		periods = []dao.Period{} // [] in JSON
+		periods = []price.Period{} // [] in JSON
 	}
 	return &Item{Answer: *answer, Timeline: periods}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/importlog"
 )
 
 // The verdicts.
@@ -45,7 +46,7 @@ func (s *Service) Overview(ctx context.Context) (*Overview, error) {
 	if err != nil {
 		return nil, err
 	}
-	nights, err := dao.Nights(ctx, s.Pool, now, nightsShown)
+	nights, err := importlog.Nights(ctx, s.Pool, now, nightsShown)
 	if err != nil {
 		return nil, err
 	}

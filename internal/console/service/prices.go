@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/sheet"
+	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/store/price"
 	"github.com/dimp/dimp/internal/store/search"
@@ -57,12 +57,12 @@ func (s *Service) eachMove(ctx context.Context, i *dimp.Result, visit func([]pri
 }
 
 // withLabels looks up the name and barcode of each move's item.
-func (s *Service) withLabels(ctx context.Context, moves []dao.Move) ([]PriceChange, error) {
+func (s *Service) withLabels(ctx context.Context, moves []price.Move) ([]PriceChange, error) {
 	ids := make([]string, len(moves))
 	for n, move := range moves {
 		ids[n] = move.ItemID
 	}
-	labels, err := dao.Labels(ctx, s.Pool, ids)
+	labels, err := search.Labels(ctx, s.Pool, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -77,9 +77,9 @@ func (s *Service) withLabels(ctx context.Context, moves []dao.Move) ([]PriceChan
 func (s *Service) PriceChanges(ctx context.Context, i *dimp.Result, p Page) (*Task, error) {
 	title := fmt.Sprint("price changes of import ", i.ID, p)
 	return s.remembered(ctx, title, func(ctx context.Context, _ dimp.Options, outcome *Outcome) error {
-		var page []dao.Move
+		var page []price.Move
 		total := 0
-		err := s.eachMove(ctx, i, func(moves []dao.Move) error {
+		err := s.eachMove(ctx, i, func(moves []price.Move) error {
 			for _, move := range moves {
 				if total >= p.Offset && len(page) < p.Limit {
 					page = append(page, move)

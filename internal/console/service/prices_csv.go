@@ -10,9 +10,10 @@ import (
 	"os"
 	"time"
 
-	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/sheet"
+	"github.com/dimp/dimp/internal/store/price"
+	"github.com/dimp/dimp/internal/store/search"
 )
 
 // priceRow is a row of the CSV before its item's name and barcode are known.
@@ -68,7 +69,7 @@ func (s *Service) spoolPriceRows(ctx context.Context, spool io.Writer, i *dimp.R
 	const batchSize = 1000
 	batches := gob.NewEncoder(spool)
 	var batch []priceRow
-	err := s.eachMove(ctx, i, func(moves []dao.Move) error {
+	err := s.eachMove(ctx, i, func(moves []price.Move) error {
 		for _, move := range moves {
 			batch = append(batch, priceRow{
 				ItemID:  move.ItemID,
@@ -91,7 +92,7 @@ func (s *Service) spoolPriceRows(ctx context.Context, spool io.Writer, i *dimp.R
 	return batches.Encode(batch)
 }
 
-func amountCell(amount *dao.Cents) string {
+func amountCell(amount *price.Cents) string {
 	if amount == nil {
 		return ""
 	}
@@ -104,7 +105,7 @@ func (s *Service) writePriceRows(ctx context.Context, to io.Writer, rows []price
 	for n, row := range rows {
 		ids[n] = row.ItemID
 	}
-	labels, err := dao.Labels(ctx, s.Pool, ids)
+	labels, err := search.Labels(ctx, s.Pool, ids)
 	if err != nil {
 		return err
 	}

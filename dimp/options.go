@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/ziplimit"
 	"github.com/dimp/dimp/manifests"
 	"github.com/dimp/dimp/translators"
 )
@@ -21,9 +22,9 @@ const (
 
 	DefaultJournalRetention = 35 * 24 * time.Hour
 
-	DefaultMaxEntries        = 100_000
-	DefaultMaxExpandedSize   = 64 << 30
-	DefaultMaxExpansionRatio = 500
+	DefaultMaxEntries        = ziplimit.DefaultEntries
+	DefaultMaxExpandedSize   = ziplimit.DefaultExpandedSize
+	DefaultMaxExpansionRatio = ziplimit.DefaultRatio
 	DefaultMaxRecordSize     = 16 << 20
 	DefaultMaxImageSize      = 8 << 20
 	DefaultMaxErrors         = 1000

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/serve"
 	databases "github.com/dimp/dimp/internal/database"
 )
@@ -53,7 +54,7 @@ func (a *app) actionCommand(use, short string, action importAction) *cobra.Comma
 	return &cobra.Command{
 		Use:               use,
 		Short:             short,
-		Args:              takes(1, 1),
+		Args:              cli.Takes(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()

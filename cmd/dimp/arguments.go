@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/translators"
 )
 
@@ -20,7 +21,7 @@ func optionalArg(args []string, index int, fallback string) string {
 func parseImportID(text string) (int32, error) {
 	id, err := strconv.ParseInt(text, 10, 32)
 	if err != nil {
-		return 0, usageError{fmt.Errorf("%q is not the ID of an import; dimp status lists them", text)}
+		return 0, cli.UsageError{Err: fmt.Errorf("%q is not the ID of an import; dimp status lists them", text)}
 	}
 	return int32(id), nil
 }
@@ -41,5 +42,5 @@ func parseAtFlag(value string, zone *time.Location) (time.Time, error) {
 		}
 	}
 	const examples = `2026-06-30, "2026-06-30 18:00" or 2026-06-30T18:00:00-05:00`
-	return time.Time{}, usageError{fmt.Errorf("--at is %q; it must be year first, such as %s", value, examples)}
+	return time.Time{}, cli.UsageError{Err: fmt.Errorf("--at is %q; it must be year first, such as %s", value, examples)}
 }

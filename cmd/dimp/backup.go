@@ -11,17 +11,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/internal/appliance/backup"
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/cluster"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/transfer"
 	"github.com/dimp/dimp/migrations"
 )
 
-func (a *app) shelf(location string) backup.Location {
-	return backup.Location{Folder: location, Options: transfer.Options{KnownHosts: a.Serve.KnownHosts, IdentityFile: a.Serve.IdentityFile, CAFile: a.Serve.CAFile}}
+func (a *app) backupLocation(folder string) backup.Location {
+	options := transfer.Options{KnownHosts: a.Serve.KnownHosts, IdentityFile: a.Serve.IdentityFile, CAFile: a.Serve.CAFile}
+	return backup.Location{Folder: folder, Options: options}
 }
 
-var errNoBackupFolder = usageError{errors.New("there is no home folder to keep backups in; set --backup-to or --data-dir")}
+var errNoBackupFolder = cli.UsageError{Err: errors.New("there is no home folder to keep backups in; set --backup-to or --data-dir")}
 
 func (a *app) backupCommand() *cobra.Command {
 	return &cobra.Command{
@@ -30,7 +32,7 @@ func (a *app) backupCommand() *cobra.Command {
 		Long: `Back up the database to backup_to, and remove all but the latest backup_keep there.
 Given a file or a folder, write there instead and remove nothing.`,
 		Example: "  dimp backup\n  dimp backup /media/usb/\n  dimp backup before-stocktake.dump",
-		Args:    takes(0, 1),
+		Args:    cli.Takes(0, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			return a.holdDatabase(ctx, cluster.Acquire, func(db database) error {
@@ -38,7 +40,7 @@ Given a file or a folder, write there instead and remove nothing.`,
 				if err != nil {
 					return err
 				}
-				return a.print(written{[]string{path}}, func() { fmt.Fprintln(a.out, "Wrote", plain(path)) })
+				return a.print(written{[]string{path}}, func() { fmt.Fprintln(a.out, "Wrote", cli.Plain(path)) })
 			})
 		},
 	}
@@ -62,13 +64,13 @@ func (a *app) backUp(ctx context.Context, db database) (summary string, err erro
 // backUpTo writes a backup to a file or into a folder. A target of "" means
 // backup_to, and only then are old backups removed.
 func (a *app) backUpTo(ctx context.Context, db database, target string) (path string, removed int, err error) {
-	destination := a.shelf(target)
+	destination := a.backupLocation(target)
 	keep := 0 // all
 	if target == "" {
-		if shelf, keep = a.shelf(a.Database.BackupTo), a.Database.BackupKeep; shelf.Folder == "" {
+		if a.Database.BackupTo == "" {
 			return "", 0, errNoBackupFolder
 		}
-		destination = a.shelf(a.Database.BackupTo)
+		destination = a.backupLocation(a.Database.BackupTo)
 		keep = a.Database.BackupKeep
 	}
 	err = db.asItIs(ctx, func(d *backup.Database) (err error) {
@@ -102,7 +104,7 @@ func (a *app) restoreCommand() *cobra.Command {
 		Long: `Give dimp's tables the rows of a backup, in one transaction. FILE is a path, or a
 name in backup_to. Your own views and grants stay, and tills keep reading.`,
 		Example: "  dimp restore\n  dimp restore --force before-stocktake.dump",
-		Args:    takes(0, 1),
+		Args:    cli.Takes(0, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
 			file, path, err := a.fetchBackup(ctx, optionalArg(args, 0, ""))
@@ -114,7 +116,7 @@ name in backup_to. Your own views and grants stay, and tills keep reading.`,
 				if err := a.restore(ctx, db, file, force); err != nil {
 					return err
 				}
-				return a.print(map[string]string{"restored": path}, func() { fmt.Fprintln(a.out, "Restored", plain(path)) })
+				return a.print(map[string]string{"restored": path}, func() { fmt.Fprintln(a.out, "Restored", cli.Plain(path)) })
 			})
 		},
 	}
@@ -138,7 +140,7 @@ func (a *app) restore(ctx context.Context, db database, file *os.File, force boo
 // fetchBackup opens the backup that a name stands for: the latest in a folder, a file,
 // or one in backup_to. A name of "" is the latest in backup_to.
 func (a *app) fetchBackup(ctx context.Context, name string) (_ *os.File, path string, _ error) {
-	if place := a.shelf(name); isFolder(place) {
+	if place := a.backupLocation(name); isFolder(place) {
 		return place.Fetch(ctx, "")
 	}
 	file, err := os.Open(name)
@@ -149,5 +151,5 @@ func (a *app) fetchBackup(ctx context.Context, name string) (_ *os.File, path st
 	if a.Database.BackupTo == "" {
 		return nil, "", errNoBackupFolder
 	}
-	return a.shelf(a.Database.BackupTo).Fetch(ctx, name)
+	return a.backupLocation(a.Database.BackupTo).Fetch(ctx, name)
 }

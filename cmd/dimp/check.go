@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/store/check"
 )
 
@@ -24,7 +25,7 @@ shared barcodes, promotions and discounts that cannot be meant, negative or
 hidden prices, and missing or contradictory tax rules.
 
 It exits 3 if it finds any.`,
-		Args: takes(0, 0),
+		Args: cli.Takes(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withConnection(command.Context(), func(conn *pgx.Conn) error {
 				findings, err := check.All(command.Context(), conn, a.PricesIncludeTax, int(examples))
@@ -36,7 +37,7 @@ It exits 3 if it finds any.`,
 					return err
 				}
 				if len(findings) > 0 {
-					return exit(exitRejected)
+					return cli.Exit(cli.ExitRejected)
 				}
 				return nil
 			})
@@ -51,12 +52,12 @@ func (a *app) printFindings(findings []check.Finding) {
 		fmt.Fprintln(a.out, "Nothing is amiss.")
 	}
 	for _, f := range findings {
-		fmt.Fprintf(a.out, "%s: %s\n", f.What, number(f.Count))
+		fmt.Fprintf(a.out, "%s: %s\n", f.What, cli.Number(f.Count))
 		for _, e := range f.Examples {
-			fmt.Fprintf(a.out, "  %s: %s\n", plain(e.Key), plain(e.Value))
+			fmt.Fprintf(a.out, "  %s: %s\n", cli.Plain(e.Key), cli.Plain(e.Value))
 		}
 		if more := f.Count - len(f.Examples); more > 0 {
-			fmt.Fprintf(a.out, "  and %s more; raise --limit to list them\n", number(more))
+			fmt.Fprintf(a.out, "  and %s more; raise --limit to list them\n", cli.Number(more))
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/internal/appliance/backup"
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/cluster"
 )
 
@@ -25,7 +26,7 @@ func (a *app) clusterCommand() *cobra.Command {
 		Short: "Keep the private cluster running, and do nothing else",
 		Long: `Keep the private cluster running and open to tills, until stopped. As a service of
 its own, this lets dimp serve restart without stopping the tills.`,
-		Args: takes(0, 0),
+		Args: cli.Takes(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error { return a.runCluster(command.Context()) },
 	})
 	return command
@@ -39,7 +40,7 @@ func (a *app) runCluster(ctx context.Context) error {
 	}
 	host := func(ctx context.Context, dataDir string) (*cluster.Cluster, error) {
 		if err := a.CheckTills(); err != nil {
-			return nil, usageError{err}
+			return nil, cli.UsageError{Err: err}
 		}
 		return cluster.Host(ctx, dataDir, a.Database.TillListen)
 	}
@@ -83,7 +84,7 @@ func notifySystemd() error {
 // returns. Until ctx ends, a goroutine restarts the cluster if it dies. wait waits for that goroutine.
 func (a *app) keepDatabase(ctx context.Context, db database, log *slog.Logger) (wait func(), err error) {
 	if err := a.CheckTills(); err != nil {
-		return nil, usageError{err}
+		return nil, cli.UsageError{Err: err}
 	}
 	if db.private == nil {
 		return func() {}, nil

@@ -110,7 +110,7 @@ func (a *app) upgrade(ctx context.Context, db database) error {
 // out of reach must not stop the store.
 func (a *app) backUpBeforeMigrating(ctx context.Context, opened *backup.Database) error {
 	backUpTo := func(location string) error {
-		_, _, err := a.shelf(location).Add(ctx, opened, a.Database.BackupKeep)
+		_, _, err := a.backupLocation(location).Add(ctx, opened, a.Database.BackupKeep)
 		if errors.Is(err, backup.ErrEmpty) {
 			return nil
 		}

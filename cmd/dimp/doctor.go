@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/internal/appliance/backup"
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/cluster"
 	"github.com/dimp/dimp/internal/appliance/doctor"
 )
@@ -20,13 +21,13 @@ func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:              "doctor",
 		Short:            "Check PostgreSQL, folders, disk, clock and settings, and say how to mend each",
-		Args:             takes(0, 0),
+		Args:             cli.Takes(0, 0),
 		PersistentPreRun: withoutSettings,
 		RunE: func(command *cobra.Command, _ []string) error {
 			report := a.examine(command.Context())
 			err := a.print(report, func() { a.printExamination(report) })
 			if err != nil || report.Status == doctor.Failed {
-				return exit(exitFailed)
+				return cli.Exit(cli.ExitFailed)
 			}
 			return nil
 		},
@@ -35,9 +36,9 @@ func (a *app) doctorCommand() *cobra.Command {
 
 func (a *app) printExamination(report *doctor.Report) {
 	for _, f := range report.Findings {
-		fmt.Fprintf(a.out, "%-8s %-10s %s\n", f.Status, f.Check, plain(f.Message))
+		fmt.Fprintf(a.out, "%-8s %-10s %s\n", f.Status, f.Check, cli.Plain(f.Message))
 		for line := range strings.Lines(f.Mend) {
-			fmt.Fprintf(a.out, "%19s %s\n", "", plain(strings.TrimSuffix(line, "\n")))
+			fmt.Fprintf(a.out, "%19s %s\n", "", cli.Plain(strings.TrimSuffix(line, "\n")))
 		}
 	}
 }
@@ -89,7 +90,7 @@ func splitJoined(err error) []error {
 // examineFolders returns the local folders that can be used, and whether the data directory is one.
 func (a *app) examineFolders(report *doctor.Report) (usable []string, dataDirUsable bool) {
 	examine := func(setting, path string, shared bool) bool {
-		if a.shelf(path).Remote() {
+		if a.backupLocation(path).Remote() {
 			report.Add(doctor.OK, setting, "on another machine, and not tried; dimp backup tries it", "")
 			return false
 		}

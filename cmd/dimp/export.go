@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/cli"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -19,10 +20,10 @@ It is the data of one moment, and holds up no import. The bundle is for store_id
 else for every store. Only its owner can read the file, since it holds customers'
 details and employees' password values.`,
 		Example: "  dimp export seed.zip\n  dimp export prices.zip --type item,pricing",
-		Args:    takes(1, 1),
+		Args:    cli.Takes(1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := dimp.CheckTypes(types); err != nil {
-				return usageError{err}
+				return cli.UsageError{Err: err}
 			}
 			ctx := command.Context()
 			return a.withDatabase(ctx, func(db database) error {

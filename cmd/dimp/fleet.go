@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/cluster"
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/dto"
@@ -18,7 +19,7 @@ import (
 )
 
 func (a *app) fleetCommand() *cobra.Command {
-	return group("fleet", "At head office: publish bundles to every store, and see how they went",
+	return cli.Group("fleet", "At head office: publish bundles to every store, and see how they went",
 		a.hubCommand(), a.enrolCommand(), a.retireCommand(), a.publishCommand(), a.fleetStatusCommand(),
 		a.orderCommand(fleet.Recall, "Withdraw a bundle from the stores that have not applied it"),
 		a.orderCommand(fleet.Approve, "Apply a bundle where it is held, or will be"),
@@ -35,7 +36,7 @@ func (a *app) hubCommand() *cobra.Command {
 		Long: `Run the server that stores connect to.
 
 Away from loopback it needs --tls-cert and --tls-key, and asks for credentials.`,
-		Args: takes(0, 0),
+		Args: cli.Takes(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.runHub(command.Context(), listen, requireCredentials)
 		},
@@ -88,7 +89,7 @@ func (a *app) enrolCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "enrol STORE [FILE]",
 		Short: "Write a store's credentials, to STORE.creds unless FILE is given",
-		Args:  takes(1, 2),
+		Args:  cli.Takes(1, 2),
 		RunE:  a.withOffice(a.enrolStore),
 	}
 }
@@ -96,7 +97,7 @@ func (a *app) enrolCommand() *cobra.Command {
 func (a *app) enrolStore(ctx context.Context, office *fleet.Office, args []string) error {
 	store, err := fleet.StoreID(args[0])
 	if err != nil {
-		return usageError{err}
+		return cli.UsageError{Err: err}
 	}
 	path := optionalArg(args, 1, store+".creds")
 	// The file is begun first, so that no store is enrolled if its credentials have nowhere to go.
@@ -112,7 +113,7 @@ func (a *app) enrolStore(ctx context.Context, office *fleet.Office, args []strin
 		return err
 	}
 	return a.print(written{[]string{path}}, func() {
-		fmt.Fprintf(a.out, "Wrote %s. In store %s, set store_id, fleet_url and fleet_credentials.\n", plain(path), store)
+		fmt.Fprintf(a.out, "Wrote %s. In store %s, set store_id, fleet_url and fleet_credentials.\n", cli.Plain(path), store)
 	})
 }
 
@@ -120,7 +121,7 @@ func (a *app) retireCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "retire STORE",
 		Short: "Forget a store, and revoke its credentials",
-		Args:  takes(1, 1),
+		Args:  cli.Takes(1, 1),
 		RunE:  a.withOffice(a.retireStore),
 	}
 }
@@ -128,7 +129,7 @@ func (a *app) retireCommand() *cobra.Command {
 func (a *app) retireStore(ctx context.Context, office *fleet.Office, args []string) error {
 	store, err := fleet.StoreID(args[0])
 	if err != nil {
-		return usageError{err}
+		return cli.UsageError{Err: err}
 	}
 	keys, err := office.Retire(ctx, store)
 	if err != nil {
@@ -162,7 +163,7 @@ func (a *app) publishCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:               "publish BUNDLE",
 		Short:             "Validate a bundle, and send it to its stores",
-		Args:              takes(1, 1),
+		Args:              cli.Takes(1, 1),
 		ValidArgsFunction: completeBundles,
 		RunE: a.withOffice(func(ctx context.Context, office *fleet.Office, args []string) (err error) {
 			if at != "" {
@@ -194,7 +195,7 @@ func (a *app) publishBundle(ctx context.Context, office *fleet.Office, path stri
 			a.printValidation(result)
 			fmt.Fprintln(a.out, "\nNothing was published.")
 		})
-		return exit(exitFailed)
+		return cli.Exit(cli.ExitFailed)
 	}
 	receipt, err := office.Publish(ctx, path, result, release)
 	if err != nil {
@@ -210,7 +211,7 @@ func (a *app) orderCommand(kind, short string) *cobra.Command {
 	command := &cobra.Command{
 		Use:   kind + " BUNDLE",
 		Short: short,
-		Args:  takes(1, 1),
+		Args:  cli.Takes(1, 1),
 		RunE: a.withOffice(func(ctx context.Context, office *fleet.Office, args []string) error {
 			receipt, err := office.SendOrder(ctx, kind, args[0], stores, force)
 			if err != nil {
@@ -231,7 +232,7 @@ func (a *app) printReceipt(what string, r *fleet.Receipt) error {
 		for _, warning := range r.Warnings {
 			a.warn(warning)
 		}
-		fmt.Fprintf(a.out, "%s %s (%s) for %s%s.\n", what, plain(r.Name), r.ID, storesText(r.SentTo), a.releaseText(r.Bundle))
+		fmt.Fprintf(a.out, "%s %s (%s) for %s%s.\n", what, cli.Plain(r.Name), r.ID, storesText(r.SentTo), a.releaseText(r.Bundle))
 		fmt.Fprintf(a.out, "To follow it: dimp fleet status %s\n", r.ID)
 	})
 }
@@ -245,7 +246,7 @@ func storesText(stores []string) string {
 	case len(stores) <= 3:
 		return "stores " + strings.Join(stores, ", ")
 	}
-	return number(len(stores)) + " stores"
+	return cli.Number(len(stores)) + " stores"
 }
 
 // releaseText says when stores take a bundle, as clauses to follow storesText.

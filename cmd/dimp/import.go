@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/cli"
 )
 
 func (a *app) importCommand() *cobra.Command {
@@ -17,7 +18,7 @@ func (a *app) importCommand() *cobra.Command {
 A bundle is one transaction: the tills see all of it or none. Ctrl-C, a crash or
 a power cut leaves the tables as they were. Importing the same bundle again runs
 the files that have not been applied.`,
-		Args:              takes(1, 1),
+		Args:              cli.Takes(1, 1),
 		ValidArgsFunction: completeBundles,
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
@@ -59,14 +60,14 @@ func (a *app) finishImport(result *dimp.Result) error {
 	return exitFor(result.Status)
 }
 
-func exitFor(status dimp.Status) exit {
+func exitFor(status dimp.Status) cli.Exit {
 	switch status {
 	case dimp.Processed, dimp.Discarded:
-		return exitDone
+		return cli.ExitDone
 	case dimp.Partial:
-		return exitRejected
+		return cli.ExitRejected
 	case dimp.Held, dimp.Blocked:
-		return exitHeld
+		return cli.ExitHeld
 	}
-	return exitFailed
+	return cli.ExitFailed
 }

@@ -31,10 +31,11 @@ func (a *app) printFailure(err error) {
 	for line := range strings.Lines(err.Error()) {
 		fmt.Fprintln(a.err, "dimp:", cli.Plain(strings.TrimSuffix(line, "\n")))
 	}
+	failed := dimp.Fail(dimp.NewResult(""), err)
 	result := struct {
 		Status dimp.Status    `json:"status"`
 		Errors []dimp.Message `json:"errors"`
-	}{dimp.Failed, []dimp.Message{{Message: err.Error()}}}
+	}{failed.Status, failed.Errors}
 	_ = a.print(result, func() {}) // if it cannot be printed, the exit code still says it
 }
 
@@ -59,3 +60,8 @@ func (a *app) logger() *slog.Logger {
 	}
 	return slog.New(slog.NewJSONHandler(a.err, nil))
 }
+
+// print prints a result as JSON under --json, and else calls printText.
+func (a *app) print(result any, printText func()) error { return a.terminal().Print(result, printText) }
+
+func (a *app) clock(moment time.Time) string { return a.terminal().Clock(moment) }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/cli"
 )
 
 func (a *app) packCommand() *cobra.Command {
@@ -19,7 +20,7 @@ func (a *app) packCommand() *cobra.Command {
 
 The bundle is DIR.zip unless OUT.zip is given. It is for store_id, else for the
 store that a manifest in the folder names, else for every store.`,
-		Args: takes(1, 2),
+		Args: cli.Takes(1, 2),
 		RunE: func(command *cobra.Command, args []string) error {
 			folder, err := filepath.Abs(args[0])
 			if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/console/service"
 )
 
@@ -22,7 +23,7 @@ func (a *app) planCommand() *cobra.Command {
 It runs the real import in a transaction that it rolls back, and exits as the
 import would.`,
 		Example:           "  dimp plan MOM-04241-7.jar\n  dimp plan --held 7",
-		Args:              takes(1, 1),
+		Args:              cli.Takes(1, 1),
 		ValidArgsFunction: completeBundles,
 		RunE: func(command *cobra.Command, args []string) error {
 			preview, err := a.plan(command.Context(), args[0], held)
@@ -73,19 +74,19 @@ var planVerdicts = map[dimp.Status]string{
 }
 
 func (a *app) printPreview(p *dimp.Preview) {
-	fmt.Fprintf(a.out, "%s %s. Nothing was changed.\n", plain(p.Bundle), planVerdicts[p.Status])
+	fmt.Fprintf(a.out, "%s %s. Nothing was changed.\n", cli.Plain(p.Bundle), planVerdicts[p.Status])
 	if addressee := service.Addressee(p); addressee != "" {
-		fmt.Fprintln(a.out, plain(addressee))
+		fmt.Fprintln(a.out, cli.Plain(addressee))
 	}
 	a.printFiles(p.Result)
-	records := newTable("RECORDS", ">BEFORE", ">ADDED", ">CHANGED", ">REMOVED")
+	records := cli.NewTable("RECORDS", ">BEFORE", ">ADDED", ">CHANGED", ">REMOVED")
 	for _, c := range p.Changes {
-		records.add(c.Type, number(c.Before), number(c.Added), number(c.Changed), number(c.Removed))
+		records.Add(c.Type, cli.Number(c.Before), cli.Number(c.Added), cli.Number(c.Changed), cli.Number(c.Removed))
 	}
-	records.print(a.out)
+	records.Print(a.out)
 	if len(p.Changes) > 0 {
 		fmt.Fprintf(a.out, "\nItems whose price changes: %s. Left at zero or without a price: %s.\n",
-			number(p.Prices.Changed), number(p.Prices.Lost))
+			cli.Number(p.Prices.Changed), cli.Number(p.Prices.Lost))
 	}
 	a.printMoves("LARGEST MOVES", p.Prices.Largest)
 	a.printMoves("LOSE THEIR PRICE", p.Prices.Losses)
@@ -93,15 +94,15 @@ func (a *app) printPreview(p *dimp.Preview) {
 }
 
 func (a *app) printMoves(heading string, moves []dimp.Move) {
-	t := newTable(heading, "STORE", ">OLD", ">NEW", "FROM")
+	t := cli.NewTable(heading, "STORE", ">OLD", ">NEW", "FROM")
 	for _, m := range moves {
 		from := "now"
 		if m.From.After(time.Now()) {
 			from = a.clock(m.From)
 		}
-		t.add(m.ItemID, m.StoreID, amount(m.Old), amount(m.New), from)
+		t.Add(m.ItemID, m.StoreID, amount(m.Old), amount(m.New), from)
 	}
-	t.print(a.out)
+	t.Print(a.out)
 }
 
 func amount(c *dao.Cents) string {

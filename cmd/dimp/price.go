@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/price"
 )
@@ -59,7 +60,7 @@ func (a *app) priceCommand() *cobra.Command {
 		Long: `Print what a till charges for an item.
 
 The store is store_id. If that is not set, it is the one store that has the item.`,
-		Args:              takes(1, 1),
+		Args:              cli.Takes(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
@@ -81,7 +82,7 @@ func (a *app) showPrice(ctx context.Context, conn *pgx.Conn, item string, at tim
 	if err != nil {
 		return err
 	}
-	price, err := price.Of(ctx, conn, store, item, at, pricingGroup)
+	charged, err := price.Of(ctx, conn, store, item, at, pricingGroup)
 	if errors.Is(err, price.ErrNoItem) {
 		return fmt.Errorf("there is no item %q; leading zeros count", item)
 	}
@@ -92,10 +93,10 @@ func (a *app) showPrice(ctx context.Context, conn *pgx.Conn, item string, at tim
 		ItemID:   item,
 		StoreID:  store,
 		At:       at,
-		Price:    price.Amount.String(),
-		HasPrice: price.Basis != "none",
-		Basis:    price.Basis,
-		EventID:  price.EventID,
+		Price:    charged.Amount.String(),
+		HasPrice: charged.Basis != "none",
+		Basis:    charged.Basis,
+		EventID:  charged.EventID,
 	}
 	return a.print(answer, func() {
 		fmt.Fprintln(a.out, answer.Price)
@@ -119,6 +120,6 @@ func (a *app) storeOf(ctx context.Context, conn *pgx.Conn, item string) (string,
 	case len(stores) == 1:
 		return stores[0], nil
 	}
-	return "", usageError{fmt.Errorf("item %q is in %d stores, such as %s and %s; choose one with --store-id",
+	return "", cli.UsageError{Err: fmt.Errorf("item %q is in %d stores, such as %s and %s; choose one with --store-id",
 		item, len(stores), stores[0], stores[1])}
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/cli"
 )
 
 // withProgress has an import draw a bar on standard error, if that is a
@@ -50,7 +51,7 @@ func (b *progressBar) update(p dimp.Progress) {
 	}
 	b.fileRecords = p.Records
 	perSecond := int(float64(b.earlierRecords+b.fileRecords) / time.Since(b.started).Seconds())
-	label := fmt.Sprintf("%.28s  %s records  %s/s", plain(p.File), number(p.Records), number(perSecond))
+	label := fmt.Sprintf("%.28s  %s records  %s/s", cli.Plain(p.File), cli.Number(p.Records), cli.Number(perSecond))
 	b.label.Store(&label)
 	if b.bar == nil {
 		b.show(p.Total + 1) // so that it is never full, since a Kill And Fill's last step has no measure

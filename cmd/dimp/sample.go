@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/sample"
 )
@@ -18,10 +19,10 @@ func (a *app) sampleCommand() *cobra.Command {
 		Short: "Write a made-up bundle of all nine import types",
 		Long: `Write a made-up bundle of all nine import types, by default as sample.zip.
 The same seed, count of items and store_id give the same bytes.`,
-		Args: takes(0, 1),
+		Args: cli.Takes(0, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			if s.Items < 0 {
-				return usageError{errors.New("--items must be 0 or more")}
+				return cli.UsageError{Err: errors.New("--items must be 0 or more")}
 			}
 			s.ID = dto.StoreID(cmp.Or(a.Import.StoreID, "04241"))
 			out := optionalArg(args, 0, "sample.zip")

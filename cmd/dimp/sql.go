@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/cli"
 )
 
 func (a *app) sqlCommand() *cobra.Command {
@@ -25,7 +26,7 @@ func (a *app) sqlCommand() *cobra.Command {
 		Example: "  dimp sql\n  dimp sql -c 'select count(*) from store.item'\n  dimp sql -- --csv -f report.sql",
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.ArgsLenAtDash() != 0 && len(args) > 0 {
-				return usageError{errors.New("give a statement with -c, and psql's own arguments after --")}
+				return cli.UsageError{Err: errors.New("give a statement with -c, and psql's own arguments after --")}
 			}
 			for _, statement := range statements {
 				args = append(args, "--command", statement)
@@ -68,7 +69,7 @@ func (a *app) psql(ctx context.Context, db database, args []string) error {
 	}
 	err = psql.Run()
 	if _, ran := errors.AsType[*exec.ExitError](err); ran {
-		return exit(exitFailed) // psql has said why
+		return cli.Exit(cli.ExitFailed) // psql has said why
 	}
 	if err != nil {
 		return fmt.Errorf("run psql (apt install postgresql-client): %w", err)

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/store/importlog"
 )
 
@@ -17,7 +18,7 @@ func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:               "status [ID]",
 		Short:             "List the latest imports, or show one with all its errors",
-		Args:              takes(0, 1),
+		Args:              cli.Takes(0, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
@@ -57,15 +58,15 @@ func (a *app) listImports(ctx context.Context, conn *pgx.Conn, limit int) error 
 			return
 		}
 		fmt.Fprintln(a.out, "Imports, the newest first")
-		t := newTable(">ID", "STARTED", "BUNDLE", "STATUS", ">FILES", ">APPLIED", ">NOT APPLIED")
+		t := cli.NewTable(">ID", "STARTED", "BUNDLE", "STATUS", ">FILES", ">APPLIED", ">NOT APPLIED")
 		for _, i := range imports {
 			status := string(i.Status)
 			if i.Progress != nil {
 				status += fmt.Sprintf(" %d%%", i.Progress.Percent)
 			}
-			t.add(strconv.Itoa(int(i.ID)), a.clock(i.StartedAt), i.Bundle, status,
-				number(len(i.Files)), number(i.Applied()), number(i.NotApplied()))
+			t.Add(strconv.Itoa(int(i.ID)), a.clock(i.StartedAt), i.Bundle, status,
+				cli.Number(len(i.Files)), cli.Number(i.Applied()), cli.Number(i.NotApplied()))
 		}
-		t.print(a.out)
+		t.Print(a.out)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/store/importlog"
 )
 
@@ -14,9 +15,9 @@ import (
 const fewErrors, allErrors = 10, math.MaxInt
 
 func (a *app) printImport(result *dimp.Result, maxErrors int) {
-	title := fmt.Sprintf("Import of %s: %s", plain(result.Bundle), result.Status)
+	title := fmt.Sprintf("Import of %s: %s", cli.Plain(result.Bundle), result.Status)
 	if result.ID != 0 {
-		title = fmt.Sprintf("Import %d of %s: %s", result.ID, plain(result.Bundle), result.Status)
+		title = fmt.Sprintf("Import %d of %s: %s", result.ID, cli.Plain(result.Bundle), result.Status)
 	}
 	if took := result.FinishedAt.Sub(result.StartedAt); result.ID != 0 && took > 0 {
 		title += fmt.Sprintf(" (started %s, took %s)", a.clock(result.StartedAt), took.Round(10*time.Millisecond))
@@ -24,22 +25,22 @@ func (a *app) printImport(result *dimp.Result, maxErrors int) {
 	fmt.Fprintln(a.out, title)
 	if p := result.Progress; p != nil && p.File != "" {
 		fmt.Fprintf(a.out, "It is at %s, record %s: %d%% of the bundle. The tills get it when it ends.\n",
-			plain(p.File), number(p.Records), p.Percent)
+			cli.Plain(p.File), cli.Number(p.Records), p.Percent)
 	}
 	a.printFiles(result)
 	a.printMessages(result, maxErrors)
 	if result.Rejects != "" {
-		fmt.Fprintf(a.out, "The records that were not applied are in %s; mend it and import it.\n", plain(result.Rejects))
+		fmt.Fprintf(a.out, "The records that were not applied are in %s; mend it and import it.\n", cli.Plain(result.Rejects))
 	}
 }
 
 func (a *app) printFiles(result *dimp.Result) {
-	t := newTable("FILE", "METHOD", "STATUS", ">READ", ">APPLIED", ">SKIPPED", ">REJECTED", ">ROLLED BACK")
+	t := cli.NewTable("FILE", "METHOD", "STATUS", ">READ", ">APPLIED", ">SKIPPED", ">REJECTED", ">ROLLED BACK")
 	for _, f := range result.Files {
-		t.add(f.Name, f.FillType, string(f.Status),
-			number(f.Read), number(f.Applied), number(f.Skipped), number(f.Rejected), number(f.RolledBack))
+		t.Add(f.Name, f.FillType, string(f.Status),
+			cli.Number(f.Read), cli.Number(f.Applied), cli.Number(f.Skipped), cli.Number(f.Rejected), cli.Number(f.RolledBack))
 	}
-	t.print(a.out)
+	t.Print(a.out)
 }
 
 // printMessages prints the warnings and errors of an import and of its files.
@@ -52,7 +53,7 @@ func (a *app) printMessages(result *dimp.Result, maxErrors int) {
 		fmt.Fprintln(a.out)
 	}
 	for _, line := range lines {
-		fmt.Fprintln(a.out, plain(line))
+		fmt.Fprintln(a.out, cli.Plain(line))
 	}
 }
 
@@ -66,7 +67,7 @@ func fileLines(f *dimp.File, importID int32, maxErrors int) []string {
 	lines := messageLines(place, f.Status, f.Messages, maxErrors)
 
 	shown := min(len(f.Errors)-1, maxErrors) + 1 // the last is always shown
-	total := fmt.Sprintf("%s has %s errors in all", f.Name, number(f.ErrorCount))
+	total := fmt.Sprintf("%s has %s errors in all", f.Name, cli.Number(f.ErrorCount))
 	if shown < len(f.Errors) && importID != 0 {
 		lines = append(lines, fmt.Sprintf("%s; dimp status %d lists more.", total, importID))
 	} else if shown < f.ErrorCount {
@@ -100,12 +101,12 @@ func messageLines(file string, status dimp.Status, messages importlog.Messages, 
 func consequence(f *dimp.File) string {
 	switch {
 	case f.Status == dimp.Failed && f.Applied > 0:
-		return fmt.Sprintf("an older dimp applied %s of its records before it stopped; import the bundle again.", number(f.Applied))
+		return fmt.Sprintf("an older dimp applied %s of its records before it stopped; import the bundle again.", cli.Number(f.Applied))
 	case f.Status == dimp.Failed:
 		return "nothing of it was applied."
 	case f.Status == dimp.Partial && f.RolledBack > 0:
 		return fmt.Sprintf("%s good records were rolled back with the bad ones' batches; --on-error record keeps such records.",
-			number(f.RolledBack))
+			cli.Number(f.RolledBack))
 	}
 	return ""
 }
@@ -127,7 +128,7 @@ func describe(file string, m dimp.Message) string {
 		text = strings.Join(place, ", ") + ": " + text
 	}
 	if m.Count > 1 {
-		text += fmt.Sprintf(" (%s times)", number(m.Count))
+		text += fmt.Sprintf(" (%s times)", cli.Number(m.Count))
 	}
 	return text
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/store/overlay"
@@ -42,7 +43,7 @@ func (a *app) overlayLoadCommand() *cobra.Command {
 The header names the columns. Each row gives an item or a merchandise_group its
 tax_group, or a store or a postal_code its geo_code. The columns type, key and
 value will do too. After any error the rules stay as they were.`,
-		Args:              takes(1, 1),
+		Args:              cli.Takes(1, 1),
 		ValidArgsFunction: cobra.FixedCompletions([]string{"csv", "tsv", "txt"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.loadOverlay(command.Context(), args[0], empty)
@@ -83,9 +84,9 @@ func (a *app) printLoadedOverlay(loaded loadedOverlay) {
 		a.warn(warning.Error())
 	}
 	if more := len(loaded.Warnings) - shown; more > 0 {
-		a.warn(fmt.Sprintf("and %s more; --json lists them all", number(more)))
+		a.warn(fmt.Sprintf("and %s more; --json lists them all", cli.Number(more)))
 	}
-	fmt.Fprintf(a.out, "Rules in force: %s. Items and stores changed: %s.\n", number(loaded.Rules), number(loaded.Changed))
+	fmt.Fprintf(a.out, "Rules in force: %s. Items and stores changed: %s.\n", cli.Number(loaded.Rules), cli.Number(loaded.Changed))
 }
 
 // overlayList is the JSON of tax-overlay list.
@@ -97,7 +98,7 @@ func (a *app) overlayListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "list",
 		Short:             "List the rules in force",
-		Args:              takes(0, 0),
+		Args:              cli.Takes(0, 0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withConnection(command.Context(), func(conn *pgx.Conn) error {
@@ -112,10 +113,10 @@ func (a *app) overlayListCommand() *cobra.Command {
 }
 
 func (a *app) printOverlayRules(rules []overlay.OverlayRule) {
-	fmt.Fprintf(a.out, "Rules in force: %s.\n", number(len(rules)))
-	t := newTable("TYPE", "KEY", "VALUE")
+	fmt.Fprintf(a.out, "Rules in force: %s.\n", cli.Number(len(rules)))
+	t := cli.NewTable("TYPE", "KEY", "VALUE")
 	for _, rule := range rules {
-		t.add(rule.Subject, rule.Key, rule.Value)
+		t.Add(rule.Subject, rule.Key, rule.Value)
 	}
-	t.print(a.out)
+	t.Print(a.out)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/console/access"
 )
 
@@ -12,7 +13,7 @@ func (a *app) tokenCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "token",
 		Short: "Print the token for the console and the API",
-		Args:  takes(0, 0),
+		Args:  cli.Takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			token, err := access.Token(a.Serve.Token, a.DataDir)
 			if err != nil {

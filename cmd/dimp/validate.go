@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/cli"
 )
 
 func (a *app) validateCommand() *cobra.Command {
@@ -15,7 +16,7 @@ func (a *app) validateCommand() *cobra.Command {
 		Long: `List what is wrong in a bundle or an XML file, with no database.
 
 It exits 0 if there is no error, and else 1.`,
-		Args:              takes(1, 1),
+		Args:              cli.Takes(1, 1),
 		ValidArgsFunction: completeBundles,
 		RunE: func(command *cobra.Command, args []string) error {
 			options, done := a.withProgress(a.Import)
@@ -37,11 +38,11 @@ func (a *app) printValidation(result *dimp.Result) {
 	if result.Status != dimp.Processed {
 		verdict = "is not valid"
 	}
-	fmt.Fprintf(a.out, "%s %s\n", plain(result.Bundle), verdict)
-	t := newTable("FILE", "TYPE", "METHOD", ">RECORDS", ">BAD", ">ERRORS")
+	fmt.Fprintf(a.out, "%s %s\n", cli.Plain(result.Bundle), verdict)
+	t := cli.NewTable("FILE", "TYPE", "METHOD", ">RECORDS", ">BAD", ">ERRORS")
 	for _, f := range result.Files {
-		t.add(f.Name, f.Type, f.FillType, number(f.Read), number(f.Rejected), number(f.ErrorCount))
+		t.Add(f.Name, f.Type, f.FillType, cli.Number(f.Read), cli.Number(f.Rejected), cli.Number(f.ErrorCount))
 	}
-	t.print(a.out)
+	t.Print(a.out)
 	a.printMessages(result, allErrors)
 }

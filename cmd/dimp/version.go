@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/xsd"
 )
 
@@ -31,7 +32,7 @@ func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
 		Short: "Print dimp's version",
-		Args:  takes(0, 0),
+		Args:  cli.Takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			v := versions{Version: versionText(), Go: runtime.Version(), Libxml2: xsd.LibraryVersion}
 			return a.print(v, func() { fmt.Fprintf(a.out, "dimp %s (%s, libxml2 %s)\n", v.Version, v.Go, v.Libxml2) })

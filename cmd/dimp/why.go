@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/cobra"
 
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/store/price"
 )
 
@@ -15,16 +16,16 @@ func (a *app) whyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:               "why ITEM",
 		Short:             "Explain the price of an item or a barcode, and show its history",
-		Args:              takes(1, 1),
+		Args:              cli.Takes(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
 			at, err := flags.moment(a.zone())
 			if err != nil {
 				return err
 			}
-			question := why.Question{Item: args[0], StoreID: a.Import.StoreID, At: at, PricingGroup: flags.group(command)}
+			question := price.Question{Item: args[0], StoreID: a.Import.StoreID, At: at, PricingGroup: flags.group(command)}
 			return a.withConnection(command.Context(), func(conn *pgx.Conn) error {
-				answer, err := why.Explain(command.Context(), conn, question)
+				answer, err := price.Explain(command.Context(), conn, question)
 				if err != nil {
 					return err
 				}
@@ -38,19 +39,19 @@ func (a *app) whyCommand() *cobra.Command {
 
 func (a *app) printAnswer(answer *price.Answer) {
 	for _, line := range answer.Sentences() {
-		fmt.Fprintln(a.out, plain(line))
+		fmt.Fprintln(a.out, cli.Plain(line))
 	}
-	t := newTable("WHEN", ">IMPORT", "BUNDLE", "FILE", "CHANGE")
+	t := cli.NewTable("WHEN", ">IMPORT", "BUNDLE", "FILE", "CHANGE")
 	for _, e := range answer.History {
 		if e.ImportID == 0 {
-			t.add("", "", "by hand", "", price.Describe(e))
+			t.Add("", "", "by hand", "", price.Describe(e))
 			continue
 		}
 		file := e.File
 		if e.Line > 0 {
 			file += ":" + strconv.Itoa(e.Line)
 		}
-		t.add(a.clock(e.At), strconv.Itoa(int(e.ImportID)), e.Bundle, file, price.Describe(e))
+		t.Add(a.clock(e.At), strconv.Itoa(int(e.ImportID)), e.Bundle, file, price.Describe(e))
 	}
-	t.print(a.out)
+	t.Print(a.out)
 }

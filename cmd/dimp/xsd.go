@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/xsd"
 )
@@ -18,7 +19,7 @@ func (a *app) xsdCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "xsd DIR",
 		Short: "Write dimp's schemas into a folder",
-		Args:  takes(1, 1),
+		Args:  cli.Takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			dir := args[0]
 			schemas := xsd.Files()
@@ -29,7 +30,7 @@ func (a *app) xsdCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(written{paths}, func() { fmt.Fprintf(a.out, "Wrote %d schemas to %s\n", len(paths), plain(dir)) })
+			return a.print(written{paths}, func() { fmt.Fprintf(a.out, "Wrote %d schemas to %s\n", len(paths), cli.Plain(dir)) })
 		},
 	}
 	command.Flags().BoolVar(&ofBus, "rib", false, "those of the bus's messages instead")

@@ -257,7 +257,7 @@ func TestFindingItems(t *testing.T) {
 	s.call("GET /api/v1/items?q=%00", nil, http.StatusBadRequest)
 	s.Exec("insert into store.item_text (item_id, locale, name) select 'z' || n, 'en', repeat('z', 400) from generate_series(1, 12000) n")
 	for _, want := range []bool{true, false} {
-		if made, err := itemsearch.IndexNames(t.Context(), s.Conn); made != want || err != nil {
+		if made, err := search.IndexNames(t.Context(), s.Conn); made != want || err != nil {
 			t.Fatal(made, err)
 		}
 	}

@@ -6,12 +6,13 @@ import (
 	"net/http"
 
 	"github.com/dimp/dimp/internal/console/service"
+	"github.com/dimp/dimp/internal/console/web"
 	"github.com/dimp/dimp/internal/fleet"
 )
 
 func (c *Console) declareFleet() {
-	c.page("GET /links/fleet", c.fleetPage)
-	route(c, http.MethodGet, "/fleet", "Stores by outcome, the stragglers and the commonest errors",
+	c.site.Page("GET /links/fleet", c.fleetPage)
+	web.Route(c.site, "GET /fleet", "Stores by outcome, the stragglers and the commonest errors",
 		func(ctx context.Context, in *fleetRequest) (*fleet.Status, error) {
 			return c.FleetStatus(ctx, in.Bundle)
 		})
@@ -30,11 +31,11 @@ type fleetPage struct {
 	Problem string
 	// Off is set if no hub is set up.
 	Off                bool
-	Bundles            list[fleet.Progress]
-	Stragglers, Stores list[fleet.Standing]
-	Errors             list[fleet.Error]
+	Bundles            web.List[fleet.Progress]
+	Stragglers, Stores web.List[fleet.Standing]
+	Errors             web.List[fleet.Error]
 	// Own is the bundles that head office has sent to this store.
-	Own list[*fleet.Delivery]
+	Own web.List[*fleet.Delivery]
 }
 
 func (c *Console) fleetPage(w http.ResponseWriter, r *http.Request) error {
@@ -43,15 +44,15 @@ func (c *Console) fleetPage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	const size = 20
-	page := fleetPage{Bundle: r.FormValue("bundle"), Own: pageOf(newPager(r, "own", size), own)}
+	page := fleetPage{Bundle: r.FormValue("bundle"), Own: web.Cut(web.NewPager(r, "own", size), own)}
 	status, err := c.FleetStatus(r.Context(), page.Bundle)
 	switch {
 	case err == nil:
 		page.Chain = status
-		page.Bundles = pageOf(newPager(r, "bundles", size), status.Bundles)
-		page.Errors = pageOf(newPager(r, "errors", size), status.Errors)
-		page.Stragglers = pageOf(newPager(r, "stragglers", size), status.Stragglers)
-		page.Stores = pageOf(newPager(r, "stores", size), status.Stores)
+		page.Bundles = web.Cut(web.NewPager(r, "bundles", size), status.Bundles)
+		page.Errors = web.Cut(web.NewPager(r, "errors", size), status.Errors)
+		page.Stragglers = web.Cut(web.NewPager(r, "stragglers", size), status.Stragglers)
+		page.Stores = web.Cut(web.NewPager(r, "stores", size), status.Stores)
 	case errors.Is(err, service.ErrNotFound):
 		return err
 	case errors.Is(err, service.ErrInvalid):
@@ -61,5 +62,5 @@ func (c *Console) fleetPage(w http.ResponseWriter, r *http.Request) error {
 	default:
 		page.Problem = err.Error()
 	}
-	return render(c, w, r, http.StatusOK, "fleet", frame[fleetPage]{Title: "The fleet", Data: page})
+	return c.views.Render(w, r, "fleet", web.Frame{Title: "The fleet", Data: page})
 }

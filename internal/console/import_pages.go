@@ -9,6 +9,7 @@ import (
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/console/service"
+	"github.com/dimp/dimp/internal/console/web"
 )
 
 const (
@@ -43,8 +44,8 @@ func awaitSection(waitCtx context.Context, task *service.Task, startErr error) *
 type importPage struct {
 	*dimp.Result
 	Plan, Prices        *taskSection
-	PricePager          *pager
-	Faults              list[service.Fault]
+	PricePager          *web.Pager
+	Faults              web.List[service.Fault]
 	CanUndo, HasRejects bool
 	// HeldFiles names the files that an approval can leave out.
 	HeldFiles []string
@@ -57,8 +58,8 @@ func (c *Console) oneImport(w http.ResponseWriter, r *http.Request) error {
 	}
 	page := importPage{
 		Result:     i,
-		Faults:     pageOf(newPager(r, "errors", errorsPerPage), service.Faults(i)),
-		PricePager: newPager(r, "prices", pageSize),
+		Faults:     web.Cut(web.NewPager(r, "errors", errorsPerPage), service.Faults(i)),
+		PricePager: web.NewPager(r, "prices", web.PageSize),
 		CanUndo:    canUndo(i),
 		HasRejects: i.Rejects != "" && mayHaveRejects(r.Context(), i),
 	}
@@ -71,7 +72,7 @@ func (c *Console) oneImport(w http.ResponseWriter, r *http.Request) error {
 	if i.Status != dimp.Running {
 		refresh = c.addTaskSections(r.Context(), &page)
 	}
-	return render(c, w, r, http.StatusOK, "import", frame[importPage]{Title: i.Bundle, Refresh: refresh, Data: page})
+	return c.views.Render(w, r, "import", web.Frame{Title: i.Bundle, Refresh: refresh, Data: page})
 }
 
 func canUndo(i *dimp.Result) bool {
@@ -102,7 +103,7 @@ func (c *Console) addTaskSections(ctx context.Context, page *importPage) (pendin
 		task, err := c.PriceChanges(ctx, page.Result, page.PricePager.Page)
 		page.Prices = awaitSection(waitCtx, task, err)
 		if changes := page.Prices.Prices; changes != nil {
-			page.PricePager.of(changes.Total)
+			page.PricePager.SetTotal(changes.Total)
 		}
 		sections = append(sections, page.Prices)
 	}
@@ -119,7 +120,7 @@ func (c *Console) act(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return seeOther(w, r, "/tasks/"+t.ID)
+	return web.SeeOther(w, r, "/tasks/"+t.ID)
 }
 
 // task shows an action's progress, and then goes to its import.
@@ -132,16 +133,16 @@ func (c *Console) task(w http.ResponseWriter, r *http.Request) error {
 	defer cancel()
 	section := awaitSection(waitCtx, t, nil)
 	if section.Pending != nil {
-		return render(c, w, r, http.StatusOK, "task", frame[*taskSection]{Title: "At work", Refresh: true, Data: section})
+		return c.views.Render(w, r, "task", web.Frame{Title: "At work", Refresh: true, Data: section})
 	}
 	if t.Err != nil {
 		return t.Err
 	}
-	return seeOther(w, r, fmt.Sprint("/imports/", t.Result.ID))
+	return web.SeeOther(w, r, fmt.Sprint("/imports/", t.Result.ID))
 }
 
 func (c *Console) uploads(w http.ResponseWriter, r *http.Request) error {
-	return render(c, w, r, http.StatusOK, "uploads", frame[[]service.Upload]{Title: "Upload a bundle", Data: c.Uploads()})
+	return c.views.Render(w, r, "uploads", web.Frame{Title: "Upload a bundle", Data: c.Uploads()})
 }
 
 func (c *Console) receive(w http.ResponseWriter, r *http.Request) error {
@@ -149,13 +150,13 @@ func (c *Console) receive(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return seeOther(w, r, "/uploads/"+u.ID)
+	return web.SeeOther(w, r, "/uploads/"+u.ID)
 }
 
 type uploadPage struct {
 	service.Upload
 	Plan   *taskSection
-	Faults list[service.Fault]
+	Faults web.List[service.Fault]
 }
 
 func (c *Console) upload(w http.ResponseWriter, r *http.Request) error {
@@ -168,9 +169,9 @@ func (c *Console) upload(w http.ResponseWriter, r *http.Request) error {
 	t, err := c.UploadPlan(r.Context(), u)
 	page := uploadPage{Upload: u, Plan: awaitSection(waitCtx, t, err)}
 	if preview := page.Plan.Preview; preview != nil {
-		page.Faults = pageOf(newPager(r, "errors", errorsPerPage), service.Faults(preview.Result))
+		page.Faults = web.Cut(web.NewPager(r, "errors", errorsPerPage), service.Faults(preview.Result))
 	}
-	return render(c, w, r, http.StatusOK, "upload", frame[uploadPage]{Title: u.Name, Refresh: page.Plan.Pending != nil, Data: page})
+	return c.views.Render(w, r, "upload", web.Frame{Title: u.Name, Refresh: page.Plan.Pending != nil, Data: page})
 }
 
 func (c *Console) importUpload(w http.ResponseWriter, r *http.Request) error {
@@ -182,12 +183,12 @@ func (c *Console) importUpload(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return seeOther(w, r, "/tasks/"+t.ID)
+	return web.SeeOther(w, r, "/tasks/"+t.ID)
 }
 
 func (c *Console) removeUpload(w http.ResponseWriter, r *http.Request) error {
 	if err := c.RemoveUpload(r.PathValue("id")); err != nil {
 		return err
 	}
-	return seeOther(w, r, "/uploads")
+	return web.SeeOther(w, r, "/uploads")
 }

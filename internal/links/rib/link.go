@@ -20,6 +20,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/settings/value"
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/links"
+	"github.com/dimp/dimp/internal/retry"
 )
 
 const (
@@ -201,10 +202,7 @@ func (l *Link) repeat(ctx context.Context, what string, work func() error) {
 			failuresInARow++
 			l.reportInterruption(ctx, what, failuresInARow, err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
+		_ = retry.Wait(ctx, pause) // the loop ends with ctx
 	}
 }
 

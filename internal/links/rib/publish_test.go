@@ -46,7 +46,8 @@ func schedule(number int, kind, to string, quantity int) string {
 	asn := map[string]string{oneLegged: `"asn_nbr": "A5",`}[kind]
 	return fmt.Sprintf(`{"schedule_nbr": %d, "kind": %q, "from": {"id": 77, "type": "W"}, "to": {"id": "010", "type": %q}, %s "lines": [
 		{"document": 9, "carton": "c", "item_id": "<1>", "quantity": %d}, `+
-		`{"document": 9, "carton": "c", "item_id": "<1>", "quantity": "0.5"}, {"document": 8, "carton": "d", "item_id": 2, "quantity": 3}]}`,
+		`{"document": 9, "carton": "c", "item_id": "<1>", "quantity": "0.5"}, `+
+		`{"document": 8, "carton": "d", "item_id": 2, "quantity": 3}]}`,
 		number, kind, to, asn, quantity)
 }
 

@@ -140,7 +140,8 @@ func (s *Store) Try(path string) *dimp.Result {
 	}
 	for _, f := range result.Files {
 		logged := s.Query("select status, read, applied, skipped, rejected, rolled_back from dimp.import_file where id = $1", f.ID)
-		if got := fmt.Sprintf("%s|%d|%d|%d|%d|%d", f.Status, f.Read, f.Applied, f.Skipped, f.Rejected, f.RolledBack); got != logged || f.RolledBack < 0 {
+		got := fmt.Sprintf("%s|%d|%d|%d|%d|%d", f.Status, f.Read, f.Applied, f.Skipped, f.Rejected, f.RolledBack)
+		if got != logged || f.RolledBack < 0 {
 			s.t.Errorf("%s: the result has %s, and the log %s", f.Name, got, logged)
 		}
 	}
@@ -199,7 +200,9 @@ func (s *Store) Rows() Snapshot { return s.snapshot("'{}'") }
 
 func (s *Store) snapshot(without string) Snapshot {
 	s.t.Helper()
-	query := s.Query(`select string_agg(format('select %L, (to_jsonb(t) - %s::text[])::text from store.%I t', tablename, $1::text, tablename), ' union all ')
+	query := s.Query(`
+		select string_agg(
+			format('select %L, (to_jsonb(t) - %s::text[])::text from store.%I t', tablename, $1::text, tablename), ' union all ')
 		from pg_tables where schemaname = 'store' and pg_relation_size(format('%I.%I', schemaname, tablename)) > 0`, without)
 	snapshot := Snapshot{}
 	if query != "" {

@@ -31,6 +31,10 @@ struct bridge {
   int last_line; // the parser's, at the last text
   size_t offset;
   buffer value, events, text;
+
+  size_t root_children; // how many have started
+  size_t child_end;     // the offset at which the last of them ended
+  buffer context;
 };
 
 static void stop(bridge *b) {
@@ -130,6 +134,34 @@ static short_value *memory_for(name *attribute, const xmlChar *text, size_t leng
   return &attribute->valid[((value->low ^ value->high) * 0x9e3779b97f4a7c15u >> 32) % REMEMBERED_VALUES];
 }
 
+static void add_context(bridge *b, const xmlChar *text) {
+  if (!text) text = BAD_CAST "";
+  size_t size = xmlStrlen(text) + 1;
+  if (!reserve(&b->context, size)) return refuse(b, REFUSED_MEMORY);
+  append(&b->context, text, size);
+}
+
+static const char *encoding_of(bridge *b) {
+  xmlCharEncodingHandlerPtr decoder = b->parser->input->buf->encoder;
+  return decoder ? decoder->name : "UTF-8";
+}
+
+static void note_context(bridge *b, int namespace_count, const xmlChar **namespaces) {
+  add_context(b, BAD_CAST xmlParserVersion);
+  add_context(b, b->parser->version);
+  add_context(b, BAD_CAST encoding_of(b));
+  for (int i = 0; i < 2 * namespace_count; i++) add_context(b, namespaces[i]);
+}
+
+// In these encodings an ASCII byte is always that character, and no byte changes
+// the meaning of later ones.
+static int can_skip_bytes(bridge *b) {
+  const char *starts[] = {"UTF-8", "US-ASCII", "ISO-8859-", "windows-1250", "windows-1251", "windows-1252"};
+  for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+    if (!xmlStrncasecmp(BAD_CAST encoding_of(b), BAD_CAST starts[i], strlen(starts[i]))) return 1;
+  return 0;
+}
+
 // After one unexpected element libxml2 stops validating the rest of its
 // parent, so unknown names never reach the validator.
 static void on_start(void *data, const xmlChar *text, const xmlChar *prefix, const xmlChar *uri, int namespace_count,
@@ -144,6 +176,8 @@ static void on_start(void *data, const xmlChar *text, const xmlChar *prefix, con
     b->unknown_depth++;
     return;
   }
+  if (!b->depth) note_context(b, namespace_count, namespaces);
+  if (b->depth == 1) b->root_children++;
   int line = line_of_tag(b), id = -1;
   int ours = xmlStrEqual(uri, b->uri);
   if (ours && b->depth) {
@@ -244,6 +278,7 @@ static void on_end(void *data, const xmlChar *text, const xmlChar *prefix, const
   b->value.length = 0;
   b->stray_reported = 0;
   b->root_closed = !b->depth;
+  if (b->depth == 1) b->child_end = b->offset;
   if (b->depth < b->suspect_depth) b->suspect_depth = 0;
 }
 
@@ -314,8 +349,14 @@ void bridge_declare(bridge *b, int id, const char *text, int length, name outlin
   b->names[id].text = xmlDictLookup(b->parser->dict, BAD_CAST text, length);
 }
 
-void bridge_feed(bridge *b, const char *chunk, int length, int last, buffer *events, buffer *text) {
-  b->events.length = b->text.length = 0;
+static int stands_between_records(bridge *b) {
+  xmlParserInputPtr in = b->parser->input;
+  if (b->stopped || b->depth != 1 || b->unknown_depth || b->suspect_depth || !b->root_children) return 0;
+  if (b->parser->instate != XML_PARSER_CONTENT || in->cur != in->end) return 0;
+  return (!in->buf->raw || !xmlBufUse(in->buf->raw)) && can_skip_bytes(b);
+}
+
+place bridge_feed(bridge *b, const char *chunk, int length, int last) {
   b->ending = last;
   if (!b->fed) b->has_utf8_mark = length >= 3 && !memcmp(chunk, "\xef\xbb\xbf", 3);
   b->fed = 1;
@@ -336,9 +377,29 @@ void bridge_feed(bridge *b, const char *chunk, int length, int last, buffer *eve
   // libxml2's work on one tag, and on its dictionary, is quadratic.
   else if (in && in->end - in->cur > MAX_TAG_BYTES && in->cur[0] == '<' && in->cur[1] != '!') refuse(b, REFUSED_TAG);
   else if (xmlDictSize(b->parser->dict) > b->name_count + MAX_NAMES) refuse(b, REFUSED_NAMES);
+
+  place now = {.line = line_now(b), .stopped = b->stopped, .between = stands_between_records(b)};
+  now.at_child_end = now.between && b->child_end == in->consumed + (in->cur - in->base);
+  now.root_children = b->root_children;
+  return now;
+}
+
+void bridge_take(bridge *b, buffer *events, buffer *text) {
   *events = b->events;
   *text = b->text;
+  b->events.length = b->text.length = 0;
 }
+
+buffer bridge_context(bridge *b) { return b->context; }
+
+void bridge_jump(bridge *b, int line, const char *skipped, int length, uint32_t bytes) {
+  b->parser->input->line = line;
+  if (!length) return;
+  emit(b, EVENT_SKIPPED, 0, line, skipped, length);
+  if (!b->stopped) ((event *)(b->events.data + b->events.length))[-1].advance = bytes;
+}
+
+void bridge_note_digest(bridge *b, const char *digest, int length) { emit(b, EVENT_DIGEST, 0, 0, digest, length); }
 
 void bridge_free(bridge *b) {
   if (b->plug) xmlSchemaSAXUnplug(b->plug);
@@ -352,5 +413,6 @@ void bridge_free(bridge *b) {
   free(b->value.data);
   free(b->events.data);
   free(b->text.data);
+  free(b->context.data);
   free(b);
 }

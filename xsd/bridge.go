@@ -3,6 +3,10 @@ package xsd
 /*
 #cgo pkg-config: libxml-2.0
 #cgo CFLAGS: -Wno-deprecated-declarations
+#cgo noescape bridge_jump
+#cgo nocallback bridge_jump
+#cgo noescape bridge_note_digest
+#cgo nocallback bridge_note_digest
 #include <libxml/parser.h>
 #include "bridge.h"
 */
@@ -12,12 +16,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/url"
 	"runtime"
+	"slices"
 	"strings"
 	"unsafe"
 
 	libxsd "github.com/lestrrat-go/libxml2/xsd"
+
+	"github.com/dimp/dimp/internal/span"
 )
 
 // libxml2 must be set up once before several threads use it.
@@ -33,6 +41,8 @@ const (
 	eventUnknownElement   = C.EVENT_UNKNOWN_ELEMENT
 	eventUnknownAttribute = C.EVENT_UNKNOWN_ATTRIBUTE
 	eventStrayText        = C.EVENT_STRAY_TEXT
+	eventDigest           = C.EVENT_DIGEST
+	eventSkipped          = C.EVENT_SKIPPED
 	eventFault            = C.EVENT_FAULT
 	eventBroken           = C.EVENT_BROKEN
 	eventRefused          = C.EVENT_REFUSED
@@ -72,6 +82,9 @@ type parser struct {
 	bridge *C.bridge
 	source io.Reader
 	input  []byte
+	// skipper, if set, reads the source instead.
+	skipper      *skipper
+	rootChildren uint64 // how many have started
 }
 
 func newParser(source io.Reader, s *Schema, options Options) (*parser, error) {
@@ -105,33 +118,90 @@ func newParser(source io.Reader, s *Schema, options Options) (*parser, error) {
 		}
 		C.bridge_declare(b, C.int(id), (*C.char)(unsafe.Pointer(unsafe.StringData(d.name))), C.int(len(d.name)), outline)
 	}
-	return &parser{bridge: b, source: source, input: make([]byte, chunkSize)}, nil
+	p := &parser{bridge: b, source: source}
+	if options.Memory != nil && !options.Verbatim && !s.relational {
+		p.skipper = newSkipper(p, source, options)
+	} else {
+		p.input = make([]byte, chunkSize)
+	}
+	return p, nil
 }
 
-// next parses one more piece, reusing the space of spare for its events.
+// next parses some more, reusing the space of spare for its events.
 func (p *parser) next(spare []event) chunk {
-	var n int
 	var err error
-	for n < len(p.input) && err == nil {
-		var more int
-		more, err = p.source.Read(p.input[n:])
-		n += more
-	}
-	// The end is announced in a call of its own, so that the bridge can tell a
-	// file that was cut short from one that is broken near its end.
-	var last C.int
-	if n > 0 && errors.Is(err, io.EOF) {
-		p.source, err = strings.NewReader(""), nil
-	} else if errors.Is(err, io.EOF) {
-		last = 1
+	if p.skipper != nil {
+		err = p.skipper.advance()
+	} else {
+		err = p.advance()
 	}
 	var events, text C.buffer
-	C.bridge_feed(p.bridge, (*C.char)(unsafe.Pointer(&p.input[0])), C.int(n), last, &events, &text)
+	C.bridge_take(p.bridge, &events, &text)
 	return chunk{
 		events: append(spare[:0], unsafe.Slice((*event)(unsafe.Pointer(events.data)), events.length/C.sizeof_event)...),
 		text:   C.GoStringN(text.data, C.int(text.length)),
 		err:    err,
 	}
+}
+
+// advance parses the source's next bytes.
+func (p *parser) advance() (err error) {
+	var size int
+	for size < len(p.input) && err == nil {
+		var more int
+		more, err = p.source.Read(p.input[size:])
+		size += more
+	}
+	p.feed(p.input[:size])
+	return p.end(err)
+}
+
+// end passes on the source's error. If that is io.EOF, it tells the bridge. It does
+// so in a call of its own, so that the bridge can tell a file that was cut short
+// from one that is broken near its end.
+func (p *parser) end(err error) error {
+	if errors.Is(err, io.EOF) {
+		C.bridge_feed(p.bridge, nil, 0, 1)
+	}
+	return err
+}
+
+// place is where the parser stands after a piece of the file; see bridge.h.
+type place struct {
+	line             int
+	stopped, between bool
+	// madeOneRecord is set if one child of the root started in the piece, and ended with it.
+	madeOneRecord bool
+}
+
+// feed parses a piece of the file, and returns where the parser then stands.
+func (p *parser) feed(piece []byte) (now place) {
+	childrenBefore := p.rootChildren
+	// The bridge checks its limits after each call, so no call may be long.
+	for part := range slices.Chunk(piece, chunkSize) {
+		at := C.bridge_feed(p.bridge, pointerTo(part), C.int(len(part)), 0)
+		now.line = int(at.line)
+		now.stopped = at.stopped != 0
+		now.between = at.between != 0
+		p.rootChildren = uint64(at.root_children)
+		now.madeOneRecord = at.at_child_end != 0 && p.rootChildren == childrenBefore+1
+	}
+	return now
+}
+
+func pointerTo(bytes []byte) *C.char { return (*C.char)(unsafe.Pointer(unsafe.SliceData(bytes))) }
+
+func (p *parser) context() []byte {
+	context := C.bridge_context(p.bridge)
+	return C.GoBytes(unsafe.Pointer(context.data), C.int(context.length))
+}
+
+func (p *parser) jumpTo(line int, skipped []byte, skippedBytes int) {
+	C.bridge_jump(p.bridge, C.int(line), pointerTo(skipped), C.int(len(skipped)), C.uint32_t(min(skippedBytes, math.MaxUint32)))
+}
+
+func (p *parser) noteDigest(digest span.Digest) {
+	C.bridge_note_digest(p.bridge, pointerTo(digest[:]), span.DigestSize)
 }
 
 func (p *parser) close() { C.bridge_free(p.bridge) }

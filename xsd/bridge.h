@@ -14,6 +14,8 @@ enum {
   EVENT_UNKNOWN_ELEMENT,   // text: the name. Its content gives no events, unless verbatim
   EVENT_UNKNOWN_ATTRIBUTE, // text: the name. If verbatim, its value follows as stray text
   EVENT_STRAY_TEXT,        // text: if verbatim, the text
+  EVENT_DIGEST,            // text: the digest of the record that has just ended
+  EVENT_SKIPPED,           // text: records that the parser was not shown; advance: their bytes
   EVENT_FAULT,  // against the start tag or the end just before; id, text: libxml2's code and message
   EVENT_BROKEN, // the last event; id, text: libxml2's code and message
   EVENT_REFUSED // the last event; id: one of the reasons below
@@ -57,7 +59,26 @@ bridge *bridge_new(uintptr_t schema, int names, size_t max_value);
 // bridge_qualify says in which namespace the schema's elements are.
 void bridge_qualify(bridge *b, char *uri, int length);
 void bridge_declare(bridge *b, int id, const char *text, int length, name outline);
-void bridge_feed(bridge *b, const char *chunk, int length, int last, buffer *events, buffer *text);
+
+// Where the parser stands after a piece of the file.
+typedef struct {
+  int line;
+  int stopped;
+  // It has read a child of the root, stands before the next one, and has no byte pending.
+  // This is never so in an encoding in which bytes cannot be skipped.
+  int between;
+  int at_child_end;     // the last byte was that of such a child's end tag
+  size_t root_children; // how many have started
+} place;
+
+place bridge_feed(bridge *b, const char *piece, int length, int last);
+// bridge_take hands over the events so far. They are good until the next call on the bridge.
+void bridge_take(bridge *b, buffer *events, buffer *text);
+// bridge_context gives what the file's first line and root say that bears on its records.
+buffer bridge_context(bridge *b);
+// bridge_jump moves a parser that stands between records to a later line.
+void bridge_jump(bridge *b, int line, const char *skipped, int length, uint32_t bytes);
+void bridge_note_digest(bridge *b, const char *digest, int length);
 void bridge_free(bridge *b);
 
 // Between these two calls libxml2 can load the offered files and nothing else,

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/dimp/dimp/internal/span"
 )
 
 // Options say how a Reader cuts a file into records.
@@ -20,6 +22,8 @@ type Options struct {
 	// Verbatim validates nothing, and keeps in each record what the schema does
 	// not know. The records are the same as without it.
 	Verbatim bool
+	// Memory is for dimp's own use. With it, records get digests, and known ones are skipped.
+	Memory *span.Memory
 
 	anyRoot bool // for EachChild
 	whole   bool // the root is the one record
@@ -37,6 +41,10 @@ type Record struct {
 	Ancestors []*Element
 	Size      int // in bytes of XML
 	Problems  []Problem
+	// These two are set only under Options.Memory. Digest is that of a record with no
+	// problem, if it has one. Skipped makes this a run of records that were not parsed.
+	Digest  span.Digest
+	Skipped []span.Skipped
 
 	elements []*Element // reused from record to record
 	inUse    int
@@ -95,6 +103,7 @@ type Reader struct {
 	open      []frame
 	records   []*Record // one for each depth
 	outside   Record
+	skipped   Record
 	ancestors []*Element
 }
 
@@ -244,6 +253,10 @@ func (r *Reader) step() (*Record, error) {
 		return r.unknownElement(e, strings.ToValidUTF8(text, ""))
 	case eventStrayText:
 		r.strayText(line, text)
+		return nil, nil
+	case eventSkipped:
+		return r.skippedRecords(e, text), nil
+	case eventDigest: // of an element that is no record
 		return nil, nil
 	case eventRefused:
 		return nil, &Error{line, refusals[e.id]}

@@ -105,6 +105,12 @@ func (r *Reader) end(e event, text string) (*Record, error) {
 	if err := r.grow(f, e); err != nil || !f.isRecord {
 		return nil, err
 	}
+	if r.follows(eventDigest) {
+		_, digest := r.take()
+		if len(f.record.Problems) == 0 {
+			copy(f.record.Digest[:], digest)
+		}
+	}
 	r.ancestors = r.ancestors[:0]
 	for _, above := range r.open {
 		r.ancestors = append(r.ancestors, above.element)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/span"
 	"github.com/dimp/dimp/internal/store/table"
 )
 
@@ -33,6 +34,7 @@ type Batch struct {
 	families []map[string]*family // by entity
 	reached  []bool               // by table: whether its stored rows matter
 
+	skipped []skippedRecord
 	scouted scouted
 
 	encoder table.Encoder
@@ -47,7 +49,8 @@ type step struct {
 type record struct {
 	Place
 	turn       table.Turn
-	first, end int // its steps
+	first, end int         // its steps
+	digest     span.Digest // of its bytes, if it has one
 }
 
 // NewBatch returns an empty batch.
@@ -62,6 +65,7 @@ func (b *Batch) Reset() {
 		clear(families)
 	}
 	clear(b.reached)
+	b.skipped = b.skipped[:0]
 	b.scouted = scouted{data: b.scouted.data[:0], rows: b.scouted.rows[:0]}
 }
 

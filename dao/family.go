@@ -27,11 +27,12 @@ type family struct {
 	key    string
 	owner  *family // the family of its head's parent, if it has one
 
-	firstBy int // in a fill, the position of the batch's first record to reach it
-	inPlay  bool
-	owned   []*family
-	rows    []held
-	index   map[heldID]int // only once there are many rows
+	// cameBefore is set, in a fill, once an earlier record is known to have had the family.
+	cameBefore bool
+	inPlay     bool
+	owned      []*family
+	rows       []held
+	index      map[heldID]int // only once there are many rows
 }
 
 type heldID struct {

@@ -26,8 +26,6 @@ type Loader struct {
 	NotePrices bool
 	// Overlay fills what records leave empty from the tax overlay.
 	Overlay bool
-	// CompareAll has a Kill And Fill compare every row, and trust no memo.
-	CompareAll bool
 
 	// Deprecated: dimp neither sets nor reads these. The guards judge every import.
 	Risky       bool

@@ -1,43 +1,59 @@
 package dao
 
-import (
-	"hash/maphash"
-)
+import "hash/maphash"
 
-// keyFilter is a Bloom filter of the keys that a fill has met. Its size is
-// fixed, however many there are: a false alarm only costs a question to the
-// database, which knows for certain.
+// keyFilter is a Bloom filter of the keys of families. It may say that it has a key
+// that it has not, but never the opposite. Its size is fixed, however many keys there
+// are: a false alarm only costs some work that was not needed.
 type keyFilter struct {
-	seed  maphash.Seed
-	words []uint64
+	seed   maphash.Seed
+	blocks []keyBlock
 }
 
+// keyBlock has all the bits of a key, so that a look costs one miss of the cache.
+type keyBlock [4]uint64
+
 const (
-	keyFilterWords = 1 << 20 // 8 MiB
-	golden         = 0x9e3779b97f4a7c15
+	keyFilterBlocks = 1 << 18 // 8 MiB
+	golden          = 0x9e3779b97f4a7c15
 )
 
 func newKeyFilter() *keyFilter {
-	return &keyFilter{maphash.MakeSeed(), make([]uint64, keyFilterWords)}
+	return &keyFilter{maphash.MakeSeed(), make([]keyBlock, keyFilterBlocks)}
 }
 
-// add reports whether the key of an entity may have been added before.
-func (f *keyFilter) add(entity int, key string) bool { return f.look(entity, key, true) }
-
-// has is add that adds nothing.
-func (f *keyFilter) has(entity int, key string) bool { return f.look(entity, key, false) }
-
-func (f *keyFilter) look(entity int, key string, add bool) (met bool) {
-	// All of a key's bits are in four neighbouring words, so it costs one cache miss.
-	hash := maphash.String(f.seed, key) + uint64(entity)*golden
-	block := f.words[hash%(keyFilterWords/4)*4:][:4]
-	met = true
+// add adds the key of an entity, and reports whether it may have been added before.
+func (f *keyFilter) add(entity int, key string) bool {
+	block, bits := f.place(entity, maphash.String(f.seed, key))
+	had := block.has(bits)
 	for i := range block {
-		hash = (hash ^ hash>>29) * golden
-		bits := uint64(1)<<(hash>>58) | 1<<(hash>>52%64) | 1<<(hash>>46%64) | 1<<(hash>>40%64)
-		if met = met && block[i]&bits == bits; add {
-			block[i] |= bits
-		}
+		block[i] |= bits[i]
 	}
-	return met
+	return had
+}
+
+// has reports whether the key of an entity may have been added.
+func (f *keyFilter) has(entity int, key string) bool {
+	block, bits := f.place(entity, maphash.String(f.seed, key))
+	return block.has(bits)
+}
+
+func (f *keyFilter) hasBytes(entity int, key []byte) bool {
+	block, bits := f.place(entity, maphash.Bytes(f.seed, key))
+	return block.has(bits)
+}
+
+// place returns a key's block, and four bits in each of its words.
+func (f *keyFilter) place(entity int, hash uint64) (block *keyBlock, bits keyBlock) {
+	hash += uint64(entity) * golden
+	block = &f.blocks[hash%keyFilterBlocks]
+	for i := range bits {
+		hash = (hash ^ hash>>29) * golden
+		bits[i] = uint64(1)<<(hash>>58) | 1<<(hash>>52%64) | 1<<(hash>>46%64) | 1<<(hash>>40%64)
+	}
+	return block, bits
+}
+
+func (b *keyBlock) has(bits keyBlock) bool {
+	return b[0]&bits[0] == bits[0] && b[1]&bits[1] == bits[1] && b[2]&bits[2] == bits[2] && b[3]&bits[3] == bits[3]
 }

@@ -10,263 +10,162 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/dto"
-	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/internal/span"
+	"github.com/dimp/dimp/internal/store/history"
 	"github.com/dimp/dimp/internal/store/table"
 )
 
-// A fill leaves a memo: a digest of each of its records, and the count of rows
-// that they gave each table. If the next fill has a record with the same digest,
-// and nothing has touched its rows since, they need not be read.
+// A fill leaves a memo: the key of each of its records, and the digest of that
+// record's bytes. The next fill skips a record with the same bytes, unparsed, if
+// nothing has touched its rows since.
 //
-// What later imports touched, the origins and the journal tell. Any other change
-// voids the whole memo, so that a row edited by hand is still put right:
-//   - a row that was written shows by its newer transaction;
-//   - a row that was deleted, or moved and then overwritten by an import, shows
-//     in the count of the keys or the sum of their hashes;
-//   - a column that was dropped, added or renamed shows in the shape.
+// Skipping is a bet that can only cost time. If it turns out wrong, Finish returns
+// ErrCannotSkip, and the fill runs again and skips nothing. That happens if
+//   - someone has edited the tables by hand (census.go);
+//   - the key of a skipped record came in another record too (memo_settle.go);
+//   - the result depends on where the batches end (memo_entries.go).
 
-// mostDigests bounds the memory of a memo. A larger fill reads all rows.
-const mostDigests = 4_000_000
+// ErrCannotSkip says to roll the fill back, and to run it again without skipping.
+var ErrCannotSkip = errors.New("the records that were skipped must be compared after all")
 
-// appendDigest digests what a record asks of the tables. It uses b's spare room.
-func appendDigest(b []byte, batch *Batch, r record) []byte {
-	steps := batch.steps[r.first:r.end]
-	text := b
-	text = append(text, batch.data[steps[0].Start:steps[len(steps)-1].End]...)
-	for i := range steps {
-		text = be.AppendUint16(text, uint16(steps[i].Table.ID<<3)|uint16(steps[i].Verb))
-	}
-	sum := sha256.Sum256(text[len(b):])
-	return append(text[:len(b)], sum[:digestSize]...)
-}
-
-// memo is that of the last fill, and the makings of this one's.
+// memo is the one that a fill is making, with what it has from the last.
 type memo struct {
-	known   *digestSet // nil unless the last memo holds
-	touched *keyFilter
-	changed []*table.Table       // those that imports have changed since
-	live    map[*table.Table]int // the counts of rows that were taken to check it
+	shape string
+	// horizon is a transaction ID. When the fill began, all below it had ended.
+	horizon string
+	census  *censusTaker
+	entries entryWriter
 
-	shape   string
-	keySums []int64 // of the last memo, in the order of tablesOf
-	horizon string  // no transaction before this one was running at the fill's start
-	rows    []int   // by table
-	records int
-	// spoilt is set if a record does more than give rows to families of its own.
-	spoilt bool
+	last  *lastMemo // nil if there is none to skip by
+	known *span.Set
+	// newRows counts, by table, the rows that were found to be newer than the last memo.
+	newRows map[*table.Table]int
+
+	skipped int
+	// skippedAt has the place of each skipped record, by its slot in known. It is
+	// kept only for a type that has ties.
+	skippedAt []origin
+	// amended has the keys of the records that amendments have come for.
+	amended *keyFilter
+	// batchesMatter is set if a record has followed an amendment of itself.
+	batchesMatter bool
 }
 
-var toDigests = newDestination(0, "dimp.fill_digest", []table.Column{{Name: "file_id"}, {Name: "digests"}})
+// lastMemo is a row of dimp.fill_memo.
+type lastMemo struct {
+	FirstFile, LastFile int32
+	Records             int
+	// For each table of the type: its rows, and the sum of the hashes of their keys.
+	Counts  []int
+	KeySums []int64
+	// Writer is the ID under which that fill wrote its rows.
+	Writer, Horizon string
+}
+
+// isNew is the condition that a row was written after that fill.
+func (m *lastMemo) isNew() string {
+	return fmt.Sprintf("(xmin <> '%s'::xid and age(xmin) <= (select age('%s'::xid)))", m.Writer, m.Horizon)
+}
+
+// Remember makes the fill leave a memo. If skip is set, it returns the digests of the
+// records to skip, or nil. They are good until Close. Call it before the first Add.
+// uncommitted is what the transaction has done before the fill.
+func (f *Fill) Remember(ctx context.Context, skip bool, uncommitted history.Work) (*span.Set, error) {
+	m, err := newMemo(ctx, f.session.tx, f.typ)
+	if err != nil || m == nil {
+		return nil, err
+	}
+	f.memo = m
+	if skip {
+		if err := m.readLast(ctx, f.session.tx, f.typ); err != nil {
+			return nil, err
+		}
+	}
+	m.census = takeCensus(ctx, f.session.tx, tablesOf(f.typ), m.last, uncommitted)
+	if m.last == nil {
+		return nil, nil
+	}
+	err = f.recall(ctx)
+	return m.known, err
+}
+
+func (f *Fill) hasSkipped() bool { return f.memo != nil && f.memo.skipped > 0 }
 
 func tablesOf(typ dto.Type) []*table.Table {
 	return slices.DeleteFunc(slices.Clone(table.All), func(t *table.Table) bool { return t.Entity.Type != typ })
 }
 
-// shapeOf changes whenever a release would encode a type's records otherwise,
-// and whenever someone alters the columns of its tables.
-func shapeOf(ctx context.Context, tx pgx.Tx, typ dto.Type) (string, error) {
-	var shape string
+// headsOf returns the entities whose families are a type's records.
+func headsOf(typ dto.Type) []*table.Entity {
+	return slices.DeleteFunc(slices.Clone(table.Entities), func(e *table.Entity) bool { return e.Type != typ || e.Owner != nil })
+}
+
+// newMemo returns nil if the type's tables have a trigger or a rule, since that may
+// store something other than what was sent.
+//
+// The memo's shape changes whenever someone alters the tables' columns, or the tax overlay.
+func newMemo(ctx context.Context, tx pgx.Tx, typ dto.Type) (*memo, error) {
+	var names []string
+	for _, t := range tablesOf(typ) {
+		names = append(names, t.Live())
+	}
+	if _, err := tx.Exec(ctx, "select pg_stat_clear_snapshot()"); err != nil {
+		return nil, err
+	}
+	m := &memo{newRows: map[*table.Table]int{}}
+	var triggered bool
 	err := tx.QueryRow(ctx, `
-		select string_agg(concat_ws(' ', attrelid, attnum, attname, atttypid), ';' order by attrelid, attnum)
-		from pg_attribute where attrelid = any($1::text[]::regclass[]) and attnum > 0`, liveNames(typ)).Scan(&shape)
-	for _, t := range tablesOf(typ) {
-		shape += fmt.Sprintf("%d %s(%s);", t.ID, t.Name, table.Names(t.Columns))
+		with tables as (select unnest($1::text[]::regclass[]) as oid),
+		running as (
+			select backend_xid as id from pg_stat_activity where datname = current_database()
+			union all select transaction from pg_prepared_xacts where database = current_database())
+		select
+			exists (select from pg_trigger where tgrelid in (table tables) and not tgisinternal)
+				or exists (select from pg_rewrite where ev_class in (table tables)),
+			concat(
+				(select string_agg(concat_ws(' ', attrelid, attnum, attname, atttypid), ';' order by attrelid, attnum)
+					from pg_attribute where attrelid in (table tables) and attnum > 0),
+				(select sum(hashtextextended(r::text, 0)) from dimp.tax_overlay r where $2)),
+			(own::text::bigint - greatest(0, (select max(age(id)) from running) - age(own::xid)))::text
+		from pg_current_xact_id() own`, names, typ == dto.ItemType).Scan(&triggered, &m.shape, &m.horizon)
+	if err != nil || triggered {
+		return nil, err
 	}
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(shape))), err
+	m.shape = fmt.Sprintf("%x", sha256.Sum256([]byte(m.shape)))
+	return m, nil
 }
 
-func liveNames(typ dto.Type) (live []string) {
-	for _, t := range tablesOf(typ) {
-		live = append(live, t.Live())
-	}
-	return live
-}
-
-// keyHash is SQL for a hash of a row's key, small enough to be summed as a bigint.
-func keyHash(t *table.Table) string {
-	hashers := map[*table.Type]string{
-		table.TextType: "hashtextextended(%s, %s)", table.IntType: "hashint4extended(%s, %s)", table.LongType: "hashint8extended(%s, %s)",
-	}
-	hash := "0"
-	for _, c := range t.Columns[:t.Keys] {
-		hasher, known := hashers[c.Type]
-		if !known {
-			hasher = "hash_record_extended(row(%s), %s)"
-		}
-		hash = fmt.Sprintf(hasher, table.Names([]table.Column{c}), hash)
-	}
-	return "(" + hash + " >> 33)::integer"
-}
-
-// recall takes up the last fill's memo, if that still holds and is to be trusted.
-func (m *memo) recall(ctx context.Context, tx pgx.Tx, typ dto.Type, distrust bool) (err error) {
-	m.rows, m.live = make([]int, len(table.All)), map[*table.Table]int{}
-	if err := tx.QueryRow(ctx, "select pg_snapshot_xmin(pg_current_snapshot())::text").Scan(&m.horizon); err != nil {
-		return err
-	}
-	m.shape, err = shapeOf(ctx, tx, typ)
-	if err != nil || distrust {
-		return err
-	}
-	var first, last int32
-	var records int
-	var counts []int
-	var writer, horizon string
-	// After a restore the memo's own row is no longer from its transaction.
-	err = tx.QueryRow(ctx, `
+// readLast reads the last fill's memo, unless that is of no use. After a restore,
+// its own row is no longer from its transaction. And after a billion transactions,
+// their IDs can no longer be compared.
+func (m *memo) readLast(ctx context.Context, tx pgx.Tx, typ dto.Type) (err error) {
+	rows, _ := tx.Query(ctx, `
 		select first_file, last_file, records, counts, key_sums, writer::xid::text, horizon::xid::text from dimp.fill_memo
-		where type = $1 and shape = $2 and xmin = writer::xid and $3::text::numeric - horizon::text::numeric < 1e9`,
-		typ, m.shape, m.horizon).Scan(&first, &last, &records, &counts, &m.keySums, &writer, &horizon)
+		where type = $1 and shape = $2 and cardinality(counts) = $3 and xmin = writer::xid
+			and $4::text::numeric - horizon::text::numeric < 1e9`, typ, m.shape, len(tablesOf(typ)), m.horizon)
+	m.last, err = pgx.CollectOneRow(rows, pgx.RowToAddrOfStructByPos[lastMemo])
 	if errors.Is(err, pgx.ErrNoRows) {
-		return nil
-	} else if err != nil {
-		return err
+		m.last, err = nil, nil
 	}
-	for i, t := range tablesOf(typ) {
-		if holds, err := m.accountFor(ctx, tx, t, counts[i], m.keySums[i], last, writer, horizon); !holds || err != nil {
-			return err
-		}
-	}
-
-	if m.known, err = newDigestSet(records); err != nil {
-		return err
-	}
-	var digests []byte
-	rows, _ := tx.Query(ctx, "select digests from dimp.fill_digest where file_id = $1", first)
-	_, err = pgx.ForEachRow(rows, []any{&digests}, func() error {
-		for one := range slices.Chunk(digests, digestSize) {
-			m.known.add(digest(one))
-		}
-		return nil
-	})
 	return err
 }
 
-// accountFor reports whether only imports have changed a table since the file
-// last, and notes the families that they touched.
-func (m *memo) accountFor(ctx context.Context, tx pgx.Tx, t *table.Table, count int, keySum int64, last int32, writer, horizon string) (bool, error) {
-	var later, spared, edited, replaced, journalled int
-	var sparedSum, replacedSum int64
-	if err := tx.QueryRow(ctx, fmt.Sprintf(`
-		select * from (
-			select count(*) filter (where source_file > $1), count(*) filter (where source_file <= $1),
-				count(*) filter (where source_file is null or xmin <> $2::text::xid and source_file <= $1 and age(xmin) <= age($3::text::xid)),
-				coalesce(sum(%[3]s) filter (where source_file <= $1), 0)
-			from %[1]s
-		) live, (
-			select count(*) filter (where source_file <= $1), count(*), coalesce(sum(%[3]s) filter (where source_file <= $1), 0)
-			from %[2]s where changed_file > $1
-		) journal`, t.Live(), t.Journal(), keyHash(t)),
-		pgtx.Once, last, writer, horizon).Scan(&later, &spared, &edited, &sparedSum, &replaced, &journalled, &replacedSum); err != nil {
-		return false, err
-	}
-	m.live[t] = later + spared
-	holds := edited == 0 && spared+replaced == count && sparedSum+replacedSum == keySum
-	if !holds || later+journalled == 0 {
-		return holds, nil
-	}
-	m.changed = append(m.changed, t)
-	if m.touched == nil {
-		m.touched = newKeyFilter()
-	}
-	rows, _ := tx.Query(ctx, fmt.Sprintf("select %s from %s where source_file > $1 union all select %[1]s from %[3]s where changed_file > $1",
-		table.Names(t.Columns[:t.Entity.Width]), t.Live(), t.Journal()), pgtx.Once, pgx.QueryResultFormats{pgx.BinaryFormatCode}, last)
-	defer rows.Close()
-	for key := []byte{}; rows.Next(); key = key[:0] {
-		key = table.AppendFields(key, rows.RawValues())
-		m.touched.add(t.Entity.ID, string(key))
-	}
-	return rows.Err() == nil, rows.Err()
-}
-
-// skipKnown accounts for the records of a batch that the memo vouches for, as if
-// their rows had been read and found equal. It returns the others.
-func (f *Fill) skipKnown(ctx context.Context, file int32, b *Batch) (rest []record, skipped int, err error) {
-	m, digests, seen := &f.memo, f.loader.space.bytes[:0], map[*table.Entity][]*family{}
-	var own []*family
-	var priced [][]byte
-	places := map[*table.Table][][]byte{}
-	for _, r := range b.inTurn() {
-		digests, own = appendDigest(digests, b, r), own[:0]
-		known := m.known.has(digest(digests[len(digests)-digestSize:]))
-		steps := b.steps[r.first:r.end]
-		for i := range steps {
-			s, e := &steps[i], steps[i].Table.Entity
-			if s.family.firstBy == 0 {
-				s.family.firstBy, own = r.Position, append(own, s.family)
-				known = known && e.Type == f.typ && !f.met.has(e.ID, s.family.key) && (m.touched == nil || !m.touched.has(e.ID, s.family.key))
-			}
-			if s.family.firstBy != r.Position || s.Verb != table.Upsert && s.Verb != table.Discard {
-				m.spoilt, known = true, false
-			} else if s.Verb == table.Upsert {
-				m.rows[s.Table.ID]++
-			}
-		}
-		if !known {
-			rest = append(rest, r)
-			continue
-		}
-		if r.Counted {
-			skipped++
-		}
-		for i := range steps {
-			s := &steps[i]
-			if s.Verb == table.Upsert {
-				f.compared[s.Table.ID]++
-			}
-			if s.Verb == table.Upsert && s.Table.BreaksTies {
-				place := origin{file, int32(r.Line), int32(r.Position)}
-				places[s.Table] = append(places[s.Table], appendOrigin(slices.Clone(b.data[s.Start:s.KeyEnd]), place))
-			}
-			if s.Table.Foreign && f.loader.NotePrices {
-				priced = append(priced, b.data[s.Start:s.KeyEnd])
-			}
-		}
-		for _, family := range own {
-			f.met.add(family.entity.ID, family.key)
-			seen[family.entity] = append(seen[family.entity], family)
-		}
-	}
-
-	f.loader.space.bytes = digests
-	if m.records += len(digests) / digestSize; !m.spoilt && m.records <= mostDigests && len(digests) > 0 {
-		err = f.session.copy(ctx, toDigests, 1, func(row []byte, _ int) ([]byte, error) {
-			return table.AppendBytes(table.AppendInt(row, f.file), digests), nil
-		})
-	}
-	for e, families := range seen {
-		if err == nil {
-			_, err = f.enter(ctx, e)
-		}
-		if err == nil {
-			err = f.see(ctx, e, families)
-		}
-	}
-	if err == nil {
-		err = f.notePlaces(ctx, places)
-	}
-	if err == nil {
-		err = f.loader.notePrices(ctx, file, priced)
-	}
-	return rest, skipped, err
-}
-
-// leaveMemo replaces the last fill's memo. A retailer's trigger may store
-// something other than what was sent, so with one there is none.
+// leaveMemo replaces the last fill's memo. Call it while the staged rows are still there.
 func (f *Fill) leaveMemo(ctx context.Context) error {
-	m := &f.memo
 	var batch pgx.Batch
 	batch.Queue("delete from dimp.fill_memo where type = $1", f.typ)
-	if !m.spoilt && m.records > 0 && m.records <= mostDigests && f.IsWhole() {
-		counts, keySums, err := f.census(ctx)
+	if m := f.memo; m != nil && m.entries.remembered > 0 && f.IsWhole() && m.census.wait() == nil {
+		if err := f.flushEntries(ctx); err != nil {
+			return err
+		}
+		counts, keySums, err := f.censusAfter(ctx)
 		if err != nil {
 			return err
 		}
 		batch.Queue(`
-			insert into dimp.fill_memo (type, shape, first_file, last_file, records, counts, key_sums, writer, horizon)
-			select $1, $2, $3, $4, $5, $6, $7, '0', $8::text::xid8
-			where not exists (select from pg_trigger where tgrelid = any($9::text[]::regclass[]) and not tgisinternal)`,
-			f.typ, m.shape, f.file, f.lastFile, m.records, counts, keySums, m.horizon, liveNames(f.typ))
+			insert into dimp.fill_memo (type, shape, first_file, last_file, records, skipped, counts, key_sums, writer, horizon)
+			values ($1, $2, $3, $4, $5, $6, $7, $8, '0', $9::text::xid8)`,
+			f.typ, m.shape, f.file, f.lastFile, m.entries.remembered, m.skipped, counts, keySums, m.horizon)
 		// Under a savepoint, rows carry an ID that only a row can tell.
 		batch.Queue("update dimp.fill_memo set writer = xmin::text::xid8 where type = $1", f.typ)
 	}
@@ -274,24 +173,12 @@ func (f *Fill) leaveMemo(ctx context.Context) error {
 	return f.session.tx.SendBatch(ctx, &batch).Close()
 }
 
-// census returns, for each table of the fill, its count of rows and the sum of
-// the hashes of their keys. It reads only the tables that may have changed.
-func (f *Fill) census(ctx context.Context) (counts []int, keySums []int64, _ error) {
-	m := &f.memo
-	for i, t := range tablesOf(f.typ) {
-		var sum int64
-		switch {
-		case m.rows[t.ID] == 0:
-		case m.known != nil && f.isStaging(t.Entity) && !f.staged[t.ID] && !slices.Contains(m.changed, t):
-			sum = m.keySums[i]
-		default:
-			query := fmt.Sprintf("select coalesce(sum(%s), 0) from %s", keyHash(t), t.Live())
-			if err := f.session.tx.QueryRow(ctx, query).Scan(&sum); err != nil {
-				return nil, nil, err
-			}
-		}
-		counts = append(counts, m.rows[t.ID])
-		keySums = append(keySums, sum)
+// close frees what a memo holds. A nil one holds nothing.
+func (m *memo) close() {
+	if m == nil {
+		return
 	}
-	return counts, keySums, nil
+	m.census.stop()
+	m.known.Free()
+	m.known = nil
 }

@@ -1,6 +1,7 @@
 package dao
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -9,8 +10,34 @@ import (
 
 // A fill stages the rows that differ, and applies them all at its end.
 
-func createStage(t *table.Table) string {
-	return fmt.Sprintf("create temporary table %s as select %s, ''::text as stage_action from %s with no data", stageOf(t), table.Names(t.WithOrigin()), t.Live())
+func (f *Fill) makeStage(ctx context.Context, t *table.Table) error {
+	if f.staged[t.ID] {
+		return nil
+	}
+	f.staged[t.ID] = true
+	return f.session.run(ctx, fmt.Sprintf("create temporary table %s as select %s, ''::text as stage_action from %s with no data",
+		stageOf(t), table.Names(t.WithOrigin()), t.Live()))
+}
+
+// stage takes the difference in each table.
+func (f *Fill) stage(ctx context.Context, differences []difference) error {
+	for id, d := range differences {
+		rows := slices.Concat(d.inserts, d.updates, d.deletes)
+		if len(rows) == 0 {
+			continue
+		}
+		if err := f.makeStage(ctx, table.All[id]); err != nil {
+			return err
+		}
+		if err := f.loader.copyRows(ctx, toStage[id], table.All[id], rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Fill) applyStaged(ctx context.Context) error {
+	return f.session.run(ctx, slices.Concat(f.stagedDeletes(), f.stagedWrites("true"))...)
 }
 
 // stagedWith is a condition that joins t, the live table, to s, the rows staged
@@ -26,7 +53,8 @@ func applyDeletes(t *table.Table) string {
 
 func applyUpdates(t *table.Table, which string) string {
 	return fmt.Sprintf(`%[1]s from %[2]s s join %[3]s t on %[4]s;
-		update %[3]s t set %[5]s from %[2]s s where %[4]s`, intoJournal(t, false), stageOf(t), t.Live(), stagedWith(t, updating)+" and "+which,
+		update %[3]s t set %[5]s from %[2]s s where %[4]s`,
+		intoJournal(t, false), stageOf(t), t.Live(), stagedWith(t, updating)+" and "+which,
 		table.Each(t.WithOrigin()[t.Keys:], "%[1]s = s.%[1]s", ", "))
 }
 

@@ -22,9 +22,11 @@ const originArray = "array[%[1]s.source_file, %[1]s.source_record, %[1]s.source_
 // rivals is the window of the listings that tie with each other.
 const rivals = "partition by item_id, store_id, rival_kind, began"
 
-// reorderTies makes the ties fall in the order of a column, wanted, that a query
-// adds to the listings in tied. Where a tie falls otherwise, each of its listings
-// gets the origin stamp, which is SQL too. So is also, more of the WITH list.
+// reorderTies gives new origins to the listings of each tie that falls the wrong way.
+// It takes three pieces of SQL:
+//   - withWanted selects the listings in tied, with a column wanted that gives their right order;
+//   - stamp is a listing's new origin;
+//   - also is further entries for the WITH list, which may read restamped.
 func reorderTies(ctx context.Context, tx pgx.Tx, withWanted, stamp, also string, args ...any) error {
 	listings := table.Named("price_event_item")
 	key := listings.Columns[:listings.Keys]
@@ -44,7 +46,8 @@ func reorderTies(ctx context.Context, tx pgx.Tx, withWanted, stamp, also string,
 			where wrong
 		), old as (%[9]s from restamped s join store.price_event_item t on %[10]s)%[12]s
 		update store.price_event_item t set %[11]s from restamped s where %[10]s`,
-		table.Each(key, "i.%s", ", "), fmt.Sprintf(originArray, "i"), fmt.Sprintf(originArray, "e"), table.Named("price_event").SameKey("i", "e"),
+		table.Each(key, "i.%s", ", "), fmt.Sprintf(originArray, "i"), fmt.Sprintf(originArray, "e"),
+		table.Named("price_event").SameKey("i", "e"),
 		rivals, withWanted, table.Names(key), stamp,
 		intoJournal(listings, false), listings.SameKey("t", "s"), table.Each(table.OriginColumns, "%[1]s = s.%[1]s", ", "), also)
 	if err := pgtx.Run(ctx, tx, pgtx.Surveying); err != nil {
@@ -87,8 +90,7 @@ func (f *Fill) notePlaces(ctx context.Context, places map[*table.Table][][]byte)
 		if !f.isStaging(t.Entity) {
 			continue
 		}
-		err := f.session.copy(ctx, toPlaces[t.ID], len(rows), func(b []byte, i int) ([]byte, error) { return append(b, rows[i]...), nil })
-		if err != nil {
+		if err := f.copyEach(ctx, toPlaces[t.ID], rows); err != nil {
 			return err
 		}
 	}
@@ -106,8 +108,15 @@ func (f *Fill) settleTies(ctx context.Context) error {
 		return fmt.Sprintf("(select %[1]s, max(%[2]s) as place from %[3]s p where (%[1]s) in (select %[1]s from tied) group by %[1]s)",
 			table.Names(t.Columns[:t.Keys]), fmt.Sprintf(originArray, "p"), placesOf(t))
 	}
-	withWanted := fmt.Sprintf("select t.*, greatest(i.place, e.place) as wanted from tied t join %s i on %s join %s e on %s",
-		lastPlace(listings), listings.SameKey("i", "t"), lastPlace(events), events.SameKey("e", "t"))
+	// A skipped record has one place for all its rows, noted with no store.
+	skippedPlace := fmt.Sprintf("(select *, %s as place from %s p where store_id is null)", fmt.Sprintf(originArray, "p"), placesOf(events))
+	withWanted := fmt.Sprintf(`
+		select t.*, greatest(i.place, e.place, s.place) as wanted
+		from tied t left join %s i on %s left join %s e on %s left join %s s on %s
+		where greatest(i.place, e.place, s.place) is not null`,
+		lastPlace(listings), listings.SameKey("i", "t"),
+		lastPlace(events), events.SameKey("e", "t"),
+		skippedPlace, sameFamily(events.Entity, "s", "t"))
 	return reorderTies(ctx, f.session.tx, withWanted, "wanted", "")
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/span"
 	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/translators"
 )
@@ -18,6 +19,7 @@ type parsedBatch struct {
 	batch *dao.Batch
 	// found counts the records read and rejected, and has the messages.
 	found    File
+	skipped  int // of those read, how many were not parsed
 	rejects  []importlog.Reject
 	position int   // of its last record in the file
 	offset   int64 // about how much of the file has been read
@@ -34,10 +36,17 @@ type parsedBatch struct {
 
 func (p *parsedBatch) broken() bool { return p.flawed || p.fault != nil }
 
-// parsedBatches reads a file, a few batches ahead, in a goroutine of its own. Each batch
-// is good until the next is taken. The last is always delivered, even if it is
-// empty. If complete is not nil it sees each batch first, in that goroutine.
-func (b *bundle) parsedBatches(ctx context.Context, s *source, complete func(context.Context, *dao.Batch)) iter.Seq[*parsedBatch] {
+// reading says how to read a file. Its zero value will do.
+type reading struct {
+	// memory, if set, gives records digests, and skips the known ones.
+	memory *span.Memory
+	// preview, if set, sees each batch first, in the goroutine that reads.
+	preview func(context.Context, *dao.Batch)
+}
+
+// parsedBatches reads a file, a few batches ahead, in a goroutine of its own. Each
+// batch is good until the next is taken. The last is always delivered, even if it is empty.
+func (b *bundle) parsedBatches(ctx context.Context, s *source, how reading) iter.Seq[*parsedBatch] {
 	return func(yield func(*parsedBatch) bool) {
 		const ahead = 3
 		ctx, stop := context.WithCancel(ctx)
@@ -47,12 +56,18 @@ func (b *bundle) parsedBatches(ctx context.Context, s *source, complete func(con
 		}
 		go func() {
 			defer close(ready)
-			b.readAhead(ctx, s, free, func(p *parsedBatch) {
-				if complete != nil {
-					complete(ctx, p.batch)
+			batcher := b.newBatcher(ctx, s, how.memory)
+			defer batcher.close()
+			for batch := range free {
+				p := batcher.next(batch)
+				if how.preview != nil {
+					how.preview(ctx, batch)
 				}
 				ready <- p
-			})
+				if p.last {
+					return
+				}
+			}
 		}()
 		defer func() {
 			stop()
@@ -69,60 +84,90 @@ func (b *bundle) parsedBatches(ctx context.Context, s *source, complete func(con
 	}
 }
 
-func (b *bundle) readAhead(ctx context.Context, s *source, free <-chan *dao.Batch, deliver func(*parsedBatch)) {
-	var reader *fileReader
-	err := s.fault
-	if err == nil {
-		reader, err = b.read(ctx, s)
+// batcher cuts a file's records into batches.
+type batcher struct {
+	*bundle
+	source *source
+	reader *fileReader
+	size   int   // of a batch
+	err    error // what has ended the file
+
+	position    int // of the last record taken
+	offset      int64
+	markedBatch int // in a mended file, the original's batch of that record
+	limits      rmsLimits
+	pending     *translators.Record // read, and not yet in a batch
+}
+
+// mostSkipped ends a batch, so that progress shows while nothing needs parsing.
+const mostSkipped = 20_000
+
+func (b *bundle) newBatcher(ctx context.Context, s *source, memory *span.Memory) *batcher {
+	c := &batcher{bundle: b, source: s, size: b.options.batchSize(s.feed.Type), err: s.fault}
+	if c.err == nil {
+		c.reader, c.err = b.read(ctx, s, memory, true)
 	}
-	if err == nil {
-		defer reader.close()
-	}
-	size := b.options.batchSize(s.feed.Type)
 	if s.mended != nil && len(s.mended.marks) > 0 {
-		size = math.MaxInt // its batches end where the original's did
+		c.size = math.MaxInt // its batches end where the original's did
 	}
-	var position, markedBatch int
-	var offset int64
-	var limits rmsLimits
-	var record *translators.Record // read, and not yet in a batch
-	for batch := range free {
-		batch.Reset()
-		p := &parsedBatch{batch: batch}
-		for err == nil && p.found.Read < size && !batch.Full() {
-			if record == nil {
-				if record, err = reader.Next(); err != nil {
-					break
-				}
-			}
-			if record.Source != nil && s.mended != nil {
-				mark := s.mended.markAbove(record.Source.Element.Line)
-				startsBatch := mark.batch > markedBatch && len(p.firstPlaces) > 0
-				markedBatch = max(markedBatch, mark.batch)
-				if startsBatch {
-					break
-				}
-				p.firstPlaces = append(p.firstPlaces, mark.position)
-			}
-			if record.Source != nil {
-				position++
-				offset += int64(record.Source.Size)
-			}
-			if b.options.RMSLimits {
-				limits.check(record)
-			}
-			b.take(p, record, position)
-			record = nil
-		}
-		p.position, p.offset, p.last = position, offset, err != nil
-		if !errors.Is(err, io.EOF) {
-			p.fault = err
-		}
-		deliver(p)
-		if p.last {
-			return
-		}
+	return c
+}
+
+func (c *batcher) close() {
+	if c.reader != nil {
+		c.reader.close()
 	}
+}
+
+// next fills a batch with the next records.
+func (c *batcher) next(batch *dao.Batch) *parsedBatch {
+	batch.Reset()
+	p := &parsedBatch{batch: batch}
+	for c.err == nil && p.found.Read-p.skipped < c.size && p.skipped < mostSkipped && !batch.Full() {
+		if c.pending == nil {
+			c.pending, c.err = c.reader.Next()
+			continue
+		}
+		if !c.add(p, c.pending) {
+			break
+		}
+		c.pending = nil
+	}
+	p.position, p.offset, p.last = c.position, c.offset, c.err != nil
+	if !errors.Is(c.err, io.EOF) {
+		p.fault = c.err
+	}
+	return p
+}
+
+// add puts a record into a batch, unless it belongs to the next one.
+func (c *batcher) add(p *parsedBatch, record *translators.Record) bool {
+	if run := record.Skipped; run != nil {
+		p.batch.AddSkipped(c.position+1, run.Skipped)
+		p.skipped += len(run.Skipped)
+		p.found.Read += len(run.Skipped)
+		c.position += len(run.Skipped)
+		c.offset += int64(run.Size)
+		return true
+	}
+	if record.Source != nil && c.source.mended != nil {
+		mark := c.source.mended.markAbove(record.Source.Element.Line)
+		startsBatch := mark.batch > c.markedBatch && len(p.firstPlaces) > 0
+		c.markedBatch = max(c.markedBatch, mark.batch)
+		if startsBatch {
+			return false
+		}
+		p.firstPlaces = append(p.firstPlaces, mark.position)
+	}
+	if record.Source != nil {
+		c.position++
+		c.offset += int64(record.Source.Size)
+	}
+	if c.options.RMSLimits {
+		c.limits.check(record)
+	}
+	c.take(p, record, c.position)
+	return true
 }
 
 // mostReasons is how many of its faults a record has beside it among the rejects.
@@ -153,6 +198,8 @@ func (b *bundle) take(p *parsedBatch, record *translators.Record, position int) 
 	if faults == nil {
 		if err := p.batch.Add(place, record.Values); err != nil {
 			fail(messageAt(place, err.Error()))
+		} else if len(record.Problems) == 0 {
+			p.batch.SetDigest(record.Source.Digest)
 		}
 	}
 	if faults != nil {

@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/files"
+	"github.com/dimp/dimp/internal/span"
 	"github.com/dimp/dimp/manifests"
 	"github.com/dimp/dimp/translators"
 	"github.com/dimp/dimp/xsd"
@@ -123,7 +125,7 @@ func (b *bundle) identify(ctx context.Context, file manifests.File) (*source, er
 	if err := b.loadSchema(s.feed); err != nil {
 		return nil, err
 	}
-	reader, err := b.read(ctx, s)
+	reader, err := b.read(ctx, s, nil, false)
 	if err != nil {
 		s.fault = err
 		return s, ctx.Err()
@@ -164,7 +166,9 @@ type fileReader struct {
 	content io.Closer
 }
 
-func (b *bundle) read(ctx context.Context, s *source) (*fileReader, error) {
+// read opens a file. memory may be nil. If all of the file is to be read, it is
+// inflated on another core.
+func (b *bundle) read(ctx context.Context, s *source, memory *span.Memory, all bool) (*fileReader, error) {
 	if s.Size == 0 {
 		return nil, errors.New("the file is empty; have it sent again, or take it out of the bundle")
 	}
@@ -172,7 +176,13 @@ func (b *bundle) read(ctx context.Context, s *source) (*fileReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader, err := s.feed.NewReader(content, b.schemas[s.feed.Root], b.setting, b.options.Limits.RecordSize)
+	const large = 4 << 20
+	if all && s.Size > large {
+		content = files.ReadAhead(content)
+	}
+	setting := b.setting
+	setting.Memory = memory
+	reader, err := s.feed.NewReader(content, b.schemas[s.feed.Root], setting, b.options.Limits.RecordSize)
 	if err != nil {
 		_ = content.Close()
 		return nil, err

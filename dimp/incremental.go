@@ -54,15 +54,12 @@ func (a *attempt) applyBatches(ctx, dbCtx context.Context, tx pgx.Tx, increment 
 			return err
 		}
 	}
-	if logged := a.logged.File(s.Name); logged != nil && logged.Stands() {
-		config = nil // a scout would still see the half that has been taken back
-	}
 	scout := dao.NewScout(config)
 	defer scout.Close()
-	scout.After(importlog.WorkOf(a.appliedFiles()...))
+	scout.After(a.uncommitted())
 
 	lastPosition := 0
-	for p := range a.bundle.parsedBatches(ctx, s, scout.Look) {
+	for p := range a.bundle.parsedBatches(ctx, s, reading{preview: scout.Look}) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -24,12 +24,9 @@ func TestAFillPutsEverythingRight(t *testing.T) {
 			for range rapid.IntRange(0, 2).Draw(t, "changes") {
 				switch pick(t, "by hand", "delta", "undone") {
 				case "by hand":
-					s.Exec(pick(t, "update store.store_item set opening_price = 1 where item_id = '2'",
-						"delete from store.barcode where item_id = '1'",
-						"insert into store.item_text (item_id, locale) values ('2', 'de') on conflict do nothing",
-						"truncate store.item_text",
-						"begin; savepoint s; update store.item set cost = 5; commit",
-						"update store.barcode set barcode = barcode || 'x' where item_id = '10'"))
+					s.Exec(pick(t, "update store.store_item set opening_price = 1 where item_id = '2'", "delete from store.barcode where item_id = '1'",
+						"insert into store.item_text (item_id, locale) values ('2', 'de') on conflict do nothing", "truncate store.item_text",
+						"begin; savepoint s; update store.item set cost = 5; commit", "update store.barcode set barcode = barcode || 'x' where item_id = '10'"))
 				case "delta":
 					s.Import(storetest.Bundle(t, items(delta, drawItem(t).xml)))
 				default:
@@ -48,28 +45,6 @@ func TestAFillPutsEverythingRight(t *testing.T) {
 	})
 }
 
-func TestAnUnchangedRecordIsNotRead(t *testing.T) {
-	t.Parallel()
-	s := storetest.New(t)
-	s.Import(storetest.Bundle(t, items(fill, catalogue(1, 3, "10")...)))
-	s.Import(storetest.Bundle(t, items(delta, stocked("2", "11"))))
-	// An edit that the memo is made to overlook shows which rows are read.
-	s.Exec(`update store.item set cost = 5; update dimp.fill_memo set writer = pg_current_xact_id(), horizon = pg_current_xact_id()`)
-	s.Import(storetest.Bundle(t, items(fill, stocked("1", "10"), stocked("2", "10"), stocked("3", "12"))))
-	s.Expect("select item_id, cost, opening_price from store.item join store.store_item using (item_id) order by 1",
-		"1|5.00|10.00", "2||10.00", "3||12.00")
-}
-
-func TestForceComparesEveryRow(t *testing.T) {
-	t.Parallel()
-	s := storetest.New(t)
-	s.Import(storetest.Bundle(t, items(fill, catalogue(1, 3, "10")...)))
-	s.Exec(`update store.item set cost = 5; update dimp.fill_memo set writer = pg_current_xact_id(), horizon = pg_current_xact_id()`)
-	s.Options.Force = true
-	s.Import(storetest.Bundle(t, items(fill, catalogue(1, 3, "10")...)))
-	s.Expect("select count(cost) from store.item", "0")
-}
-
 // Each of these edits leaves the count of rows as the journal would have it.
 func TestEditsThatImportsHideAreRepaired(t *testing.T) {
 	t.Parallel()
@@ -83,8 +58,7 @@ func TestEditsThatImportsHideAreRepaired(t *testing.T) {
 		},
 		"a row that was moved, and then overwritten": func(t *testing.T, s *storetest.Store) {
 			s.Exec("update store.barcode set item_id = '1' where item_id = '2'")
-			s.Import(storetest.Bundle(t,
-				items(delta, updated(`<RetailStoreItem><POSIdentity POSItemID="B2" Returnable="true"/></RetailStoreItem>`))))
+			s.Import(storetest.Bundle(t, items(delta, updated(`<RetailStoreItem><POSIdentity POSItemID="B2" Returnable="true"/></RetailStoreItem>`))))
 		},
 		"a column that was dropped and added again": func(_ *testing.T, s *storetest.Store) {
 			s.Exec("alter table store.item drop kit_set_code cascade; alter table store.item add kit_set_code text")
@@ -106,6 +80,5 @@ func TestTheMemoKnowsItsOwnRows(t *testing.T) {
 	t.Parallel()
 	s := storetest.New(t)
 	s.Import(storetest.Bundle(t, together(aTax, items(fill, catalogue(1, 3, "10")...))))
-	s.Expect("select count(*) from dimp.fill_memo m, store.item i "+
-		"where type = 'Item' and writer::xid = i.xmin and writer::xid = m.xmin", "3")
+	s.Expect("select count(*) from dimp.fill_memo m, store.item i where type = 'Item' and writer::xid = i.xmin and writer::xid = m.xmin", "3")
 }

@@ -35,6 +35,8 @@ type attempt struct {
 	files map[*task][]*File
 	// applied has the tasks whose work is in the transaction, in order.
 	applied []*task
+	// takenBack has the half-applied files whose work the transaction has removed.
+	takenBack []*File
 	// wholeFills has a file of each fill that has replaced all of its type.
 	wholeFills []*File
 }
@@ -135,7 +137,6 @@ func (a *attempt) begin(dbCtx context.Context) error {
 		KeepGood:   a.options.KeepGoodRecords,
 		NotePrices: a.bundle.hasFill(dto.PricingType),
 		Overlay:    overlay,
-		CompareAll: a.options.Force,
 	}
 	return err
 }
@@ -146,6 +147,7 @@ func (a *attempt) forget(dbCtx context.Context, f *File) error {
 		return nil
 	}
 	if f.Stands() { // an older release has left it half applied
+		a.takenBack = append(a.takenBack, f)
 		if err := importlog.WorkOf(f).Undo(dbCtx, a.tx, 0); err != nil {
 			return err
 		}
@@ -160,6 +162,11 @@ func (a *attempt) appliedFiles() (files []*File) {
 		files = append(files, a.files[t]...)
 	}
 	return files
+}
+
+// uncommitted returns the work that another connection cannot see yet.
+func (a *attempt) uncommitted() history.Work {
+	return importlog.WorkOf(append(a.appliedFiles(), a.takenBack...)...)
 }
 
 // conclude does all that must be done before the commit.

@@ -45,7 +45,7 @@ func (r *run) validate(ctx context.Context, s *source, f *File) {
 		r.options.skip(f, s)
 		return
 	}
-	for p := range r.bundle.parsedBatches(ctx, s, nil) {
+	for p := range r.bundle.parsedBatches(ctx, s, reading{}) {
 		r.options.tally(f, p, dao.Outcome{Applied: p.found.Read - p.found.Rejected})
 		r.report(f, p.offset)
 	}

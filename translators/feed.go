@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/span"
 	"github.com/dimp/dimp/xsd"
 )
 
@@ -71,6 +72,8 @@ type Setting struct {
 	ImageEntry func(dto.Image) string
 	// Portable writes nothing that depends on the reader's TimeZone.
 	Portable bool
+	// Memory is for dimp's own use. With it a Reader skips the records that it knows.
+	Memory *span.Memory
 }
 
 // kind is one kind of record in a feed.

@@ -33,12 +33,17 @@ type Record struct {
 	// is empty if a problem is more than a warning.
 	Values   []dto.Record
 	Problems []xsd.Problem
+	// Skipped is set instead of all else for a run of records that were not parsed.
+	// That happens only under Setting.Memory.
+	Skipped *xsd.Record
 }
 
 // NewReader reads source as far as its header. Close the Reader before
 // closing source.
 func (f *Feed) NewReader(source io.Reader, schema *xsd.Schema, setting Setting, maxRecordSize int) (*Reader, error) {
-	xml, err := xsd.NewReader(source, schema, f.readerOptions(maxRecordSize))
+	options := f.readerOptions(maxRecordSize)
+	options.Memory = setting.Memory
+	xml, err := xsd.NewReader(source, schema, options)
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +84,9 @@ func (r *Reader) Next() (*Record, error) {
 		return nil, err
 	}
 	r.record = Record{Counted: true, Values: r.record.Values[:0], Problems: source.Problems}
+	if len(source.Skipped) > 0 {
+		r.record.Skipped = source
+	}
 	if source.Element == nil {
 		return &r.record, nil
 	}

@@ -47,13 +47,16 @@ func (s *source) method() dto.Method {
 	return s.header.Method
 }
 
-// openBundle does all that can be done before the first write. Whatever it
-// returns, it leaves in result what it has learnt of the bundle.
+// openBundle opens a bundle and verifies it. Whatever it returns, it leaves in
+// result what it has learnt of the bundle.
 func openBundle(ctx context.Context, path string, options Options, result *Result) (*bundle, error) {
-	return peekBundle(ctx, path, options, result, true)
+	return openChecked(ctx, path, options, result, (*manifests.Bundle).Verify)
 }
 
-func peekBundle(ctx context.Context, path string, options Options, result *Result, verify bool) (_ *bundle, err error) {
+// openChecked is openBundle with another check than Verify, or none.
+func openChecked(ctx context.Context, path string, options Options, result *Result,
+	check func(*manifests.Bundle, context.Context) error,
+) (_ *bundle, err error) {
 	archive, err := manifests.OpenAs(path, result.Bundle, options.Limits.ofBundle())
 	if err != nil {
 		return nil, err
@@ -63,8 +66,8 @@ func peekBundle(ctx context.Context, path string, options Options, result *Resul
 			archive.Close()
 		}
 	}()
-	if verify {
-		if err := archive.Verify(ctx); err != nil {
+	if check != nil {
+		if err := check(archive, ctx); err != nil {
 			return nil, err
 		}
 	}

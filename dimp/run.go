@@ -12,6 +12,7 @@ import (
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/manifests"
 )
 
 // run is one call of this package at work.
@@ -130,7 +131,8 @@ func (r *run) lock(dbCtx context.Context) error {
 
 func (r *run) importBundle(ctx, dbCtx context.Context, path string) error {
 	var refusal error
-	r.bundle, refusal = openBundle(ctx, path, r.options, r.result)
+	// The checksums are tested as the files are read, since nothing commits before the end.
+	r.bundle, refusal = openChecked(ctx, path, r.options, r.result, (*manifests.Bundle).Digest)
 	if refusal == nil {
 		defer r.bundle.Close()
 	} else if ctx.Err() != nil {
@@ -143,18 +145,31 @@ func (r *run) importBundle(ctx, dbCtx context.Context, path string) error {
 		Fail(r.result, refusal)
 	}
 	if len(r.result.Errors) > 0 {
-		// A refusal has no identity in the log, so it never stands in for an
-		// import of the same bundle that did run.
-		refused := *r.result
-		refused.SHA256, refused.Status, refused.FinishedAt, refused.Concluded = "", Failed, now(), true
-		r.result = &refused
-		return importlog.SaveImport(dbCtx, r.db, r.result)
+		return r.logRefusal(dbCtx)
 	}
 	earlier, err := r.earlierImport(dbCtx)
 	if err != nil || r.result.Repeat {
 		return err
 	}
-	return r.runBundle(ctx, dbCtx, earlier)
+	err = r.runBundle(ctx, dbCtx, earlier)
+	damaged, isDamaged := errors.AsType[damagedError](err)
+	if !isDamaged || r.logged.Waits() || len(standingFiles(r.logged)) > 0 {
+		return err
+	}
+	r.result = Fail(r.logged, damaged.error)
+	r.logged = nil
+	return r.logRefusal(dbCtx)
+}
+
+// damagedError says that a checksum in the bundle is wrong.
+type damagedError struct{ error }
+
+// logRefusal logs a bundle that cannot be imported at all. It gets no identity in the
+// log, so that it never stands in for an import of the same bundle that did run.
+func (r *run) logRefusal(dbCtx context.Context) error {
+	r.result.SHA256 = ""
+	r.result.Status, r.result.FinishedAt, r.result.Concluded = Failed, now(), true
+	return importlog.SaveImport(dbCtx, r.db, r.result)
 }
 
 func saveFiles(dbCtx context.Context, tx pgx.Tx, importID int32, files []*File) error {

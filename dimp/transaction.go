@@ -104,6 +104,11 @@ func (a *attempt) apply(ctx, dbCtx context.Context) error {
 		}
 		a.progress.done += t.size()
 	}
+	if err := a.bundle.VerifyRest(ctx); ctx.Err() != nil {
+		return ctx.Err()
+	} else if err != nil {
+		return damagedError{err}
+	}
 	// A plan shows what its first attempt did, which is also what an approval would do.
 	if a.preview != nil && len(a.setAside) == 0 {
 		if err := a.foresee(dbCtx); err != nil {

@@ -18,7 +18,7 @@ import (
 // and its batch. It reads only their first lines.
 func Inspect(ctx context.Context, path string, options Options) (created time.Time, batch string) {
 	result := NewResult(path)
-	b, err := peekBundle(ctx, path, options.withDefaults(), result, false)
+	b, err := openChecked(ctx, path, options.withDefaults(), result, nil)
 	if err != nil {
 		return created, result.BatchID // its import will say what is wrong
 	}

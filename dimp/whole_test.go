@@ -1,8 +1,11 @@
 package dimp_test
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"testing"
@@ -241,4 +244,18 @@ func TestNewItemsWhosePricesWereRejectedDrawAWarning(t *testing.T) {
 	result := s.Try(storetest.Bundle(t,
 		together(items(delta, stocked("201", "0")), pricing(delta, repriced(201, 201, "2020-01-01", "x")...))))
 	storetest.Says(t, result, dimp.Partial, "Pricing.xml is partial, and new items are on sale at zero or without a price: 1, such as 201")
+}
+
+func TestADamagedEntryKeepsTheWholeBundleOut(t *testing.T) {
+	t.Parallel()
+	s := storetest.New(t)
+	bundle := together(aTax, anItem, files{"unused.jpg": "a picture"})
+	for name, content := range bundle {
+		archive := storetest.Zip(bundle)
+		checksum := binary.LittleEndian.AppendUint32(nil, crc32.ChecksumIEEE([]byte(content)))
+		result := s.Try(storetest.Write(t, "night.zip", bytes.ReplaceAll(archive, checksum, []byte("oops"))))
+		storetest.Says(t, result, dimp.Failed, name+" in the bundle is damaged")
+		storetest.Same(t, "the tables", storetest.Snapshot{}, s.Rows())
+	}
+	s.Expect("select count(*) from dimp.import where concluded and sha256 = '' and progress is null", "3")
 }

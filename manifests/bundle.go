@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Limits bound what a bundle may ask of the machine.
@@ -29,7 +30,7 @@ const MaxFiles = 1000
 // Bundle is a zip or jar archive, a folder, or a single XML file.
 type Bundle struct {
 	Name string
-	// SHA256 is set by Verify.
+	// SHA256 is set by Digest and Verify.
 	SHA256 string
 	// StoreID and BatchID come from the name, else from the manifest. They may be "".
 	StoreID, BatchID string
@@ -39,6 +40,8 @@ type Bundle struct {
 
 	entries *directory
 	archive *os.File // nil for a folder or a single file
+	// verified has the names of the entries that have been read to their end.
+	verified *sync.Map
 }
 
 // File is a file of a bundle that may be a feed.
@@ -76,7 +79,7 @@ func OpenAs(file, name string, limits Limits) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bundle{Name: name}
+	b := &Bundle{Name: name, verified: &sync.Map{}}
 	err = b.load(file, info, limits)
 	if err != nil {
 		b.Close()
@@ -249,7 +252,7 @@ func (b *Bundle) Open(ctx context.Context, name string) (io.ReadCloser, int64, e
 	if err != nil {
 		return nil, 0, err
 	}
-	return stoppable{ctx, content}, e.size, nil
+	return stoppable{ctx, verifying{content, e.name, b.verified}}, e.size, nil
 }
 
 // stoppable is a reader that fails once its context is done.

@@ -4,42 +4,48 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"math"
+	"sync"
 )
 
-// Verify reads every entry to its end, which tests an archive's checksums, and sets
-// SHA256. That is the digest of the archive or single file. For a folder it covers the
-// files' names and content.
+// Verify reads every entry to its end, which tests an archive's checksums, and sets SHA256.
 func (b *Bundle) Verify(ctx context.Context) error {
-	digest := sha256.New()
-	var err error
-	if b.archive == nil {
-		err = b.copyEntries(ctx, digest)
-	} else {
-		err = b.verifyArchive(ctx, digest)
-	}
-	if err != nil {
+	if err := b.Digest(ctx); err != nil {
 		return err
 	}
-	b.SHA256 = hex.EncodeToString(digest.Sum(nil))
-	return nil
+	return b.VerifyRest(ctx)
 }
 
-// verifyArchive hashes the archive's own bytes in one goroutine, while another unpacks its entries.
-func (b *Bundle) verifyArchive(ctx context.Context, digest io.Writer) error {
-	hashed := make(chan error, 1)
-	go func() {
-		_, err := io.Copy(digest, stoppable{ctx, io.NopCloser(b.archiveBytes())})
-		hashed <- err
-	}()
-	unpackErr := b.copyEntries(ctx, io.Discard)
-	// If the file cannot even be read, that explains more than a damaged entry does.
-	if err := <-hashed; err != nil {
-		return err
+// Digest only sets SHA256. That is the digest of the archive or single file. For a
+// folder it covers the files' names and content.
+func (b *Bundle) Digest(ctx context.Context) (err error) {
+	digest := sha256.New()
+	if b.archive == nil {
+		err = b.digestEntries(ctx, digest)
+	} else {
+		_, err = io.Copy(digest, stoppable{ctx, io.NopCloser(b.archiveBytes())})
 	}
-	return unpackErr
+	if err == nil {
+		b.SHA256 = hex.EncodeToString(digest.Sum(nil))
+	}
+	return err
+}
+
+// VerifyRest tests the checksums of the entries that nobody has read to their end
+// yet. So a feed that is imported needs to be unpacked only once.
+func (b *Bundle) VerifyRest(ctx context.Context) error {
+	for _, e := range b.entries.all {
+		if _, verified := b.verified.Load(e.name); verified {
+			continue
+		}
+		if err := b.verifyEntry(ctx, io.Discard, e); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // archiveBytes reads the archive from its start, whoever else is reading it.
@@ -47,22 +53,45 @@ func (b *Bundle) archiveBytes() io.Reader {
 	return io.NewSectionReader(b.archive, 0, math.MaxInt64)
 }
 
-// copyEntries copies each entry's content. If there are several, its name and size go before it.
-func (b *Bundle) copyEntries(ctx context.Context, to io.Writer) error {
+// digestEntries hashes each entry's content. If there are several, its name and size go before it.
+func (b *Bundle) digestEntries(ctx context.Context, digest io.Writer) error {
 	for _, e := range b.entries.all {
 		if len(b.entries.all) > 1 {
-			_, _ = fmt.Fprintf(to, "%q %d\n", e.name, e.size) // writing to a hash never fails
+			_, _ = fmt.Fprintf(digest, "%q %d\n", e.name, e.size) // writing to a hash never fails
 		}
-		err := copyEntry(ctx, to, e)
-		if err == nil {
-			continue
+		if err := b.verifyEntry(ctx, digest, e); err != nil {
+			return err
 		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		return fmt.Errorf("%s in the bundle is damaged or cannot be read (%w); have the bundle sent again", e.name, err)
 	}
 	return nil
+}
+
+func (b *Bundle) verifyEntry(ctx context.Context, to io.Writer, e entry) error {
+	err := copyEntry(ctx, to, e)
+	switch {
+	case err == nil:
+		b.verified.Store(e.name, true)
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return fmt.Errorf("%s in the bundle is damaged or cannot be read (%w); have the bundle sent again", e.name, err)
+}
+
+// verifying is an entry being read. An archive tests an entry's checksum before it
+// reports its end.
+type verifying struct {
+	io.ReadCloser
+	name     string
+	verified *sync.Map
+}
+
+func (v verifying) Read(p []byte) (int, error) {
+	n, err := v.ReadCloser.Read(p)
+	if errors.Is(err, io.EOF) {
+		v.verified.Store(v.name, true)
+	}
+	return n, err
 }
 
 func copyEntry(ctx context.Context, to io.Writer, e entry) error {

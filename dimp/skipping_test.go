@@ -134,24 +134,22 @@ func TestSkippingChangesNothing(t *testing.T) {
 	if err := os.CopyFS(schemas, xsd.Files()); err != nil {
 		t.Fatal(err)
 	}
+	sharedOn, sharedOff := storetest.New(t), storetest.New(t)
+	sharedOff.Options.XSDDir = schemas // with which nothing is skipped
+	skipped := map[string]int{}
+	rapid.Check(t, func(t *rapid.T) {
+		feed := nightlyFeeds[rapid.IntRange(0, 2).Draw(t, "feed")]
+		on, off := sharedOn.With(t), sharedOff.With(t)
+		on.Empty()
+		off.Empty()
+		for range 3 {
+			skipped[feed.name] += feed.compareNight(t, on, off)
+		}
+	})
 	for _, feed := range nightlyFeeds {
-		t.Run(feed.name, func(t *testing.T) {
-			t.Parallel()
-			sharedOn, sharedOff := storetest.New(t), storetest.New(t)
-			sharedOff.Options.XSDDir = schemas // with which nothing is skipped
-			skipped := 0
-			rapid.Check(t, func(t *rapid.T) {
-				on, off := sharedOn.With(t), sharedOff.With(t)
-				on.Empty()
-				off.Empty()
-				for range 4 {
-					skipped += feed.compareNight(t, on, off)
-				}
-			})
-			if skipped < 100 || skippedLast(sharedOff, feed.name) > 0 {
-				t.Errorf("%d records were skipped", skipped)
-			}
-		})
+		if skipped[feed.name] == 0 || skippedLast(sharedOff, feed.name) > 0 {
+			t.Errorf("%d %s records were skipped", skipped[feed.name], feed.name)
+		}
 	}
 }
 

@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 LINTER := bin/golangci-lint
 NFPM := bin/nfpm
 
-.PHONY: help setup build run install package test lint bench clean
+.PHONY: help setup build run install package test race lint bench clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -30,6 +30,10 @@ test: ## Run the tests, against real PostgreSQL
 	@scripts/setup test
 	@scripts/setup-test
 	go test ./...
+
+race: setup ## Run the concurrent packages under the race detector
+	go test -race ./internal/appliance/jobs ./internal/console/service ./internal/files ./internal/fleet ./internal/links/rib ./internal/transfer
+	go test -race ./dimp -run 'Tills|Stopped|SecondImport|Cancel|OnlyTheTouched|RowsThatMove|Damaged'
 
 bench: build ## Measure imports beside a baseline, and redraw the chart (about 10 minutes)
 	@scripts/setup bench

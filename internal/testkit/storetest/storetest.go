@@ -4,6 +4,7 @@ package storetest
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -37,7 +38,11 @@ func Run(m *testing.M) int {
 	must(err)
 	server, err = cluster.Acquire(ctx, dir)
 	must(err)
-	must(administer(ctx, "alter system set fsync = off", "select pg_reload_conf()", "create database migrated"))
+	flag.Parse()
+	if flag.Lookup("test.bench").Value.String() == "" { // a benchmark runs as a store would
+		must(administer(ctx, "alter system set fsync = off", "alter system set full_page_writes = off", "select pg_reload_conf()"))
+	}
+	must(administer(ctx, "create database migrated"))
 	conn, err := dimp.Connect(ctx, urlOf("migrated"))
 	must(err)
 	must(conn.Close(ctx))

@@ -55,7 +55,8 @@ func confirmed(ctx context.Context, tx pgx.Tx, w history.Work, o oddity, rows []
 	}
 	items := slices.Collect(maps.Keys(byItem))
 	var kept []oddRow
-	err := price.ReadFacts(ctx, tx, w, "select unnest($1::text[]) as item_id", []any{items}, func(item string, before, after price.Facts) error {
+	const listedItems = "select unnest($1::text[]) as item_id"
+	err := price.ReadFacts(ctx, tx, w, listedItems, []any{items}, func(item string, before, after price.Facts) error {
 		for _, row := range byItem[item] {
 			isOld := len(w.Files) > 0 && o.confirm(before, row.pair)
 			if !isOld && o.confirm(after, row.pair) {

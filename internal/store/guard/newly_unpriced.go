@@ -34,8 +34,8 @@ func (in *Inspection) NewlyUnpriced(ctx context.Context) (count int, firstItem, 
 			if before.IsOnSaleIn(store) || !after.IsOnSaleIn(store) {
 				continue
 			}
-			price := after.PriceAt(store, in.now.UnixMicro())
-			if price != nil && price.Price != 0 || isPriceKeyedIn(barcodes[item], store) {
+			charged := after.PriceAt(store, in.now.UnixMicro())
+			if charged != nil && charged.Price != 0 || isPriceKeyedIn(barcodes[item], store) {
 				continue
 			}
 			if count == 0 {

@@ -1,6 +1,8 @@
 package price
 
 import (
+	"encoding/binary"
+
 	"github.com/shopspring/decimal"
 )
 
@@ -14,29 +16,38 @@ func (c Cents) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
 
 // UnmarshalText reads what MarshalText wrote.
 func (c *Cents) UnmarshalText(text []byte) error {
-	d, err := decimal.NewFromString(string(text))
-	*c = Cents(d.Shift(2).IntPart())
+	amount, err := decimal.NewFromString(string(text))
+	*c = Cents(amount.Shift(2).IntPart())
 	return err
 }
 
-// CentsOf reads the value of an amount. Null is 0.
-func CentsOf(value []byte) (cents Cents) {
+// CentsOf reads a numeric in PostgreSQL's binary format. Null is 0.
+//
+// The format has four 16-bit fields (length, weight, sign and scale) and then
+// the digits, in base 10,000. The weight is the place of the first digit: 0 is
+// the last before the decimal point. Zeros at the end are left out.
+func CentsOf(value []byte) Cents {
 	if value == nil {
 		return 0
 	}
-	weight, digits := int(int16(be.Uint16(value[2:]))), value[8:]
+	weight := int(int16(binary.BigEndian.Uint16(value[2:])))
+	isNegative := binary.BigEndian.Uint16(value[4:]) != 0
+	digits := value[8:]
+
+	var cents Cents
 	for place := weight; place >= -1; place-- {
-		var group Cents
+		var digit Cents
 		if len(digits) > 0 {
-			group, digits = Cents(be.Uint16(digits)), digits[2:]
+			digit = Cents(binary.BigEndian.Uint16(digits))
+			digits = digits[2:]
 		}
 		if place == -1 {
-			cents = 100*cents + group/100
+			cents = 100*cents + digit/100
 		} else {
-			cents = 10_000*cents + group
+			cents = 10_000*cents + digit
 		}
 	}
-	if be.Uint16(value[4:]) != 0 {
+	if isNegative {
 		return -cents
 	}
 	return cents

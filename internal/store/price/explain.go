@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/pgtx"
 )
 
 // Question asks about an item, by its ID or a barcode. Times are shown in the zone of At.
@@ -45,26 +45,77 @@ func Explain(ctx context.Context, db pgtx.Beginner, q Question) (*Answer, error)
 	items, err := ItemsCalled(ctx, db, q.Item)
 	if errors.Is(err, ErrNoItem) {
 		return nil, fmt.Errorf("%w, and no such barcode: %q; leading zeros count", err, q.Item)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	a := &Answer{ItemID: items[0], SharedWith: items[1:], StoreID: dto.StoreID(q.StoreID), At: q.At, Basis: "deleted"}
-	if a.StoreID == "" {
-		stores, err := StoresOf(ctx, db, a.ItemID)
-		if err != nil {
+	answer := &Answer{ItemID: items[0], SharedWith: items[1:], StoreID: dto.StoreID(q.StoreID), At: q.At}
+	if answer.StoreID == "" {
+		if err := answer.chooseStore(ctx, db); err != nil {
 			return nil, err
 		}
-		if a.StoreID = dto.AllStores; len(stores) > 0 {
-			a.StoreID, a.OtherStores = stores[0], stores[1:]
-		}
 	}
-	if p, err := Of(ctx, db, a.StoreID, a.ItemID, q.At, q.PricingGroup); err == nil {
-		a.Name, a.Price, a.Basis, a.EventID, a.StartsAt, a.Source = p.Name, &p.Amount, p.Basis, p.EventID, p.StartsAt, p.Source
-	} else if !errors.Is(err, ErrNoItem) {
+	if err := answer.readPrice(ctx, db, q.PricingGroup); err != nil {
 		return nil, err
 	}
-	a.History, err = History(ctx, db, a.ItemID, q.At.Location())
-	return a, err
+	answer.History, err = History(ctx, db, answer.ItemID, q.At.Location())
+	return answer, err
+}
+
+// ItemsCalled returns the item with an ID or else those with it as a barcode,
+// even if they have been deleted since.
+func ItemsCalled(ctx context.Context, db pgtx.Beginner, name string) (items []string, err error) {
+	queries := []string{
+		"select item_id from store.item where item_id = $1",
+		"select distinct item_id from store.barcode where barcode = $1 order by 1",
+		"select distinct item_id from dimp.journal_item where item_id = $1",
+		"select distinct item_id from dimp.journal_barcode where barcode = $1 order by 1",
+	}
+	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
+		for _, query := range queries {
+			rows, _ := tx.Query(ctx, query, name)
+			items, err = pgx.CollectRows(rows, pgx.RowTo[string])
+			if err != nil || len(items) > 0 {
+				return err
+			}
+		}
+		return ErrNoItem
+	})
+	return items, err
+}
+
+// chooseStore takes the first store that has the item, or else CORP.
+func (a *Answer) chooseStore(ctx context.Context, db pgtx.Beginner) error {
+	stores, err := StoresOf(ctx, db, a.ItemID)
+	if err != nil {
+		return err
+	}
+	if len(stores) == 0 {
+		a.StoreID = dto.AllStores
+		return nil
+	}
+	a.StoreID = stores[0]
+	a.OtherStores = stores[1:]
+	return nil
+}
+
+// readPrice fills in the price, and what gives it.
+func (a *Answer) readPrice(ctx context.Context, db pgtx.Beginner, pricingGroup *int64) error {
+	price, err := Of(ctx, db, a.StoreID, a.ItemID, a.At, pricingGroup)
+	if errors.Is(err, ErrNoItem) {
+		a.Basis = "deleted"
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	a.Name = price.Name
+	a.Price = &price.Amount
+	a.Basis = price.Basis
+	a.EventID = price.EventID
+	a.StartsAt = price.StartsAt
+	a.Source = price.Source
+	return nil
 }
 
 // Sentences say what the price is, and why.
@@ -80,51 +131,30 @@ func (a *Answer) Sentences() []string {
 	case "none":
 		lines = []string{fmt.Sprintf("%s has no price in store %s, so a till charges 0.00.", item, a.StoreID)}
 	default:
-		rule := "That is its opening price"
-		if a.EventID != nil {
-			rule = fmt.Sprintf("That is by %s %d, in force since %s", words(a.Basis), *a.EventID, a.StartsAt.In(a.At.Location()).Format(time.DateTime))
-		}
-		if s := a.Source; s != nil {
-			rule += fmt.Sprintf(", from line %d of %s in import %d (%s)", s.Line, s.File, s.ImportID, s.Bundle)
-		}
-		lines = []string{fmt.Sprintf("%s costs %s in store %s.", item, a.Price, a.StoreID), rule + "."}
+		lines = []string{fmt.Sprintf("%s costs %s in store %s.", item, a.Price, a.StoreID), a.reason()}
 	}
 	if len(a.SharedWith) > 0 {
 		lines = append(lines, "The barcode also rings up "+strings.Join(a.SharedWith, ", ")+".")
 	}
 	if len(a.OtherStores) > 0 {
-		lines = append(lines, fmt.Sprintf("It is also in %d more, such as store %s; store_id chooses.", len(a.OtherStores), a.OtherStores[0]))
+		const format = "It is also in %d more, such as store %s; store_id chooses."
+		lines = append(lines, fmt.Sprintf(format, len(a.OtherStores), a.OtherStores[0]))
 	}
 	return lines
 }
 
-// notable are the columns worth naming when a whole row comes or goes.
-var notable = []string{"cost", "name", "opening_price", "price", "starts_at", "ends_at", "resets_at", "effective_at"}
-
-// Describe puts an event in a line.
-func Describe(e Event) string {
-	shown := func(value *string) string {
-		if value == nil {
-			return "none"
-		}
-		return *value
+// reason is the sentence that says what gives the price.
+func (a *Answer) reason() string {
+	reason := "That is its opening price"
+	if a.EventID != nil {
+		since := a.StartsAt.In(a.At.Location()).Format(time.DateTime)
+		reason = fmt.Sprintf("That is by %s %d, in force since %s", asWords(a.Basis), *a.EventID, since)
 	}
-	var parts []string
-	for _, v := range e.Values {
-		switch {
-		case e.Action == "changed":
-			parts = append(parts, fmt.Sprintf("%s %s → %s", words(v.Column), shown(v.Old), shown(v.New)))
-		case !slices.Contains(notable, v.Column):
-		case v.New != nil:
-			parts = append(parts, words(v.Column)+" "+*v.New)
-		default:
-			parts = append(parts, words(v.Column)+" was "+*v.Old)
-		}
+	if source := a.Source; source != nil {
+		reason += fmt.Sprintf(", from line %d of %s in import %d (%s)", source.Line, source.File, source.ImportID, source.Bundle)
 	}
-	if parts == nil {
-		return e.What + " " + e.Action
-	}
-	return e.What + " " + e.Action + ": " + strings.Join(parts, ", ")
+	return reason + "."
 }
 
-func words(name string) string { return strings.ReplaceAll(name, "_", " ") }
+// asWords turns a name such as price_change into words.
+func asWords(name string) string { return strings.ReplaceAll(name, "_", " ") }

@@ -1,147 +1,130 @@
 package price
 
 import (
-	"context"
-	"encoding/binary"
-	"fmt"
+	"cmp"
 	"math"
 	"slices"
-	"strings"
-	"unique"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/dto"
-	"github.com/dimp/dimp/internal/store/history"
-	"github.com/dimp/dimp/internal/store/pgtx"
-	"github.com/dimp/dimp/internal/store/table"
 )
 
-// be is the byte order of PostgreSQL's binary format.
-var be = binary.BigEndian
+// Never is later than any moment. Moments are microseconds since 1970.
+const Never = math.MaxInt64
 
-// fewItems is as many as are looked up one by one. For more, whole tables are read.
-const fewItems = 30_000
+// always is earlier than any moment.
+const always = math.MinInt64
 
-// ReadFacts calls visit with the sorted facts of each item that a query lists,
-// from before the work and after it. The facts are good until it returns.
-func ReadFacts(ctx context.Context, tx pgx.Tx, w history.Work, items string, args []any, visit func(item string, before, after Facts) error) error {
-	rows, _ := tx.Query(ctx, fmt.Sprintf("select item_id from (%s) i limit %d", items, fewItems+1), append([]any{pgtx.Once}, args...)...)
-	few, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	if err != nil || len(few) == 0 {
-		return err
-	}
-	sql := factsQuery(w, "", "item_id = any($1)", true)
-	if len(few) > fewItems {
-		sql = factsQuery(w, "wanted as materialized ("+items+"), ", "item_id in (select item_id from wanted)", false)
-	} else {
-		args = []any{few}
-	}
+// The kinds of fact besides a listing, whose kind is that of its price event.
+const (
+	ItemFact         = "item"
+	openingFact      = "opening_price" // a store row, with or without a price
+	withdrawalFact   = "withdrawal"    // of an opening price
+	cancellationFact = "cancellation"  // of a listing in a promotion
+)
 
-	rows, _ = tx.Query(ctx, sql, append([]any{pgtx.Once, pgx.QueryResultFormats{pgx.BinaryFormatCode}}, args...)...)
-	defer rows.Close()
-	var item string
-	var before, after Facts
-	flush := func() error {
-		if len(before)+len(after) == 0 {
-			return nil
+// Fact is a row that bears on an item's price. Most are listings: the item's
+// price in one price event.
+type Fact struct {
+	Kind, Store string
+	// Event is the price event's ID, component and detail.
+	Event [3]int64
+	Price Cents
+	// Priced says whether there is a Price. Of an ItemFact it says whether the item is for sale.
+	Priced bool
+	// The fact is in force from began until just before ended.
+	began, ended int64
+	// category says whether a promotion is for a Regular price, a Clearance price or Both.
+	category string
+	priority int32
+	// imported is greater for a listing that came later. It settles ties.
+	imported int64
+}
+
+func (f *Fact) holdsIn(store string) bool { return f.Store == store || f.Store == dto.AllStores }
+
+func (f *Fact) isInForce(at int64) bool { return f.began <= at && at < f.ended }
+
+// Facts are those of one item.
+type Facts []Fact
+
+// Find returns the first fact of a kind in a store, or nil.
+func (all Facts) Find(kind, store string) *Fact {
+	for i := range all {
+		if all[i].Kind == kind && all[i].Store == store {
+			return &all[i]
 		}
-		before.sort()
-		after.sort()
-		return visit(item, before, after)
 	}
-	for rows.Next() {
-		fields := rows.RawValues()
-		if string(fields[0]) != item {
-			if err := flush(); err != nil {
-				return err
+	return nil
+}
+
+// sort puts first the latest start, then a store's own, then the last imported.
+func (all Facts) sort() {
+	slices.SortFunc(all, func(a, b Fact) int {
+		switch {
+		case a.began != b.began:
+			return cmp.Compare(b.began, a.began)
+		case a.Store != dto.AllStores && b.Store == dto.AllStores:
+			return -1
+		case a.Store == dto.AllStores && b.Store != dto.AllStores:
+			return 1
+		}
+		return cmp.Compare(b.imported, a.imported)
+	})
+}
+
+// AppendTurns appends the turns after from: the moments at which a store's price may change.
+func (all Facts) AppendTurns(turns []int64, store string, from int64) []int64 {
+	for i := range all {
+		for _, moment := range [...]int64{all[i].began, all[i].ended} {
+			if moment > from && moment != Never && all[i].holdsIn(store) {
+				turns = append(turns, moment)
 			}
-			item, before, after = string(fields[0]), before[:0], after[:0]
-		}
-		f := factOf(fields[3:])
-		if fields[1][0] != 0 {
-			before = append(before, f)
-		}
-		if fields[2][0] != 0 {
-			after = append(after, f)
 		}
 	}
-	if err := rows.Err(); err != nil {
-		return err
-	}
-	return flush()
+	return turns
 }
 
-// factsQuery gives each row with whether it is from before the work, and after.
-func factsQuery(w history.Work, with, wanted string, probe bool) string {
-	both := slices.Concat(w.Files, w.Later)
-	live := func(name, columns, where string) string {
-		return fmt.Sprintf("select %s, %s as before, %s as after from %s where %s", columns, both.Spared(), w.Later.Spared(), table.Named(name).Live(), where)
+// AppendStores appends the stores that sell the item, or have a price of their
+// own for it.
+func (all Facts) AppendStores(stores []string) []string {
+	for i := range all {
+		f := &all[i]
+		isOwnPrice := f.Store != dto.AllStores && f.Kind != ItemFact && f.Kind != withdrawalFact
+		if f.Kind == openingFact || isOwnPrice {
+			stores = append(stores, f.Store)
+		}
 	}
-	journal := func(name, columns, where string) string {
-		return fmt.Sprintf("select %s, %s as before, %s as after from %s where %s and %s",
-			columns, both.Spared(), w.Later.Replaced(), table.Named(name).Journal(), both.Has("changed_file"), where)
-	}
-	versions := func(name, columns string) string {
-		return "(" + live(name, columns, wanted) + " union all " + journal(name, columns, wanted) + ") v"
-	}
-	const key = "kind, event_id, component_id, detail_id, store_id"
-	const imported = "coalesce((source_file::bigint << 32) + source_record, 0) as imported"
-	const terms = key + ", starts_at, ends_at, resets_at, price_category, priority, pricing_group_id, " + imported
-	sameEvent := table.Named("price_event").SameKey("e", "l")
-	liveEvents := "(" + live("price_event", terms, "true") + ") e"
-	if probe {
-		liveEvents = "lateral (select * from " + liveEvents + " where " + sameEvent + " offset 0) e"
-	}
-	listings := func(events string) string {
-		return `select item_id, l.before and e.before, l.after and e.after, l.kind, l.store_id, true, price,
-			l.event_id, l.component_id, l.detail_id, coalesce(nullif(l.starts_at, '-infinity'), e.starts_at, 'infinity'),
-			case l.kind when 'promotion' then date_trunc('second', ends_at) + '1s' when 'clearance' then resets_at end,
-			price_category, priority, 2 * greatest(l.imported, e.imported) + (l.starts_at <> '-infinity')::int
-			from listing l join ` + events + " on " + sameEvent + " where pricing_group_id is null"
-	}
-	const noEvent = "null::bigint, null::bigint, null::bigint, null::timestamptz"
-	const noTerms = "null::timestamptz, null::text, null::integer, null::bigint"
-	// A feed that never sends AuthorizedForSale cannot mean that nothing is for sale.
-	const forSale = "authorized_for_sale or not exists (select from store.item where authorized_for_sale)"
-	return "with " + with + "listing as materialized (select * from " + versions("price_event_item", key+", item_id, starts_at, price, "+imported) + ")\n" +
-		strings.Join([]string{
-			fmt.Sprintf("select item_id, before, after, '%s', '', %s, null::numeric, %s, %s from %s", ItemFact, forSale, noEvent, noTerms, versions("item", "item_id, authorized_for_sale")),
-			fmt.Sprintf("select item_id, before, after, '%s', store_id, opening_price is not null, opening_price, %s, %s from %s", openingFact, noEvent, noTerms, versions("store_item", "item_id, store_id, opening_price")),
-			fmt.Sprintf("select item_id, before, after, '%s', store_id, false, null, %s, %s from %s", withdrawalFact, noEvent, noTerms, versions("withdrawn_opening_price", "item_id, store_id")),
-			fmt.Sprintf("select item_id, before, after, '%s', store_id, false, null, event_id, component_id, detail_id, effective_at, %s from %s", cancellationFact, noTerms, versions("price_event_cancellation", key+", item_id, effective_at")),
-			listings(liveEvents),
-			listings("(" + journal("price_event", terms, "true") + ") e"),
-		}, "\nunion all ") + "\norder by 1"
+	return stores
 }
 
-// factOf reads the columns of factsQuery from the kind on.
-func factOf(fields [][]byte) Fact {
-	word := func(field []byte) string { return unique.Make(string(field)).Value() }
-	long := func(field []byte) int64 {
-		if field == nil {
-			return 0
-		}
-		return int64(be.Uint64(field))
+// DistinctStores sorts stores and drops repeats. For none it returns CORP.
+func DistinctStores(stores []string) []string {
+	if len(stores) == 0 {
+		return append(stores, dto.AllStores)
 	}
-	moment := func(field []byte, otherwise int64) int64 {
-		if field == nil {
-			return otherwise
-		} else if long(field) == Never {
-			return Never
-		}
-		return long(field) + table.PostgresEpoch.UnixMicro()
-	}
-	f := Fact{
-		Kind: word(fields[0]), Store: word(fields[1]), Priced: fields[2] != nil && fields[2][0] != 0, Price: CentsOf(fields[3]),
-		Event: [3]int64{long(fields[4]), long(fields[5]), long(fields[6])},
-		began: moment(fields[7], math.MinInt64), ended: moment(fields[8], Never), category: "Regular", imported: long(fields[11]),
-	}
-	if fields[9] != nil && f.Kind == dto.Promotion {
-		f.category = word(fields[9])
-	}
-	if fields[10] != nil {
-		f.priority = int32(be.Uint32(fields[10]))
-	}
-	return f
+	slices.Sort(stores)
+	return slices.Compact(stores)
+}
+
+// IsOnSaleIn reports whether a store's tills sell the item.
+func (all Facts) IsOnSaleIn(store string) bool {
+	item := all.Find(ItemFact, "")
+	return item != nil && item.Priced && all.isStockedIn(store)
+}
+
+// isStockedIn reports whether the item has a store row that a store's tills see.
+func (all Facts) isStockedIn(store string) bool {
+	return all.Find(openingFact, store) != nil || all.Find(openingFact, dto.AllStores) != nil
+}
+
+// HasPriceFor reports whether the item's price matters to a store. That of an
+// item with no store row at all matters to each.
+func (all Facts) HasPriceFor(store string) bool {
+	hasRows := slices.ContainsFunc(all, func(f Fact) bool { return f.Kind == openingFact })
+	return !hasRows || all.isStockedIn(store)
+}
+
+// Lacking returns a copy of the facts without those of some kinds.
+func (all Facts) Lacking(kinds ...string) Facts {
+	return slices.DeleteFunc(slices.Clone(all), func(f Fact) bool { return slices.Contains(kinds, f.Kind) })
 }

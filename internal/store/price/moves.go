@@ -1,12 +1,8 @@
 package price
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -14,7 +10,6 @@ import (
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/history"
 	"github.com/dimp/dimp/internal/store/pgtx"
-	"github.com/dimp/dimp/internal/store/table"
 )
 
 // Move is a change in what a store's tills charge for an item, from a moment on.
@@ -32,7 +27,13 @@ type Move struct {
 
 // Amounts returns the prices as a till charges them, with 0 for none.
 func (m Move) Amounts() (old, now Cents) {
-	return *cmp.Or(m.Old, new(Cents)), *cmp.Or(m.New, new(Cents))
+	if m.Old != nil {
+		old = *m.Old
+	}
+	if m.New != nil {
+		now = *m.New
+	}
+	return old, now
 }
 
 // Moves calls visit with the moves that the work made in each item's prices, at
@@ -98,7 +99,12 @@ func (f *MoveFinder) AppendMoves(moves []Move, item, store string, before, after
 	return moves
 }
 
-func samePrice(a, b *Fact) bool { return a == b || a != nil && b != nil && a.Price == b.Price }
+func samePrice(a, b *Fact) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Price == b.Price
+}
 
 func priceOf(f *Fact) *Cents {
 	if f == nil {
@@ -107,82 +113,12 @@ func priceOf(f *Fact) *Cents {
 	return new(f.Price)
 }
 
-// repriced is a query for the items whose price the work may have changed.
-func repriced(w history.Work) string {
-	queries := slices.Concat(touchedItems(w, "store_item", "withdrawn_opening_price"), RepricedByEvents(w))
-	if len(queries) == 0 {
-		return ""
-	}
-	return "select distinct item_id from (" + strings.Join(queries, " union all ") + ") r"
-}
-
-// RepricedByEvents returns queries for the items whose price events the work touched.
-func RepricedByEvents(w history.Work) []string {
-	events := table.Named("price_event")
-	if !w.Reaches(events) {
-		return nil
-	}
-	key := table.Names(events.Columns[:events.Keys])
-	inChangedEvent := fmt.Sprintf("select item_id from %s l where (%s) in (select %[2]s from %[3]s where %[4]s)",
-		w.Later.Without(table.Named("price_event_item"), key+", item_id"), key, events.Journal(), w.Files.Has("changed_file"))
-	return append(touchedItems(w, "price_event_item", "price_event_cancellation"), inChangedEvent)
-}
-
-// touchedItems returns queries for the items whose rows in some tables the work touched.
-func touchedItems(w history.Work, tableNames ...string) []string {
-	var queries []string
-	for _, name := range tableNames {
-		t := table.Named(name)
-		if !w.Reaches(t) {
-			continue
-		}
-		// What a later file has changed again is in the journal.
-		changedAgain := fmt.Sprintf("select item_id from %s where %s and %s",
-			t.Journal(), w.Later.Has("changed_file"), w.Files.Has("source_file"))
-		queries = append(queries, w.Files.Touched(t, "item_id"), changedAgain)
-	}
-	return queries
-}
-
-// Period is a price from a moment until the next period. The first has no From.
-type Period struct {
-	From    time.Time `json:"from,omitzero"`
-	Price   *Cents    `json:"price"`
-	Basis   string    `json:"basis"`
-	EventID int64     `json:"event_id,omitempty"`
-}
-
-// Timeline returns an item's prices in a store, past and future, as the tables
-// have them now.
-func Timeline(ctx context.Context, db pgtx.Beginner, store, item string) (periods []Period, err error) {
-	err = pgtx.Survey(ctx, db, func(tx pgx.Tx) error {
-		return ReadFacts(ctx, tx, history.Work{}, "select $1::text as item_id", []any{item}, func(_ string, _, all Facts) error {
-			turns := all.AppendTurns([]int64{math.MinInt64}, store, math.MinInt64)
-			slices.Sort(turns)
-			var last *Fact
-			for i, at := range slices.Compact(turns) {
-				f, p := all.PriceAt(store, at), Period{Basis: "none"}
-				if f != nil {
-					p = Period{Price: priceOf(f), Basis: f.Kind, EventID: f.Event[0]}
-				}
-				if i > 0 {
-					p.From = time.UnixMicro(at)
-				}
-				if i == 0 || f != last {
-					periods, last = append(periods, p), f
-				}
-			}
-			return nil
-		})
-	})
-	return periods, err
-}
-
 // IsSteep reports whether a price moves by a factor or more, to zero or across it.
 func IsSteep(old, now Cents, factor float64) bool {
 	if old == 0 || old == now {
 		return false
 	}
 	ratio := float64(now) / float64(old)
-	return ratio >= factor || ratio*factor <= 1+1e-12
+	const roundingError = 1e-12
+	return ratio >= factor || ratio*factor <= 1+roundingError
 }

@@ -27,27 +27,31 @@ type Price struct {
 
 // Of returns an item's price at a moment. pricingGroup may be nil.
 func Of(ctx context.Context, db pgtx.Beginner, store, item string, at time.Time, pricingGroup *int64) (p Price, err error) {
+	const query = `
+		select coalesce(store.item_name($2), ''), (price * 100)::bigint, basis, event_id, starts_at,
+			coalesce(source_file, 0), coalesce(source_line, 0)
+		from store.price_basis($1, $2, $3, $4)`
 	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
-		var s Source
-		err := tx.QueryRow(ctx, `
-			select coalesce(store.item_name($2), ''), (price * 100)::bigint, basis, event_id, starts_at, coalesce(source_file, 0), coalesce(source_line, 0)
-			from store.price_basis($1, $2, $3, $4)`,
-			store, item, at, pricingGroup).Scan(&p.Name, (*int64)(&p.Amount), &p.Basis, &p.EventID, &p.StartsAt, &s.file, &s.Line)
-		if err != nil || s.file == 0 {
+		var source Source
+		row := tx.QueryRow(ctx, query, store, item, at, pricingGroup)
+		err := row.Scan(&p.Name, (*int64)(&p.Amount), &p.Basis, &p.EventID, &p.StartsAt, &source.fileID, &source.Line)
+		if err != nil || source.fileID == 0 {
 			return err
 		}
-		p.Source = &s
-		return s.resolve(ctx, tx)
+		p.Source = &source
+		return source.resolve(ctx, tx)
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
-		err = ErrNoItem
+		return p, ErrNoItem
 	}
 	return p, err
 }
 
 // StoresOfItem is a query for the stores, other than CORP, of the item whose ID is the SQL id.
 func StoresOfItem(id string) string {
-	return "select store_id from store.store_item where item_id = " + id + " union select store_id from store.price_event_item where item_id = " + id + " except select 'CORP'"
+	return "select store_id from store.store_item where item_id = " + id +
+		" union select store_id from store.price_event_item where item_id = " + id +
+		" except select 'CORP'"
 }
 
 // StoresOf returns the stores, other than CORP, that have a row or a price

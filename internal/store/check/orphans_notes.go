@@ -51,7 +51,8 @@ func (n *Notes) mayHaveOrphaned(ctx context.Context, tx pgx.Tx, reference int) (
 	if n.referred == nil || len(n.referred[reference].values) == 0 {
 		return false, nil
 	}
-	noted, r := n.referred[reference], references[reference]
+	noted := n.referred[reference]
+	r := references[reference]
 	if noted.tooMany {
 		return true, nil
 	}
@@ -64,7 +65,10 @@ func (n *Notes) mayHaveOrphaned(ctx context.Context, tx pgx.Tx, reference int) (
 		}
 		values = append(values, value)
 	}
-	sql := fmt.Sprintf("select exists (select from unnest($1::text[]) v where not exists (select from %s t where t.%s = v::%s offset 0))",
+	sql := fmt.Sprintf(`
+		select exists (
+			select from unnest($1::text[]) v
+			where not exists (select from %s t where t.%s = v::%s offset 0))`,
 		table.Named(r.to).Live(), r.column, typ.Name)
 	var anyUnknown bool
 	err := tx.QueryRow(ctx, sql, pgtx.Once, values).Scan(&anyUnknown)

@@ -25,7 +25,8 @@ type oddity struct {
 	query func(v view) string
 	// confirm is set where the query only proposes pairs of prices, since it takes
 	// the price rule to say whether a till ever has one in place of the other.
-	confirm func(all price.Facts, pair pricePair) bool
+	// It is given the facts of one item.
+	confirm func(all price.Facts) pairFinder
 	// onlyIf, if set, is a quick condition without which the query finds nothing.
 	onlyIf func(v view) string
 

@@ -39,12 +39,34 @@ func (p *pricePair) targets() []any {
 	}
 }
 
-func (p *pricePair) isListing(f *price.Fact) bool {
-	return f != nil && f.Kind == p.listing.Kind && f.Event == p.listing.Event && f.Store == p.listing.Store && f.Price == p.listing.Price
+// pairOf returns the pair of two facts of an item.
+func pairOf(item string, listing, other *price.Fact) pricePair {
+	return pricePair{
+		item:       item,
+		listing:    price.Fact{Kind: listing.Kind, Event: listing.Event, Store: listing.Store, Price: listing.Price},
+		otherStore: other.Store,
+		otherPrice: other.Price,
+	}
 }
 
-func (p *pricePair) isOther(f *price.Fact) bool {
-	return f != nil && f.Store == p.otherStore && f.Price == p.otherPrice
+// pairFinder calls found with each listing that a store has in place of another price.
+type pairFinder func(store string, found func(listing, other *price.Fact))
+
+// confirmedPairs returns the pairs that an oddity confirms in any of an item's stores.
+func (o oddity) confirmedPairs(ctx context.Context, item string, all price.Facts) (map[pricePair]bool, error) {
+	pairs := map[pricePair]bool{}
+	findPairs := o.confirm(all)
+	for _, store := range price.DistinctStores(all.AppendStores(nil)) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		findPairs(store, func(listing, other *price.Fact) {
+			if listing != nil && other != nil {
+				pairs[pairOf(item, listing, other)] = true
+			}
+		})
+	}
+	return pairs, nil
 }
 
 // confirmed returns the rows whose pair the oddity confirms, and did not before the work.
@@ -57,15 +79,37 @@ func confirmed(ctx context.Context, tx pgx.Tx, w history.Work, o oddity, rows []
 	var kept []oddRow
 	const listedItems = "select unnest($1::text[]) as item_id"
 	err := price.ReadFacts(ctx, tx, w, listedItems, []any{items}, func(item string, before, after price.Facts) error {
+		pairs, err := o.confirmedPairs(ctx, item, after)
+		if err != nil {
+			return err
+		}
+		var oldPairs map[pricePair]bool
+		if len(w.Files) > 0 {
+			oldPairs, err = o.confirmedPairs(ctx, item, before)
+			if err != nil {
+				return err
+			}
+		}
 		for _, row := range byItem[item] {
-			isOld := len(w.Files) > 0 && o.confirm(before, row.pair)
-			if !isOld && o.confirm(after, row.pair) {
+			if pairs[row.pair] && !oldPairs[row.pair] {
 				kept = append(kept, row)
 			}
 		}
 		return nil
 	})
 	return kept, err
+}
+
+// forPairs returns the union of a query over the pairs that one store can see: of a
+// listing t, and another price o of its item. The query is given them as a FROM item.
+//
+// One join with an OR would compare each of an item's stores with each other.
+func forPairs(listings, others string, query func(pairs string) string) string {
+	ofStore := fmt.Sprintf(`
+		(select *, unnest(array[store_id, 'CORP']) as other_store from %s where store_id <> 'CORP') t
+		join %s o on o.item_id = t.item_id and o.store_id = t.other_store`, listings, others)
+	ofChain := fmt.Sprintf("(select * from %s where store_id = 'CORP') t join %s o on o.item_id = t.item_id", listings, others)
+	return query(ofStore) + " union all " + query(ofChain)
 }
 
 // filesInOrder is a FROM item: the files that have not been undone. Of two, the
@@ -90,24 +134,27 @@ var dearPromotion = oddity{
 	what:   "items whose promotion is dearer than the price it replaces",
 	advice: "a till charges the promotion's price, so lower it or end the promotion",
 	query: func(v view) string {
-		return fmt.Sprintf(`
-			with other as (
+		with := fmt.Sprintf(`
+			with promotion as materialized (
+				select * from %[2]s l where kind = 'promotion'
+			), other as not materialized (
 				select item_id, store_id, opening_price as price, true as is_opening, source_file, source_line from %[1]s s
 				union all
 				select item_id, store_id, price, false, source_file, source_line from %[2]s l where kind <> 'promotion'
-			)
-			select t.item_id, t.price || ' by ' || %[3]s || ' in place of ' || o.price,
-				array[t.source_file, o.source_file, e.source_file], array[t.source_line, o.source_line, e.source_line], %[4]s
-			from %[2]s t
-			join other o on o.item_id = t.item_id and o.price < t.price and (o.store_id = t.store_id or 'CORP' in (o.store_id, t.store_id))
-			cross join lateral (select * from store.price_event e where %[5]s offset 0) e
-			left join %[6]s listing_file on listing_file.id = t.source_file
-			left join %[6]s other_file on other_file.id = o.source_file
-			where t.kind = 'promotion' and (o.is_opening and %[7]s and e.ends_at < other_file.started_at) is not true`,
-			v.table("store_item"), v.table("price_event_item"), eventLabel, pairColumns,
-			table.Named("price_event").SameKey("e", "t"), filesInOrder, cameLater)
+			)`, v.table("store_item"), v.table("price_event_item"))
+		return with + forPairs("promotion", "other", func(pairs string) string {
+			return fmt.Sprintf(`
+				select t.item_id, t.price || ' by ' || %[1]s || ' in place of ' || o.price,
+					array[t.source_file, o.source_file, e.source_file], array[t.source_line, o.source_line, e.source_line], %[2]s
+				from %[3]s
+				cross join lateral (select * from store.price_event e where %[4]s offset 0) e
+				left join %[5]s listing_file on listing_file.id = t.source_file
+				left join %[5]s other_file on other_file.id = o.source_file
+				where o.price < t.price and (o.is_opening and %[6]s and e.ends_at < other_file.started_at) is not true`,
+				eventLabel, pairColumns, pairs, table.Named("price_event").SameKey("e", "t"), filesInOrder, cameLater)
+		})
 	},
-	confirm: promotionEverReplaces,
+	confirm: replacedByPromotions,
 	onlyIf:  func(view) string { return "exists (select from store.price_event_item where kind = 'promotion')" },
 	by:      "item_id",
 	watches: []watch{
@@ -120,18 +167,16 @@ var dearPromotion = oddity{
 	removals: []string{"store_item", "withdrawn_opening_price", "price_event_item", "price_event_cancellation"},
 }
 
-// promotionEverReplaces reports whether, in any store at any moment, a till
-// charges the pair's promotion where it would else charge the other price.
-func promotionEverReplaces(all price.Facts, pair pricePair) bool {
-	unpromoted := all.Lacking(dto.Promotion)
-	for _, store := range price.DistinctStores(all.AppendStores(nil)) {
-		for _, at := range all.AppendTurns(nil, store, math.MinInt64) {
-			if pair.isListing(all.PriceAt(store, at)) && pair.isOther(unpromoted.PriceAt(store, at)) {
-				return true
+// replacedByPromotions finds each promotion that a till ever charges, with the price that it would else charge.
+func replacedByPromotions(all price.Facts) pairFinder {
+	var sweep price.Sweep
+	return func(store string, found func(listing, other *price.Fact)) {
+		for _, step := range sweep.Steps(all, store, math.MinInt64) {
+			if step.Charged != step.Unpromoted {
+				found(step.Charged, step.Unpromoted)
 			}
 		}
 	}
-	return false
 }
 
 // A store row's origin moves with any of its columns, so it takes the journal to
@@ -145,7 +190,7 @@ var hiddenOpeningPrice = oddity{
 		if len(v.work) > 0 {
 			wanted = v.work.Has("file")
 		}
-		return fmt.Sprintf(`
+		with := fmt.Sprintf(`
 			with listing as materialized (
 				select * from %[1]s l where kind in ('price_change', 'clearance_reset')
 			), opening as materialized (
@@ -163,17 +208,19 @@ var hiddenOpeningPrice = oddity{
 				-- and the one that added the row.
 				select item_id, store_id, price, source_file, source_line from opening s
 				where not exists (select from earlier j where (j.item_id, j.store_id, j.file) = (s.item_id, s.store_id, s.source_file))
-			)
-			select t.item_id, o.price || ' in store ' || o.store_id || ', but ' || t.price || ' by ' || %[4]s,
-				array[o.file], array[o.line], %[5]s
-			from setting o
-			join listing t on t.item_id = o.item_id and t.price <> o.price
-			join %[6]s listing_file on listing_file.id = t.source_file
-			join %[6]s other_file on other_file.id = o.file
-			where %[3]s and not other_file.pruned and %[7]s`,
-			v.table("price_event_item"), v.table("store_item"), wanted, eventLabel, pairColumns, filesInOrder, cameLater)
+			)`, v.table("price_event_item"), v.table("store_item"), wanted)
+		return with + forPairs("listing", "setting", func(pairs string) string {
+			return fmt.Sprintf(`
+				select t.item_id, o.price || ' in store ' || o.store_id || ', but ' || t.price || ' by ' || %[1]s,
+					array[o.file], array[o.line], %[2]s
+				from %[3]s
+				join %[4]s listing_file on listing_file.id = t.source_file
+				join %[4]s other_file on other_file.id = o.file
+				where t.price <> o.price and %[5]s and not other_file.pruned and %[6]s`,
+				eventLabel, pairColumns, pairs, filesInOrder, wanted, cameLater)
+		})
 	},
-	confirm: hidesOpeningPrice,
+	confirm: hiddenByRegularPrice,
 	onlyIf: func(v view) string {
 		return "exists (select from store.price_event_item where kind in ('price_change', 'clearance_reset') and " + v.work.Spared() + ")"
 	},
@@ -181,16 +228,12 @@ var hiddenOpeningPrice = oddity{
 	watches: []watch{{"store_item", "opening_price", isSet}},
 }
 
-// hidesOpeningPrice reports whether, in any store, the pair's listing is the
-// regular price now, where the other price would else be.
-func hidesOpeningPrice(all price.Facts, pair pricePair) bool {
+// hiddenByRegularPrice finds the listing that is the regular price now, with the opening price that it hides.
+func hiddenByRegularPrice(all price.Facts) pairFinder {
 	now := time.Now().UnixMicro()
 	regular := all.Lacking(dto.Promotion, dto.Clearance)
 	opening := regular.Lacking(dto.PriceChange, dto.ClearanceReset)
-	for _, store := range price.DistinctStores(all.AppendStores(nil)) {
-		if pair.isListing(regular.PriceAt(store, now)) && pair.isOther(opening.PriceAt(store, now)) {
-			return true
-		}
+	return func(store string, found func(listing, other *price.Fact)) {
+		found(regular.PriceAt(store, now), opening.PriceAt(store, now))
 	}
-	return false
 }

@@ -33,6 +33,9 @@ func (in *Inspection) RiskyMoves(ctx context.Context, least int, visit func([]pr
 			return nil
 		}
 		for _, store := range storesToAsk(judged, before, after) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			if !before.HasPriceFor(store) || !after.HasPriceFor(store) {
 				continue
 			}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
+	"strings"
 
 	"github.com/dimp/dimp/internal/dto"
 )
@@ -42,34 +44,88 @@ type Fact struct {
 
 func (f *Fact) holdsIn(store string) bool { return f.Store == store || f.Store == dto.AllStores }
 
-func (f *Fact) isInForce(at int64) bool { return f.began <= at && at < f.ended }
-
-// Facts are those of one item.
+// Facts are those of one item. ReadFacts sorts them by group, then by store, then
+// with the latest first, so that a question about one store need not read the
+// facts of a thousand others. The methods rely on that order.
 type Facts []Fact
+
+// The groups of facts.
+const (
+	itemGroup = iota
+	openingGroup
+	withdrawalGroup
+	eventGroup // listings and cancellations
+)
+
+func groupOf(kind string) int {
+	switch kind {
+	case ItemFact:
+		return itemGroup
+	case openingFact:
+		return openingGroup
+	case withdrawalFact:
+		return withdrawalGroup
+	}
+	return eventGroup
+}
+
+// comparePlace says whether a fact is sorted before those of a group and store, among them, or after.
+func (f *Fact) comparePlace(group int, store string) int {
+	own := groupOf(f.Kind)
+	if own != group {
+		return cmp.Compare(own, group)
+	}
+	return strings.Compare(f.Store, store)
+}
+
+// latestFirst orders by the latest start, then a store's own before CORP's, then the last imported.
+func latestFirst(a, b *Fact) int {
+	switch {
+	case a.began != b.began:
+		return cmp.Compare(b.began, a.began)
+	case a.Store != dto.AllStores && b.Store == dto.AllStores:
+		return -1
+	case a.Store == dto.AllStores && b.Store != dto.AllStores:
+		return 1
+	}
+	return cmp.Compare(b.imported, a.imported)
+}
+
+func (all Facts) sort() {
+	slices.SortFunc(all, func(a, b Fact) int {
+		order := a.comparePlace(groupOf(b.Kind), b.Store)
+		if order != 0 {
+			return order
+		}
+		return latestFirst(&a, &b)
+	})
+}
+
+// startingAt returns the facts of a group and store, and all that are sorted after them.
+func (all Facts) startingAt(group int, store string) Facts {
+	first := sort.Search(len(all), func(i int) bool { return all[i].comparePlace(group, store) >= 0 })
+	return all[first:]
+}
+
+// inGroup returns the facts of a group that name a store.
+func (all Facts) inGroup(group int, store string) Facts {
+	rest := all.startingAt(group, store)
+	count := 0
+	for count < len(rest) && rest[count].comparePlace(group, store) == 0 {
+		count++
+	}
+	return rest[:count]
+}
 
 // Find returns the first fact of a kind in a store, or nil.
 func (all Facts) Find(kind, store string) *Fact {
-	for i := range all {
-		if all[i].Kind == kind && all[i].Store == store {
-			return &all[i]
+	group := all.inGroup(groupOf(kind), store)
+	for i := range group {
+		if group[i].Kind == kind {
+			return &group[i]
 		}
 	}
 	return nil
-}
-
-// sort puts first the latest start, then a store's own, then the last imported.
-func (all Facts) sort() {
-	slices.SortFunc(all, func(a, b Fact) int {
-		switch {
-		case a.began != b.began:
-			return cmp.Compare(b.began, a.began)
-		case a.Store != dto.AllStores && b.Store == dto.AllStores:
-			return -1
-		case a.Store == dto.AllStores && b.Store != dto.AllStores:
-			return 1
-		}
-		return cmp.Compare(b.imported, a.imported)
-	})
 }
 
 // AppendTurns appends the turns after from: the moments at which a store's price may change.
@@ -120,7 +176,8 @@ func (all Facts) isStockedIn(store string) bool {
 // HasPriceFor reports whether the item's price matters to a store. That of an
 // item with no store row at all matters to each.
 func (all Facts) HasPriceFor(store string) bool {
-	hasRows := slices.ContainsFunc(all, func(f Fact) bool { return f.Kind == openingFact })
+	rest := all.startingAt(openingGroup, "")
+	hasRows := len(rest) > 0 && rest[0].Kind == openingFact
 	return !hasRows || all.isStockedIn(store)
 }
 

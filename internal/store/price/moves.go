@@ -2,7 +2,6 @@ package price
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -62,6 +61,9 @@ func Moves(ctx context.Context, db pgtx.Beginner, w history.Work, from time.Time
 			}
 			moves = moves[:0]
 			for _, store := range DistinctStores(stores) {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
 				moves = finder.AppendMoves(moves, item, store, before, after)
 			}
 			if len(moves) == 0 {
@@ -74,21 +76,29 @@ func Moves(ctx context.Context, db pgtx.Beginner, w history.Work, from time.Time
 
 // MoveFinder finds the moves at a moment or after it.
 type MoveFinder struct {
-	From  time.Time
-	turns []int64 // kept from item to item, to spare allocations
+	From          time.Time
+	before, after Sweep // kept from item to item, to spare allocations
 }
 
 // AppendMoves appends the moves in one store of an item that exists after the work.
 func (f *MoveFinder) AppendMoves(moves []Move, item, store string, before, after Facts) []Move {
 	from := f.From.UnixMicro()
-	f.turns = append(f.turns[:0], from)
-	f.turns = before.AppendTurns(f.turns, store, from)
-	f.turns = after.AppendTurns(f.turns, store, from)
-	slices.Sort(f.turns)
+	oldSteps := f.before.Steps(before, store, from)
+	newSteps := f.after.Steps(after, store, from)
 	var lastOld, lastNew *Fact
-	for _, at := range slices.Compact(f.turns) {
-		old, next := before.PriceAt(store, at), after.PriceAt(store, at)
-		if !samePrice(old, next) && (!samePrice(old, lastOld) || !samePrice(next, lastNew)) {
+	for len(oldSteps)+len(newSteps) > 0 {
+		at := min(firstMoment(oldSteps), firstMoment(newSteps))
+		old, next := lastOld, lastNew
+		if firstMoment(oldSteps) == at {
+			old = oldSteps[0].Charged
+			oldSteps = oldSteps[1:]
+		}
+		if firstMoment(newSteps) == at {
+			next = newSteps[0].Charged
+			newSteps = newSteps[1:]
+		}
+		isRepeat := samePrice(old, lastOld) && samePrice(next, lastNew)
+		if !samePrice(old, next) && !isRepeat {
 			moves = append(moves, Move{
 				ItemID: item, StoreID: store, From: time.UnixMicro(at), Old: priceOf(old), New: priceOf(next),
 				Added: before.Find(ItemFact, "") == nil, ForSale: after.Find(ItemFact, "").Priced,
@@ -97,6 +107,13 @@ func (f *MoveFinder) AppendMoves(moves []Move, item, store string, before, after
 		lastOld, lastNew = old, next
 	}
 	return moves
+}
+
+func firstMoment(steps []Step) int64 {
+	if len(steps) == 0 {
+		return Never
+	}
+	return steps[0].From
 }
 
 func samePrice(a, b *Fact) bool {

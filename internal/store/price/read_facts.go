@@ -39,7 +39,7 @@ func ReadFacts(
 	options := []any{pgtx.Once, pgx.QueryResultFormats{pgx.BinaryFormatCode}}
 	rows, _ = tx.Query(ctx, query.sql(), append(options, args...)...)
 	defer rows.Close()
-	return visitItems(rows, visit)
+	return visitItems(ctx, rows, visit)
 }
 
 // The columns of a factsQuery.
@@ -62,12 +62,16 @@ const (
 )
 
 // visitItems gathers the rows of a factsQuery by item.
-func visitItems(rows pgx.Rows, visit func(item string, before, after Facts) error) error {
+func visitItems(ctx context.Context, rows pgx.Rows, visit func(item string, before, after Facts) error) error {
 	var item string
 	var before, after Facts
 	flush := func() error {
 		if len(before)+len(after) == 0 {
 			return nil
+		}
+		// Rows that have arrived already would be read without a look at the context.
+		if err := ctx.Err(); err != nil {
+			return err
 		}
 		before.sort()
 		after.sort()

@@ -2,7 +2,6 @@ package price
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -32,16 +31,13 @@ func Timeline(ctx context.Context, db pgtx.Beginner, store, item string) (period
 }
 
 func (all Facts) periods(store string) []Period {
-	turns := all.AppendTurns(nil, store, always)
-	slices.Sort(turns)
-	last := all.PriceAt(store, always)
-	periods := []Period{periodOf(last, time.Time{})}
-	for _, at := range slices.Compact(turns) {
-		f := all.PriceAt(store, at)
-		if f != last {
-			periods = append(periods, periodOf(f, time.UnixMicro(at)))
+	var sweep Sweep
+	steps := sweep.Steps(all, store, always)
+	periods := []Period{periodOf(steps[0].Charged, time.Time{})}
+	for i := 1; i < len(steps); i++ {
+		if steps[i].Charged != steps[i-1].Charged {
+			periods = append(periods, periodOf(steps[i].Charged, time.UnixMicro(steps[i].From)))
 		}
-		last = f
 	}
 	return periods
 }

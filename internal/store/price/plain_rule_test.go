@@ -1,16 +1,10 @@
 package price
 
-import (
-	"github.com/dimp/dimp/internal/dto"
-)
+import "github.com/dimp/dimp/internal/dto"
 
-// A till asks store.price_basis about one item at one moment. Guards ask about
-// many items at all moments, in tables that no longer exist, so the rule is
-// here too. A property test holds the two together.
-
-// PriceAt returns the fact that gives a store's price at a moment, or nil. The
-// facts must be sorted, as those of ReadFacts are.
-func (all Facts) PriceAt(store string, at int64) *Fact {
+// plainPriceAt is the price rule at its plainest, for facts in the order of latestFirst.
+// It reads all of them for each moment, and is the reference for a Sweep.
+func (all Facts) plainPriceAt(store string, at int64) *Fact {
 	regular, clearance := all.unpromotedAt(store, at)
 	promotion := all.promotionAt(store, at, clearance != nil)
 	switch {
@@ -21,7 +15,7 @@ func (all Facts) PriceAt(store string, at int64) *Fact {
 	case regular != nil:
 		return regular
 	}
-	return all.openingPrice(store)
+	return all.plainOpeningPrice(store)
 }
 
 // unpromotedAt returns the latest price change or reset, and the latest
@@ -48,33 +42,24 @@ func (all Facts) unpromotedAt(store string, at int64) (regular, clearance *Fact)
 
 // promotionAt returns the best promotion in force, or nil.
 func (all Facts) promotionAt(store string, at int64, onClearance bool) *Fact {
+	category := "Regular"
+	if onClearance {
+		category = "Clearance"
+	}
 	var best *Fact
 	for i := range all {
 		f := &all[i]
-		if f.Kind != dto.Promotion || !f.isInForce(at) || !f.holdsIn(store) || !f.isFor(onClearance) {
+		if f.Kind != dto.Promotion || f.began > at || at >= f.ended || !f.holdsIn(store) {
 			continue
 		}
-		if (best == nil || f.outranks(best)) && !all.isOverruled(i, at) {
+		if f.category != category && f.category != "Both" || all.isOverruled(i, at) {
+			continue
+		}
+		if best == nil || f.priority > best.priority || f.priority == best.priority && f.Price < best.Price {
 			best = f
 		}
 	}
 	return best
-}
-
-// isFor reports whether a promotion applies to an item that is on clearance, or to one that is not.
-func (f *Fact) isFor(onClearance bool) bool {
-	if onClearance {
-		return f.category == "Clearance" || f.category == "Both"
-	}
-	return f.category == "Regular" || f.category == "Both"
-}
-
-// outranks reports whether a promotion has a higher priority than another, or the same and a lower price.
-func (f *Fact) outranks(other *Fact) bool {
-	if f.priority != other.priority {
-		return f.priority > other.priority
-	}
-	return f.Price < other.Price
 }
 
 // isOverruled reports whether a listing in a promotion is cancelled, or followed by another in the same one.
@@ -91,14 +76,23 @@ func (all Facts) isOverruled(listing int, at int64) bool {
 	return false
 }
 
-// openingPrice returns the store row that a store's tills see, if it has a price that is not withdrawn.
-func (all Facts) openingPrice(store string) *Fact {
-	row := all.Find(openingFact, store)
+// plainOpeningPrice returns the store row that a store's tills see, if it has a price that is not withdrawn.
+func (all Facts) plainOpeningPrice(store string) *Fact {
+	row := all.plainFind(openingFact, store)
 	if row == nil {
-		row = all.Find(openingFact, dto.AllStores)
+		row = all.plainFind(openingFact, dto.AllStores)
 	}
-	if row == nil || !row.Priced || all.Find(withdrawalFact, row.Store) != nil {
+	if row == nil || !row.Priced || all.plainFind(withdrawalFact, row.Store) != nil {
 		return nil
 	}
 	return row
+}
+
+func (all Facts) plainFind(kind, store string) *Fact {
+	for i := range all {
+		if all[i].Kind == kind && all[i].Store == store {
+			return &all[i]
+		}
+	}
+	return nil
 }

@@ -75,8 +75,9 @@ func TestSweepFollowsThePlainRule(t *testing.T) {
 					steps = steps[1:]
 				}
 				want := plain.plainPriceAt(store, at)
-				if !sameFact(steps[0].Charged, want) || !sameFact(all.PriceAt(store, at), want) {
-					t.Fatalf("store %s at %d: the step has %v and PriceAt %v, want %v", store, at, steps[0].Charged, all.PriceAt(store, at), want)
+				alone := all.PriceAt(store, at)
+				if !sameFact(steps[0].Charged, want) || !sameFact(alone, want) {
+					t.Fatalf("store %s at %d: the step has %v and PriceAt %v, want %v", store, at, steps[0].Charged, alone, want)
 				}
 				want = unpromoted.plainPriceAt(store, at)
 				if !sameFact(steps[0].Unpromoted, want) {
@@ -103,8 +104,9 @@ func TestMovesFollowThePlainRule(t *testing.T) {
 			for at := from; at <= lastMoment; at++ {
 				old, next := plainBefore.plainPriceAt(store, at), plainAfter.plainPriceAt(store, at)
 				if !samePrice(old, next) && (!samePrice(old, lastOld) || !samePrice(next, lastNew)) {
-					move := Move{ItemID: "1", StoreID: store, From: time.UnixMicro(at), Old: priceOf(old), New: priceOf(next), ForSale: true}
-					want = append(want, move)
+					want = append(want, Move{
+						ItemID: "1", StoreID: store, From: time.UnixMicro(at), Old: priceOf(old), New: priceOf(next), ForSale: true,
+					})
 				}
 				lastOld, lastNew = old, next
 			}

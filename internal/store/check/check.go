@@ -69,14 +69,27 @@ const mostSorted = 10_000
 // find counts the rows of a query for a key and a value, and takes the first as examples.
 func find(ctx context.Context, tx pgx.Tx, kind, what, query string, examples int) (Finding, error) {
 	f := Finding{Kind: kind, What: what}
-	err := tx.QueryRow(ctx, "select count(*) from ("+query+") q", pgtx.Once).Scan(&f.Count)
-	if err != nil || f.Count == 0 {
+	hasMore, err := f.readFirst(ctx, tx, query, examples)
+	if err != nil || !hasMore {
 		return f, err
 	}
-	first := "select key::text, value::text from (" + query + " limit $1) q order by q.key, q.value limit $2"
-	rows, _ := tx.Query(ctx, first, pgtx.Once, max(examples, mostSorted), max(examples, 1))
-	f.Examples, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Example])
+	err = tx.QueryRow(ctx, "select count(*) from ("+query+") q", pgtx.Once).Scan(&f.Count)
 	return f, err
+}
+
+// readFirst fills in the examples and the count from the first rows of a query
+// for a key and a value. It reports whether there may be more rows to count.
+func (f *Finding) readFirst(ctx context.Context, tx pgx.Tx, query string, examples int, args ...any) (hasMore bool, err error) {
+	most := max(examples, mostSorted)
+	first := fmt.Sprintf("select key::text, value::text, count(*) over () from (%s limit %d) q order by q.key, q.value limit %d",
+		query, most, max(examples, 1))
+	rows, _ := tx.Query(ctx, first, append([]any{pgtx.Once}, args...)...)
+	var example Example
+	_, err = pgx.ForEachRow(rows, []any{&example.Key, &example.Value, &f.Count}, func() error {
+		f.Examples = append(f.Examples, example)
+		return nil
+	})
+	return f.Count == most, err
 }
 
 // contradictingTaxRules finds the rules that disagree with the setting on whether prices include tax.

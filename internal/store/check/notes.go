@@ -24,8 +24,8 @@ type watchers struct {
 	oddities   []placedWatch
 }
 
-// placedReference is a reference's place in the list, and that of its column in its table.
-type placedReference struct{ reference, column int }
+// placedReference is a reference's place in the list, and those of its column and its searchColumn in its table.
+type placedReference struct{ reference, column, search int }
 
 var watchersByTable = placeWatchers()
 
@@ -33,7 +33,8 @@ func placeWatchers() []watchers {
 	placed := make([]watchers, len(table.All))
 	for i, r := range references {
 		t := table.Named(r.from)
-		placed[t.ID].references = append(placed[t.ID].references, placedReference{reference: i, column: t.Position(r.column)})
+		reference := placedReference{reference: i, column: t.Position(r.column), search: t.Position(r.searchColumn())}
+		placed[t.ID].references = append(placed[t.ID].references, reference)
 	}
 	for i, o := range oddities {
 		for _, w := range o.watches {
@@ -59,7 +60,7 @@ func (n *Notes) Note(t *table.Table, stored, wanted []byte, owned Owned) {
 	}
 	w := &watchersByTable[t.ID]
 	for _, r := range w.references {
-		n.referred[r.reference].note(r.column, stored, wanted)
+		n.referred[r.reference].note(r, stored, wanted)
 	}
 	if t == barcodeTable && stored == nil {
 		n.barcodes.note(wanted)

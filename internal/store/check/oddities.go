@@ -39,8 +39,8 @@ type oddity struct {
 	removals []string
 	// startsWithTax is set if a store's first tax data can.
 	startsWithTax bool
-	// ruledOut, if set, is asked before an import runs the query over all the data.
-	ruledOut func(ctx context.Context, tx pgx.Tx, w history.Work, notes *Notes) (bool, error)
+	// narrow, if set, is asked for fewer suspects before an import runs the query over all the data.
+	narrow func(ctx context.Context, tx pgx.Tx, w history.Work, notes *Notes) (oddSuspects, error)
 }
 
 // oddRow is one case of an oddity.
@@ -136,9 +136,9 @@ func newOddRows(ctx context.Context, tx pgx.Tx, w history.Work, o oddity, notes 
 	if err != nil || suspected.none() {
 		return nil, err
 	}
-	if suspected.all && o.ruledOut != nil && notes != nil {
-		ruledOut, err := o.ruledOut(ctx, tx, w, notes)
-		if err != nil || ruledOut {
+	if suspected.all && o.narrow != nil && notes != nil {
+		suspected, err = o.narrow(ctx, tx, w, notes)
+		if err != nil || suspected.none() {
 			return nil, err
 		}
 	}

@@ -84,9 +84,9 @@ var sharedBarcode = oddity{
 				array_agg(source_line order by source_line desc, source_file)
 			from compared where clashes group by barcode`, v.table("barcode"))
 	},
-	by:       "barcode",
-	watches:  []watch{{"barcode", "barcode", anyChange}},
-	ruledOut: isCleanFirstLoad,
+	by:      "barcode",
+	watches: []watch{{"barcode", "barcode", anyChange}},
+	narrow:  repeatedInFirstLoad,
 }
 
 var endBeforeStart = oddity{

@@ -6,8 +6,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/store/history"
-	"github.com/dimp/dimp/internal/store/pgtx"
 	"github.com/dimp/dimp/internal/store/table"
 )
 
@@ -45,6 +43,25 @@ func (r reference) orphansAmong(rows string) string {
 	return query
 }
 
+// knownValues is a query for each value that the reference may have.
+func (r reference) knownValues() string {
+	query := "select distinct " + r.column + " from " + table.Named(r.to).Live()
+	if r.column == "store_id" {
+		query += " union select 'CORP'"
+	}
+	return query
+}
+
+// searchColumn is a column of text by which the reference's rows can be found.
+// Where there is none at the start of the key, it is the reference itself.
+func (r reference) searchColumn() string {
+	first := table.Named(r.from).Columns[0]
+	if first.Name == r.key && first.Type == table.TextType {
+		return r.key
+	}
+	return r.column
+}
+
 // allOrphans returns the orphans in all the data.
 func allOrphans(ctx context.Context, tx pgx.Tx, examples int) ([]Finding, error) {
 	var findings []Finding
@@ -56,63 +73,4 @@ func allOrphans(ctx context.Context, tx pgx.Tx, examples int) ([]Finding, error)
 		findings = appendIfAny(findings, finding)
 	}
 	return findings, nil
-}
-
-// NewOrphans returns the orphans that were none before the work. The notes, if
-// they cover all of it, say which tables need no look.
-func NewOrphans(ctx context.Context, db pgtx.Beginner, w history.Work, notes *Notes, examples int) ([]Finding, error) {
-	var findings []Finding
-	err := pgtx.Survey(ctx, db, func(tx pgx.Tx) error {
-		for i, r := range references {
-			query, err := newOrphansQuery(ctx, tx, w, notes, i)
-			if err != nil {
-				return err
-			}
-			if query == "" {
-				continue
-			}
-			finding, err := find(ctx, tx, r.kind, r.what, query, examples)
-			if err != nil {
-				return err
-			}
-			findings = appendIfAny(findings, finding)
-		}
-		return nil
-	})
-	return findings, err
-}
-
-// newOrphansQuery returns a query for the new orphans of the reference at a place
-// in the list, or "" if there can be none. Either such a row has come to name its
-// value, or the row with that value has gone.
-func newOrphansQuery(ctx context.Context, tx pgx.Tx, w history.Work, notes *Notes, place int) (string, error) {
-	r := references[place]
-	from, to := table.Named(r.from), table.Named(r.to)
-	if !w.Reaches(from) && !w.Reaches(to) {
-		return "", nil
-	}
-	newlyNaming := fmt.Sprintf(`(
-		select * from %[1]s t
-		where %[2]s and not exists (select from %[3]s o where %[4]s and %[5]s and o.%[6]s = t.%[6]s))`,
-		from.Live(), w.Files.Has("source_file"), from.Journal(), w.Files.Replaced(), from.SameKey("o", "t"), r.column)
-
-	gone := fmt.Sprintf("select %s from %s where deleted and %s", r.column, to.Journal(), w.Files.Has("changed_file"))
-	anyGone, err := isTrue(ctx, tx, "exists ("+gone+")")
-	if err != nil {
-		return "", err
-	}
-	if anyGone {
-		namingGone := fmt.Sprintf("(select * from %s where %s in (%s))", from.Live(), r.column, gone)
-		return r.orphansAmong(newlyNaming) + " union " + r.orphansAmong(namingGone), nil
-	}
-	if !w.Reaches(from) {
-		return "", nil
-	}
-	if notes != nil {
-		possible, err := notes.mayHaveOrphaned(ctx, tx, place)
-		if err != nil || !possible {
-			return "", err
-		}
-	}
-	return r.orphansAmong(newlyNaming), nil
 }

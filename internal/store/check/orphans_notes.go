@@ -22,21 +22,27 @@ const mostReferredValues = 2_000
 type referredValues struct {
 	tooMany bool
 	values  map[string]bool // in their binary form
+	// rows are those that were given the values, by the reference's searchColumn.
+	rows oddSuspects
 }
 
-// note keeps the value of a row's column, if that is new.
-func (noted *referredValues) note(column int, stored, wanted []byte) {
-	if noted.tooMany {
+// note keeps a row and its value of the reference, if that value is new.
+func (noted *referredValues) note(r placedReference, stored, wanted []byte) {
+	if noted.tooMany && noted.rows.all {
 		return
 	}
-	value := table.FieldOf(wanted, column)
-	if value != nil && (stored == nil || !bytes.Equal(table.FieldOf(stored, column), value)) {
-		noted.add(value)
+	value := table.FieldOf(wanted, r.column)
+	if value == nil || stored != nil && bytes.Equal(table.FieldOf(stored, r.column), value) {
+		return
+	}
+	noted.add(value)
+	if !noted.rows.all {
+		noted.rows.add(string(table.FieldOf(wanted, r.search)))
 	}
 }
 
 func (noted *referredValues) add(value []byte) {
-	if noted.values[string(value)] {
+	if noted.tooMany || noted.values[string(value)] {
 		return
 	}
 	if noted.values == nil {
@@ -46,16 +52,17 @@ func (noted *referredValues) add(value []byte) {
 	noted.tooMany = len(noted.values) > mostReferredValues
 }
 
-// mayHaveOrphaned is false if each value that the Loader gave a reference names a stored row.
-func (n *Notes) mayHaveOrphaned(ctx context.Context, tx pgx.Tx, reference int) (bool, error) {
-	if n.referred == nil || len(n.referred[reference].values) == 0 {
-		return false, nil
+// suspectedOrphans returns the rows that the Loader gave a new value of the
+// reference at a place in the list, or none if each such value names a stored row.
+func (n *Notes) suspectedOrphans(ctx context.Context, tx pgx.Tx, place int) (oddSuspects, error) {
+	if n.referred == nil || n.referred[place].rows.none() {
+		return oddSuspects{}, nil
 	}
-	noted := n.referred[reference]
-	r := references[reference]
+	noted := n.referred[place]
 	if noted.tooMany {
-		return true, nil
+		return noted.rows, nil
 	}
+	r := references[place]
 	from := table.Named(r.from)
 	typ := from.Columns[from.Position(r.column)].Type
 	var values []string
@@ -72,5 +79,8 @@ func (n *Notes) mayHaveOrphaned(ctx context.Context, tx pgx.Tx, reference int) (
 		table.Named(r.to).Live(), r.column, typ.Name)
 	var anyUnknown bool
 	err := tx.QueryRow(ctx, sql, pgtx.Once, values).Scan(&anyUnknown)
-	return anyUnknown, err
+	if err != nil || !anyUnknown {
+		return oddSuspects{}, err
+	}
+	return noted.rows, nil
 }

@@ -68,34 +68,28 @@ func (in *Inspection) changedItems(ctx context.Context) (*itemChanges, error) {
 	if !hadItems || !in.work.Reaches(table.Named("item")) {
 		return changes, nil
 	}
-	if err := in.readItemRows(ctx, changes); err != nil {
-		return nil, err
-	}
-	return changes, in.readStoreRows(ctx, changes)
+	return changes, in.readChanges(ctx, changes)
 }
 
-// readItemRows notes the changes to items themselves, which reach every store.
-func (in *Inspection) readItemRows(ctx context.Context, changes *itemChanges) error {
-	replaced, err := in.hasReplaced(ctx, "item")
-	if err != nil || !replaced {
+// readChanges notes the changes to the items' store rows, and those to the items
+// themselves, which reach every store. It is one query, so that the items are
+// joined to their journal at most once.
+func (in *Inspection) readChanges(ctx context.Context, changes *itemChanges) error {
+	anyItemReplaced, err := in.hasReplaced(ctx, "item")
+	if err != nil {
 		return err
 	}
-	var offSale, regrouped int
-	err = in.tx.QueryRow(ctx, `
-		select count(*) filter (where o.authorized_for_sale and n.authorized_for_sale is not true),
-			count(*) filter (where o.tax_group_id is not null and o.tax_group_id is distinct from n.tax_group_id)
-		from `+in.changedRows("item", "authorized_for_sale, tax_group_id")+`
-		where o.item_id is not null and n.item_id is not null`, pgtx.Once).Scan(&offSale, &regrouped)
-	changes.offSale[dto.AllStores] += offSale
-	changes.untaxed[dto.AllStores] += regrouped
-	return err
-}
-
-// readStoreRows notes the changes to the items' store rows.
-func (in *Inspection) readStoreRows(ctx context.Context, changes *itemChanges) error {
 	// The test of the price is a little wider than IsSteep, which has the last word.
 	query := `
-		with changed as materialized (
+		with changed_item as materialized (
+			select * from (
+				select item_id, o.item_id is null or n.item_id is null as came_or_went,
+					o.authorized_for_sale is true and n.authorized_for_sale is not true as off_sale,
+					o.tax_group_id is not null and o.tax_group_id is distinct from n.tax_group_id as regrouped
+				from ` + in.changedRows("item", "authorized_for_sale, tax_group_id") + `
+			) pair
+			where came_or_went or off_sale or regrouped
+		), changed_row as materialized (
 			select * from (
 				select item_id, store_id, o.item_id is null as came, n.item_id is null as went,
 					o.tax_group_id is distinct from n.tax_group_id as regrouped,
@@ -107,22 +101,23 @@ func (in *Inspection) readStoreRows(ctx context.Context, changes *itemChanges) e
 			) pair
 			where came or went or regrouped or steep
 		)
-		select item_id, store_id, came, went, regrouped, steep from changed c
-		where exists (select from changed) and not exists (
-			select from ` + in.changedRows("item", "tax_group_id") + `
-			where item_id = c.item_id and (o.item_id is null or n.item_id is null))`
+		select item_id, store_id, came or went or steep as repriced, came or went or regrouped as untaxed, went as off_sale
+		from changed_row r
+		where exists (select from changed_row) and not exists (select from changed_item where item_id = r.item_id and came_or_went)
+		union all
+		select item_id, 'CORP', false, regrouped, off_sale from changed_item where $2 and not came_or_went`
 	const margin = 0.999999
 	var item, store string
-	var came, went, regrouped, steep bool
-	rows, _ := in.tx.Query(ctx, query, pgtx.Once, in.steepFactor*margin)
-	_, err := pgx.ForEachRow(rows, []any{&item, &store, &came, &went, &regrouped, &steep}, func() error {
-		if came || went || steep {
+	var repriced, untaxed, offSale bool
+	rows, _ := in.tx.Query(ctx, query, pgtx.Once, in.steepFactor*margin, anyItemReplaced)
+	_, err = pgx.ForEachRow(rows, []any{&item, &store, &repriced, &untaxed, &offSale}, func() error {
+		if repriced {
 			changes.repriced[item] = true
 		}
-		if came || went || regrouped {
+		if untaxed {
 			changes.untaxed[store]++
 		}
-		if went {
+		if offSale {
 			changes.offSale[store]++
 		}
 		return nil

@@ -41,7 +41,9 @@ func drawTillTables(t *rapid.T) string {
 	item := func() string { return pick(t, "'1'", "'1'", "'1'", "'2'") }
 	amount := func() string { return pick(t, "5", "7", "0", "null") }
 	day := func() string { return pick(t, "'2026-06-01'", "'2026-06-02'", "'2026-06-03'") }
-	end := func() string { return pick(t, "null", "'2026-06-02'", "'2026-06-03 00:00:00.3'", "'2026-06-04'", "'infinity'") }
+	end := func() string {
+		return pick(t, "null", "'2026-06-02'", "'2026-06-03 00:00:00.3'", "'2026-06-04'", "'infinity'")
+	}
 
 	insert("store.item (item_id, tax_group_id, taxable)", "'1'", 1, pick(t, "null", "false"))
 	insert("store.item (item_id, tax_group_id, taxable)", pick(t, "'2'", "'3'"), "null", "true")

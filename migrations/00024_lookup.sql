@@ -22,8 +22,10 @@ where (kind = 'promotion') is true;
 do $$
 begin
     if to_regclass('store.price_event_item_by_item') is not null then
+        -- Built first, since dropping an index holds up the tills until the commit.
+        create index price_event_item_wider on store.price_event_item (item_id, store_id, (kind = 'promotion'));
         drop index store.price_event_item_by_item;
-        create index price_event_item_by_item on store.price_event_item (item_id, store_id, (kind = 'promotion'));
+        alter index store.price_event_item_wider rename to price_event_item_by_item;
     end if;
 end
 $$;

@@ -24,13 +24,13 @@ type Place struct {
 	Counted bool
 }
 
-// Batch is the records of one file that are applied together. Add encodes
-// them, so that can be done while the database works on the batch before.
+// Batch is the records of one file that are applied together. Add encodes them
+// without the database, so one batch can be filled while another is applied.
 type Batch struct {
 	method   dto.Method
 	records  []record
 	steps    []step
-	data     []byte
+	data     []byte               // the steps' rows
 	families []map[string]*family // by entity
 	reached  []bool               // by table: whether its stored rows matter
 
@@ -46,21 +46,28 @@ type step struct {
 	family *family
 }
 
+// record is one record of a batch.
 type record struct {
 	Place
 	turn       table.Turn
-	first, end int         // its steps
+	first, end int         // its steps are Batch.steps[first:end]
 	digest     span.Digest // of its bytes, if it has one
 }
 
 // NewBatch returns an empty batch.
 func NewBatch(method dto.Method) *Batch {
-	return &Batch{method: method, families: make([]map[string]*family, len(table.Entities)), reached: make([]bool, len(table.All))}
+	return &Batch{
+		method:   method,
+		families: make([]map[string]*family, len(table.Entities)),
+		reached:  make([]bool, len(table.All)),
+	}
 }
 
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() {
-	b.records, b.steps, b.data = b.records[:0], b.steps[:0], b.data[:0]
+	b.records = b.records[:0]
+	b.steps = b.steps[:0]
+	b.data = b.data[:0]
 	for _, families := range b.families {
 		clear(families)
 	}
@@ -82,16 +89,22 @@ func (b *Batch) Add(place Place, values []dto.Record) error {
 	b.data = data
 	first := len(b.steps)
 	b.addSteps(steps, nil)
-	added := record{Place: place, turn: table.TurnOf(values[0].Asks()), first: first, end: len(b.steps)}
-	if b.method == dto.KillAndFill {
-		// A fill is read in file order, since later fields win. Only what amends
-		// a record waits, in case the record comes after it.
-		if added.turn = table.Adds; b.steps[first].Verb == table.Require && values[0].Asks() != dto.Delete {
-			added.turn = table.Updates
-		}
-	}
-	b.records = append(b.records, added)
+	turn := b.turnOf(values[0].Asks(), steps[0].Verb)
+	b.records = append(b.records, record{Place: place, turn: turn, first: first, end: len(b.steps)})
 	return nil
+}
+
+// turnOf returns the turn of a record that asks for a change, and whose first step has a verb.
+func (b *Batch) turnOf(change dto.Change, verb table.Verb) table.Turn {
+	if b.method != dto.KillAndFill {
+		return table.TurnOf(change)
+	}
+	// A fill is applied in file order, since later fields win. Only a record that
+	// amends another waits, in case that other comes after it.
+	if verb == table.Require && change != dto.Delete {
+		return table.Updates
+	}
+	return table.Adds
 }
 
 // addSteps adds sibling steps and those below them, each with its family. above
@@ -112,7 +125,7 @@ func (b *Batch) addSteps(steps []table.Step, above *family) {
 	}
 }
 
-// familyOf returns the batch's one family with a key.
+// familyOf returns the family with a key, and creates it if the batch has none yet.
 func (b *Batch) familyOf(e *table.Entity, key []byte, owner *family) *family {
 	f := b.families[e.ID][string(key)]
 	if f == nil {
@@ -125,6 +138,7 @@ func (b *Batch) familyOf(e *table.Entity, key []byte, owner *family) *family {
 	return f
 }
 
+// reach notes that the stored rows of a table must be read.
 func (b *Batch) reach(t *table.Table, withChildren bool) {
 	b.reached[t.ID] = true
 	if withChildren {

@@ -10,9 +10,9 @@ import (
 // origin is the file, line and record that changed a row.
 type origin struct{ file, line, record int32 }
 
-// held is a row in memory: as it is stored, and as the records so far want it.
+// workingRow is a row in memory: as it is stored, and as the records so far want it.
 // Either is nil where there is no such row.
-type held struct {
+type workingRow struct {
 	table        *table.Table
 	key          []byte
 	stored, want []byte
@@ -21,7 +21,7 @@ type held struct {
 	address      [table.AddressSize]byte // the stored row's ctid, as a field
 }
 
-// family is the rows of an entity that share a key.
+// family is the rows of an entity that share a key, such as an item and its captions.
 type family struct {
 	entity *table.Entity
 	key    string
@@ -29,13 +29,16 @@ type family struct {
 
 	// cameBefore is set, in a fill, once an earlier record is known to have had the family.
 	cameBefore bool
-	inPlay     bool
-	owned      []*family
-	rows       []held
-	index      map[heldID]int // only once there are many rows
+
+	// The rest belongs to the merge that is using the family.
+	inMerge bool
+	owned   []*family // those whose owner it is, if the merge removes owners
+	rows    []workingRow
+	index   map[rowID]int // places in rows; nil until there are many
 }
 
-type heldID struct {
+// rowID tells the rows of a family apart.
+type rowID struct {
 	table *table.Table
 	key   string
 }
@@ -43,81 +46,85 @@ type heldID struct {
 // indexFrom is the count of rows at which a map beats a search.
 const indexFrom = 24
 
-// find returns the row with a key, or nil. It is good until the next hold.
-func (f *family) find(t *table.Table, key []byte) *held {
+// find returns the row with a key, or nil. The pointer is good until the next row is added.
+func (f *family) find(t *table.Table, key []byte) *workingRow {
 	if f.index != nil {
-		if i, ok := f.index[heldID{t, string(key)}]; ok {
+		if i, ok := f.index[rowID{t, string(key)}]; ok {
 			return &f.rows[i]
 		}
 		return nil
 	}
 	for i := range f.rows {
-		if h := &f.rows[i]; h.table == t && bytes.Equal(h.key, key) {
-			return h
+		if row := &f.rows[i]; row.table == t && bytes.Equal(row.key, key) {
+			return row
 		}
 	}
 	return nil
 }
 
-// hold adds a row that the family does not have yet.
-func (f *family) hold(t *table.Table, key []byte) *held {
-	f.rows = append(f.rows, held{table: t, key: key})
+// addRow adds a row that the family does not have yet.
+func (f *family) addRow(t *table.Table, key []byte) *workingRow {
+	f.rows = append(f.rows, workingRow{table: t, key: key})
 	if f.index == nil && len(f.rows) >= indexFrom {
-		f.index = map[heldID]int{}
+		f.index = map[rowID]int{}
 	}
 	if f.index != nil {
 		for i := len(f.index); i < len(f.rows); i++ {
-			f.index[heldID{f.rows[i].table, string(f.rows[i].key)}] = i
+			f.index[rowID{f.rows[i].table, string(f.rows[i].key)}] = i
 		}
 	}
 	return &f.rows[len(f.rows)-1]
 }
 
-// drop removes a row and all that it owns.
-func (f *family) drop(h *held, by origin) {
-	h.want, h.origin = nil, by
-	for _, child := range h.table.Children {
+// addStored adds a row as selectStored gives it.
+func (f *family) addStored(t *table.Table, selected []byte) {
+	size := len(selected) - table.AddressSize
+	row := f.addRow(t, table.Leading(selected, t.Keys))
+	row.stored = selected[:size]
+	row.want = row.stored
+	row.address = [table.AddressSize]byte(selected[size:])
+}
+
+// drop removes a row and all the rows below it.
+func (f *family) drop(row *workingRow, by origin) {
+	row.want = nil
+	row.origin = by
+	for _, child := range row.table.Children {
 		if child.Entity == f.entity {
-			f.dropUnder(child, h.key, by, 0)
+			f.dropUnder(child, row.key, by, noRecord)
 			continue
 		}
 		for _, owned := range f.owned {
-			if owned.entity == child.Entity && strings.HasPrefix(owned.key, string(h.key)) {
-				owned.dropUnder(child, h.key, by, 0)
+			if owned.entity == child.Entity && strings.HasPrefix(owned.key, string(row.key)) {
+				owned.dropUnder(child, row.key, by, noRecord)
 			}
 		}
 	}
 }
 
-// dropUnder drops the rows of t whose key starts with prefix, except those
-// that the record at a position has listed.
-func (f *family) dropUnder(t *table.Table, prefix []byte, by origin, except int32) {
+// noRecord is a position that no record has.
+const noRecord = 0
+
+// dropUnder drops the rows of t whose key starts with prefix. It spares those that
+// the record at the position spared has listed.
+func (f *family) dropUnder(t *table.Table, prefix []byte, by origin, spared int32) {
 	for i := range f.rows {
-		h := &f.rows[i]
-		if h.table == t && h.want != nil && (except == 0 || h.listedBy != except) && bytes.HasPrefix(h.key, prefix) {
-			f.drop(h, by)
+		row := &f.rows[i]
+		isSpared := spared != noRecord && row.listedBy == spared
+		if row.table == t && row.want != nil && !isSpared && bytes.HasPrefix(row.key, prefix) {
+			f.drop(row, by)
 		}
 	}
 }
 
 // matching returns the keys of the rows of t that agree with key, except in the
-// columns that AnyKey marks.
+// columns that anyKey marks.
 func (f *family) matching(t *table.Table, key []byte, anyKey uint64) (keys [][]byte) {
-rows:
 	for i := range f.rows {
-		h := &f.rows[i]
-		if h.table != t || h.want == nil {
-			continue
+		row := &f.rows[i]
+		if row.table == t && row.want != nil && table.Differing(key, row.key)&^anyKey == 0 {
+			keys = append(keys, row.key)
 		}
-		asked, have := key, h.key
-		for column := 0; len(asked) > 0; column++ {
-			var a, b []byte
-			a, asked = table.CutField(asked)
-			if b, have = table.CutField(have); anyKey&(1<<column) == 0 && !bytes.Equal(a, b) {
-				continue rows
-			}
-		}
-		keys = append(keys, h.key)
 	}
 	return keys
 }

@@ -42,7 +42,7 @@ func (f *Fill) read(ctx context.Context, m *merge, e *table.Entity) error {
 		}
 		m.takeBack(&q, e, familyLookup(e, suspects))
 	}
-	if err := f.session.ask(ctx, &q, len(suspects) > 0); err != nil {
+	if err := f.session.query(ctx, &q, len(suspects) > 0); err != nil {
 		return err
 	}
 
@@ -65,7 +65,7 @@ func (f *Fill) read(ctx context.Context, m *merge, e *table.Entity) error {
 func (f *Fill) readWritten(ctx context.Context, m *merge, e *table.Entity, suspects []*family) error {
 	var q queries
 	m.readReached(&q, e, suspects)
-	err := f.session.ask(ctx, &q, true)
+	err := f.session.query(ctx, &q, true)
 	for _, family := range suspects {
 		family.cameBefore = len(family.rows) > 0
 	}
@@ -91,7 +91,7 @@ func (m *merge) unstage(t *table.Table, fields [][]byte) {
 	key := table.Leading(staged, t.Keys)
 	row := family.find(t, key)
 	if row == nil {
-		row = family.hold(t, key)
+		row = family.addRow(t, key)
 	}
 	rest := fields[len(t.Columns):]
 	row.origin = origin{int32(be.Uint32(rest[0])), int32(be.Uint32(rest[1])), int32(be.Uint32(rest[2]))}
@@ -140,5 +140,5 @@ func (f *Fill) forgetOwned(ctx context.Context, m *merge) error {
 			q.add(owners.deleteFrom(stageOf(t)), owners, nil)
 		}
 	}
-	return f.session.ask(ctx, &q, true)
+	return f.session.query(ctx, &q, true)
 }

@@ -35,7 +35,10 @@ var ErrNeedsCare = errors.New("a batch must be taken back")
 // NewIncrement starts a file in tx. After any error roll tx back.
 func (l *Loader) NewIncrement(ctx context.Context, tx pgx.Tx, typ dto.Type, file int32) (*Increment, error) {
 	l.DB = tx
-	return &Increment{loader: l, tx: tx, typ: typ, file: file}, pgtx.Run(ctx, tx, planning)
+	if err := pgtx.Run(ctx, tx, planning); err != nil {
+		return nil, err
+	}
+	return &Increment{loader: l, tx: tx, typ: typ, file: file}, nil
 }
 
 // Add applies a batch.
@@ -68,6 +71,7 @@ func (in *Increment) Finish(ctx context.Context) error {
 	return createSearchIndexes(ctx, in.tx, func(t *table.Table) bool { return t.Entity.Type == in.typ })
 }
 
+// orNeedsCare returns ErrNeedsCare in place of an error that a careful run would get past.
 func (in *Increment) orNeedsCare(err error) error {
 	if !in.Careful && (errors.Is(err, errMoved) || isRecordsFault(err)) {
 		return ErrNeedsCare

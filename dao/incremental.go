@@ -3,7 +3,6 @@ package dao
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -39,14 +38,14 @@ type Loader struct {
 	session   session
 }
 
-// strictError is the warnings of a merge that must have none.
+// strictError has the warnings for which Strict rejects their records.
 type strictError struct{ warnings []Problem }
 
 func (e *strictError) Error() string { return e.warnings[0].Message }
 
 // Apply applies a Full or Delta Incremental batch of a file in a transaction of
-// its own, or under a savepoint if DB is a transaction. It finds the records that
-// the database refuses. It calls last at the end of each try.
+// its own, or under a savepoint if DB is a transaction. If the database refuses the
+// batch, it tries again to find the records at fault. It calls last at the end of each try.
 func (l *Loader) Apply(ctx context.Context, file int32, b *Batch, last func(pgx.Tx, Outcome) error) error {
 	attempt := func(apply func(context.Context, pgx.Tx, int32, *Batch, []record) (Outcome, error)) error {
 		return pgx.BeginFunc(ctx, l.DB, func(tx pgx.Tx) error {
@@ -79,6 +78,7 @@ func (l *Loader) Apply(ctx context.Context, file int32, b *Batch, last func(pgx.
 	return err
 }
 
+// isRecordsFault reports whether an error would go away if some record were left out.
 func isRecordsFault(err error) bool {
 	_, strict := errors.AsType[*strictError](err)
 	return strict || Refusal(err) != ""
@@ -90,6 +90,7 @@ func checkDeferred(ctx context.Context, tx pgx.Tx) error {
 	return pgtx.Run(ctx, tx, "set constraints all immediate", "set constraints all deferred")
 }
 
+// apply reads the rows that some records reach, plays the records, and writes the difference.
 func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, records []record) (Outcome, error) {
 	m := newMerge(b, records, file, &l.space)
 	defer m.done()
@@ -99,17 +100,18 @@ func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, rec
 	for e, owners := range m.owned() {
 		purge(&q, e, owners)
 	}
-	if b.scouted.ready && len(q.readers) == 0 && len(records) == len(b.records) {
+	if b.scouted.ready && q.isEmpty() && len(records) == len(b.records) {
 		m.takeScouted()
 	} else {
 		for _, e := range table.Entities {
 			m.readReached(&q, e, m.families[e.ID])
 		}
 	}
-	if err := s.ask(ctx, &q, true); err != nil {
+	if err := s.query(ctx, &q, true); err != nil {
 		return Outcome{}, err
 	}
-	if m.play(); l.Strict && len(m.outcome.Warnings) > 0 {
+	m.play()
+	if l.Strict && len(m.outcome.Warnings) > 0 {
 		return Outcome{}, &strictError{m.outcome.Warnings}
 	}
 	if err := l.overlay(ctx, m); err != nil {
@@ -123,76 +125,4 @@ func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, rec
 		return Outcome{}, err
 	}
 	return m.outcome, s.flush(ctx)
-}
-
-// readReached queues the reading of the families' rows in each table that the
-// batch can change.
-func (m *merge) readReached(q *queries, e *table.Entity, families []*family) {
-	if len(families) == 0 {
-		return
-	}
-	keys := familyLookup(e, families)
-	for _, t := range e.Tables {
-		if m.batch.reached[t.ID] {
-			m.readStored(q, t, keys)
-		}
-	}
-}
-
-// applyWithRejects finds the records that cannot be applied, and applies the
-// others if KeepGood is set.
-func (l *Loader) applyWithRejects(ctx context.Context, tx pgx.Tx, file int32, b *Batch, records []record) (Outcome, error) {
-	trial, err := tx.Begin(ctx)
-	if err != nil {
-		return Outcome{}, err
-	}
-	var outcome Outcome
-	if err := l.sift(ctx, trial, file, b, records, &outcome); err != nil {
-		return Outcome{}, err
-	}
-	if l.KeepGood || len(outcome.Rejected) == 0 {
-		return outcome, trial.Commit(ctx)
-	}
-	return Outcome{Rejected: outcome.Rejected}, trial.Rollback(ctx)
-}
-
-// enoughRejects ends the search in a batch that is to be rolled back anyway.
-const enoughRejects = 20
-
-// sift applies records, halving any run that the database refuses until the
-// records at fault stand alone.
-func (l *Loader) sift(ctx context.Context, tx pgx.Tx, file int32, b *Batch, records []record, outcome *Outcome) error {
-	if len(records) == 0 || !l.KeepGood && len(outcome.Rejected) >= enoughRejects {
-		return nil
-	}
-	var more Outcome
-	err := pgx.BeginFunc(ctx, tx, func(tx pgx.Tx) (err error) {
-		if more, err = l.apply(ctx, tx, file, b, records); err != nil {
-			return err
-		}
-		return checkDeferred(ctx, tx)
-	})
-	if strict, ok := errors.AsType[*strictError](err); ok {
-		outcome.Rejected = append(outcome.Rejected, strict.warnings...)
-		faulty := map[int]bool{}
-		for _, w := range strict.warnings {
-			faulty[w.Position] = true
-		}
-		return l.sift(ctx, tx, file, b, slices.DeleteFunc(slices.Clone(records), func(r record) bool { return faulty[r.Position] }), outcome)
-	}
-	switch refusal := Refusal(err); {
-	case err == nil:
-		outcome.add(more)
-	case refusal == "":
-		return err
-	case len(records) == 1:
-		outcome.Rejected = append(outcome.Rejected, Problem{records[0].Place, refusal})
-	default:
-		half := len(records) / 2
-		if err := l.sift(ctx, tx, file, b, records[:half], outcome); err != nil {
-			return err
-		}
-		return l.sift(ctx, tx, file, b, records[half:], outcome)
-	}
-	return nil
 }

@@ -92,7 +92,7 @@ func (f *Fill) refuseRepeats(ctx context.Context, e *table.Entity, keys [][]byte
 	var q queries
 	wanted := newLookup(familyKey(e), e.Width, keys)
 	q.add("select t.* from "+wanted.in(seenOf(e), "*"), wanted, func([][]byte) { repeated = true })
-	if err := f.session.ask(ctx, &q, true); err != nil {
+	if err := f.session.query(ctx, &q, true); err != nil {
 		return err
 	}
 	if repeated {

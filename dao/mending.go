@@ -37,35 +37,23 @@ func FindMending(ctx context.Context, tx pgx.Tx, sha256, name string) (*Mending,
 	var typ dto.Type
 	var commit int64
 	err := tx.QueryRow(ctx, `
-		select f.id, f.import_id, f.type, f.commit_number from dimp.import_file f join dimp.import i on i.id = import_id
+		select f.id, f.import_id, f.type, f.commit_number
+		from dimp.import_file f join dimp.import i on i.id = import_id
 		where sha256 = $1 and name = $2 and f.status in ('processed', 'partial') and f.commit_number is not null
-		order by f.commit_number desc limit 1`, sha256, name).Scan(&m.original, &m.ImportID, &typ, &commit)
+		order by f.commit_number desc
+		limit 1`, sha256, name).Scan(&m.original, &m.ImportID, &typ, &commit)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-
-	// The mended rejects of this import, or of one before it, are not later data.
-	later := history.Work{Types: []dto.Type{typ}}
-	var file, importID int32
-	var replacedAll, pruned bool
-	rows, _ := tx.Query(ctx, `
-		select id, import_id, fill_type = 'KillAndFill' and batch_ends is null, pruned from dimp.import_file
-		where id in (select id from dimp.standing_file where type = $1 and commit_number > $2)
-			and import_id <> $3 and (mends is null or mends > $3)`, typ, commit, m.ImportID)
-	_, err = pgx.ForEachRow(rows, []any{&file, &importID, &replacedAll, &pruned}, func() error {
-		later.Files = append(later.Files, file)
-		if replacedAll {
-			m.allOutdated = fmt.Sprintf("the Kill And Fill of import %d has replaced all %s records since it was rejected", importID, typ)
-		} else if pruned && m.allOutdated == "" {
-			m.allOutdated = fmt.Sprintf("import %d may have changed it, and is older than journal_retention", importID)
-		}
-		return nil
-	})
-	if err != nil || m.allOutdated != "" || len(later.Files) == 0 {
-		return m, err
+	later, err := m.readLaterWork(ctx, tx, typ, commit)
+	if err != nil {
+		return nil, err
+	}
+	if m.allOutdated != "" || len(later.Files) == 0 {
+		return m, nil
 	}
 	for _, e := range table.Entities {
 		if e.Owner == nil && later.Reaches(e.Head()) {
@@ -75,6 +63,30 @@ func FindMending(ctx context.Context, tx pgx.Tx, sha256, name string) (*Mending,
 		}
 	}
 	return m, nil
+}
+
+// readLaterWork returns the files of a type that were committed after the original. It
+// sets allOutdated if one of them rules out every record. The mended rejects of the
+// same import, or of one before it, do not count as later.
+func (m *Mending) readLaterWork(ctx context.Context, tx pgx.Tx, typ dto.Type, commit int64) (history.Work, error) {
+	later := history.Work{Types: []dto.Type{typ}}
+	var file, importID int32
+	var replacedAll, pruned bool
+	rows, _ := tx.Query(ctx, `
+		select id, import_id, fill_type = 'KillAndFill' and batch_ends is null, pruned
+		from dimp.import_file
+		where id in (select id from dimp.standing_file where type = $1 and commit_number > $2)
+			and import_id <> $3 and (mends is null or mends > $3)`, typ, commit, m.ImportID)
+	_, err := pgx.ForEachRow(rows, []any{&file, &importID, &replacedAll, &pruned}, func() error {
+		later.Files = append(later.Files, file)
+		if replacedAll {
+			m.allOutdated = fmt.Sprintf("the Kill And Fill of import %d has replaced all %s records since it was rejected", importID, typ)
+		} else if pruned && m.allOutdated == "" {
+			m.allOutdated = fmt.Sprintf("import %d may have changed it, and is older than journal_retention", importID)
+		}
+		return nil
+	})
+	return later, err
 }
 
 // readChanged notes the records of an entity in which the later work has

@@ -18,8 +18,8 @@ type Problem struct {
 	Message string
 }
 
-// Outcome is what became of a batch's records. Those in neither count were
-// rejected or rolled back.
+// Outcome is what became of a batch's records. A record that was neither applied
+// nor skipped was rejected or rolled back.
 type Outcome struct {
 	Applied, Skipped   int
 	Warnings, Rejected []Problem
@@ -32,7 +32,8 @@ func (o *Outcome) add(more Outcome) {
 	o.Rejected = append(o.Rejected, more.Rejected...)
 }
 
-// merge plays some of a batch's records over the rows that they reach.
+// merge works out what some of a batch's records do to the stored rows, in memory.
+// It is given those rows, and then plays each record's steps over them.
 type merge struct {
 	batch    *Batch
 	records  []record
@@ -51,35 +52,39 @@ type merge struct {
 // space is memory for the rows of one merge, reused by the next.
 type space struct {
 	bytes []byte
-	rows  []held
+	rows  []workingRow
 }
 
-// newMerge puts the families that the records reach in play, with no rows yet.
+// newMerge takes the families that the records reach, with no rows yet. Call done after it.
 func newMerge(b *Batch, records []record, file int32, s *space) *merge {
 	m := &merge{batch: b, records: records, file: file, families: make([][]*family, len(table.Entities)), space: s}
-	s.bytes, s.rows = s.bytes[:0], s.rows[:0]
+	s.bytes = s.bytes[:0]
+	s.rows = s.rows[:0]
 	const usualRows = 3
 	for _, r := range records {
 		for i := r.first; i < r.end; i++ {
 			f := b.steps[i].family
-			if f.inPlay {
+			if f.inMerge {
 				continue
 			}
 			s.rows = slices.Grow(s.rows, usualRows)
 			first := len(s.rows)
 			s.rows = s.rows[:first+usualRows]
-			f.inPlay, f.owned, f.index, f.rows = true, nil, nil, s.rows[first:first:first+usualRows]
+			f.rows = s.rows[first : first : first+usualRows]
+			f.inMerge = true
+			f.owned = nil
+			f.index = nil
 			m.families[f.entity.ID] = append(m.families[f.entity.ID], f)
 		}
 	}
 	return m
 }
 
-// done takes the families out of play.
+// done frees the families for another merge.
 func (m *merge) done() {
 	for _, families := range m.families {
 		for _, f := range families {
-			f.inPlay = false
+			f.inMerge = false
 		}
 	}
 }
@@ -91,7 +96,8 @@ func (m *merge) owned() map[*table.Entity]lookup {
 	for _, r := range m.records {
 		for i := r.first; i < r.end; i++ {
 			if s := &m.batch.steps[i]; s.Verb == table.Remove {
-				keys[s.Table] = append(keys[s.Table], appendOrigin(slices.Clone(m.batch.data[s.Start:s.KeyEnd]), m.originOf(r.Place)))
+				key := slices.Clone(m.batch.data[s.Start:s.KeyEnd])
+				keys[s.Table] = append(keys[s.Table], appendOrigin(key, m.originOf(r.Place)))
 			}
 		}
 	}
@@ -111,67 +117,73 @@ func (m *merge) owned() map[*table.Entity]lookup {
 
 func (m *merge) originOf(p Place) origin { return origin{m.file, int32(p.Line), int32(p.Position)} }
 
+// play plays the records in their order, and counts them.
 func (m *merge) play() {
 	for _, r := range m.records {
-		m.place, m.origin = r.Place, m.originOf(r.Place)
-		switch applied := m.steps(m.batch.steps[r.first:r.end], nil); {
-		case !r.Counted:
-		case applied:
+		m.place = r.Place
+		m.origin = m.originOf(r.Place)
+		applied := m.playSteps(m.batch.steps[r.first:r.end], nil)
+		if !r.Counted {
+			continue
+		}
+		if applied {
 			m.outcome.Applied++
-		default:
+		} else {
 			m.outcome.Skipped++
 		}
 	}
 }
 
-// steps plays sibling steps, and reports whether any found its row. If their
-// parent's key had a gap, parentKey is the one that it matched.
-func (m *merge) steps(steps []step, parentKey []byte) (applied bool) {
+// playSteps plays sibling steps and those below them, and reports whether any of the
+// siblings found its row. If their parent omitted a part of its key, parentKey is the
+// stored key that it matched.
+func (m *merge) playSteps(steps []step, parentKey []byte) (applied bool) {
 	for len(steps) > 0 {
-		s, below := &steps[0], steps[1:1+steps[0].Below]
+		s := &steps[0]
+		below := steps[1 : 1+s.Below]
 		steps = steps[1+s.Below:]
-		row, keySize := m.batch.data[s.Start:s.End], int(s.KeyEnd-s.Start)
+
+		sent := m.batch.data[s.Start:s.End]
+		keySize := int(s.KeyEnd - s.Start)
 		if parentKey != nil {
-			row, keySize = m.join(parentKey, m.batch.data[s.InheritedEnd:s.End]), len(parentKey)+int(s.KeyEnd-s.InheritedEnd)
+			sent = m.join(parentKey, m.batch.data[s.InheritedEnd:s.End])
+			keySize = len(parentKey) + int(s.KeyEnd-s.InheritedEnd)
 		}
 		var matches [][]byte
 		if s.AnyKey != 0 {
-			matches = s.family.matching(s.Table, row[:keySize], s.AnyKey)
-		}
-		if len(matches) == 0 && m.step(s, row, keySize) {
-			m.steps(below, nil)
-			applied = true
+			matches = s.family.matching(s.Table, sent[:keySize], s.AnyKey)
 		}
 		for _, key := range matches {
-			m.step(s, m.join(key, row[keySize:]), len(key))
-			m.steps(below, key)
+			m.playStep(s, m.join(key, sent[keySize:]), len(key))
+			m.playSteps(below, key)
+			applied = true
+		}
+		if len(matches) > 0 {
+			continue
+		}
+		if found := m.playStep(s, sent, keySize); found {
+			m.playSteps(below, nil)
 			applied = true
 		}
 	}
 	return applied
 }
 
-// step plays one step, and reports whether its children's are to follow.
-func (m *merge) step(s *step, row []byte, keySize int) bool {
-	f, key := s.family, row[:keySize]
+// playStep plays one step, whose row is sent. It reports whether the steps below it are to follow.
+func (m *merge) playStep(s *step, sent []byte, keySize int) bool {
+	f := s.family
 	if s.Verb == table.Prune {
-		f.dropUnder(s.Table, key, m.origin, m.origin.record)
+		f.dropUnder(s.Table, sent[:keySize], m.origin, m.origin.record)
 		return true
 	}
 	if s.Table.Foreign {
-		m.priced = append(m.priced, key)
+		m.priced = append(m.priced, sent[:keySize])
 	}
-	h := f.find(s.Table, key)
 	if s.Table.Numbered && m.batch.method == dto.KillAndFill {
-		// Where a record comes again its lists add up, but no entry doubles.
-		for h != nil && h.want != nil && !bytes.Equal(h.want, row) {
-			row = m.join(row, nil)
-			key = row[:keySize]
-			be.PutUint32(key[keySize-4:], be.Uint32(key[keySize-4:])+1)
-			h = f.find(s.Table, key)
-		}
+		sent = m.renumber(s, sent, keySize)
 	}
-	exists := h != nil && h.want != nil
+	row := f.find(s.Table, sent[:keySize])
+	exists := row != nil && row.want != nil
 	switch {
 	case !exists && s.Verb >= table.Update:
 		m.warnMissing(s)
@@ -179,46 +191,76 @@ func (m *merge) step(s *step, row []byte, keySize int) bool {
 	case s.Verb == table.Require:
 		return true
 	case s.Verb == table.Remove || s.Verb == table.Discard:
-		f.drop(h, m.origin)
+		f.drop(row, m.origin)
 		return true
 	case exists && s.Verb == table.Add:
 		m.warn("ADD of a stored " + s.Table.Noun() + " was applied as an update")
 	}
-	if h == nil {
-		h = f.hold(s.Table, key)
+	if row == nil {
+		row = f.addRow(s.Table, sent[:keySize])
 	}
 	if exists && s.Keep != 0 {
-		row = m.blend(h.want, row, s.Keep)
+		sent = m.blend(row.want, sent, s.Keep)
 	}
-	if h.listedBy = m.origin.record; !bytes.Equal(h.want, row) {
-		h.want, h.origin = row, m.origin
+	row.listedBy = m.origin.record
+	if !bytes.Equal(row.want, sent) {
+		row.want = sent
+		row.origin = m.origin
 	}
 	return true
 }
 
-func (m *merge) warnMissing(s *step) {
-	if what := [...]string{table.Update: "UPD of", table.Remove: "DEL of", table.Require: "a change to", table.Prune: ""}[s.Verb]; what != "" {
-		m.warn(what + " an unknown " + s.Table.Noun() + " was skipped")
+// renumber gives an entry of a numbered list the next number that is free, or that an
+// equal entry has. So when a record comes twice in a fill its lists add up, but no entry doubles.
+func (m *merge) renumber(s *step, sent []byte, keySize int) []byte {
+	const numberSize = 4
+	for {
+		row := s.family.find(s.Table, sent[:keySize])
+		if row == nil || row.want == nil || bytes.Equal(row.want, sent) {
+			return sent
+		}
+		sent = m.join(sent, nil)
+		number := sent[keySize-numberSize : keySize]
+		be.PutUint32(number, be.Uint32(number)+1)
 	}
+}
+
+// warnMissing warns that a step has found no row, unless it may well find none.
+func (m *merge) warnMissing(s *step) {
+	var what string
+	switch s.Verb {
+	case table.Update:
+		what = "UPD of"
+	case table.Remove:
+		what = "DEL of"
+	case table.Require:
+		what = "a change to"
+	default:
+		return
+	}
+	m.warn(what + " an unknown " + s.Table.Noun() + " was skipped")
 }
 
 func (m *merge) warn(message string) {
 	m.outcome.Warnings = append(m.outcome.Warnings, Problem{m.place, message})
 }
 
+// join returns a and then b, in the merge's memory.
 func (m *merge) join(a, b []byte) []byte {
 	start := len(m.space.bytes)
-	m.space.bytes = append(append(m.space.bytes, a...), b...)
+	m.space.bytes = append(m.space.bytes, a...)
+	m.space.bytes = append(m.space.bytes, b...)
 	return m.space.bytes[start:]
 }
 
-// blend takes the columns that keep marks from old, and the others from sent.
+// blend returns a row that has the columns that keep marks from old, and the others from sent.
 func (m *merge) blend(old, sent []byte, keep uint64) []byte {
 	row := m.space.bytes
 	for ; len(sent) > 0; keep >>= 1 {
 		var kept, field []byte
 		kept, old = table.CutField(old)
-		if field, sent = table.CutField(sent); keep&1 != 0 {
+		field, sent = table.CutField(sent)
+		if keep&1 != 0 {
 			field = kept
 		}
 		row = append(row, field...)

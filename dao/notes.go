@@ -15,14 +15,14 @@ func (l *Loader) Notes() *check.Notes {
 	return &l.notes
 }
 
-// noteRows shows the notes each row that a merge adds or changes.
+// noteRows takes note of each watched row that a merge adds or changes.
 func (l *Loader) noteRows(m *merge) {
 	for _, families := range m.families {
 		for _, f := range families {
 			for i := range f.rows {
-				h := &f.rows[i]
-				if check.IsWatched(h.table) && h.want != nil && !bytes.Equal(h.stored, h.want) {
-					l.notes.Note(h.table, h.stored, h.want, f)
+				row := &f.rows[i]
+				if check.IsWatched(row.table) && row.want != nil && !bytes.Equal(row.stored, row.want) {
+					l.notes.Note(row.table, row.stored, row.want, f)
 				}
 			}
 		}
@@ -31,9 +31,9 @@ func (l *Loader) noteRows(m *merge) {
 
 // OwnerRow returns the head row of the family's owner, or nil if that is not in memory.
 func (f *family) OwnerRow() []byte {
-	h := f.owner.find(f.owner.entity.Head(), []byte(f.owner.key))
-	if h == nil {
+	row := f.owner.find(f.owner.entity.Head(), []byte(f.owner.key))
+	if row == nil {
 		return nil
 	}
-	return h.want
+	return row.want
 }

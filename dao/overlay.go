@@ -9,48 +9,78 @@ import (
 	"github.com/dimp/dimp/internal/store/table"
 )
 
-// overlay fills what a merge's records leave empty, before anything is compared.
+// overlay fills what a merge's records leave empty from the tax overlay. Call it after
+// the records are played, and before the rows are compared.
 func (l *Loader) overlay(ctx context.Context, m *merge) error {
 	if !l.Overlay {
 		return nil
 	}
 	for _, t := range table.All {
-		o := t.Overlay
-		if o == nil {
+		if t.Overlay == nil {
 			continue
 		}
-		column, mark, wider := t.Position(o.Column), t.Position(o.Mark), t.Position(o.Wider.Column)
-		var open []*held
-		var keys, widerKeys []string
-		for _, f := range m.families[t.Entity.ID] {
-			if h := f.find(t, []byte(f.key)); h != nil && h.want != nil && h.listedBy != 0 &&
-				(table.FieldOf(h.want, column) == nil || slices.Equal(table.FieldOf(h.want, mark), []byte{1})) {
-				open, keys, widerKeys = append(open, h), append(keys, string(table.FieldOf(h.want, 0))), append(widerKeys, string(table.FieldOf(h.want, wider)))
-			}
-		}
-		if len(open) == 0 {
-			continue
-		}
-		if err := l.session.wait(); err != nil {
+		if err := l.overlayTable(ctx, m, t); err != nil {
 			return err
-		}
-		values, err := overlay.LookUp(ctx, l.session.tx, o, keys, widerKeys)
-		if err != nil {
-			return err
-		}
-		for i, h := range open {
-			field := table.AppendNull(nil)
-			if values[i] != nil && t.Columns[column].Type == table.IntType {
-				n, _ := strconv.ParseInt(*values[i], 10, 32) // the table's constraint has checked it
-				field = table.AppendInt(nil, int32(n))
-			} else if values[i] != nil {
-				field = table.AppendBytes(nil, *values[i])
-			}
-			h.want = table.WithField(table.WithField(h.want, column, field), mark, table.AppendFlag(nil, values[i] != nil))
-			if h.origin.file == 0 {
-				h.origin = origin{file: m.file, record: h.listedBy}
-			}
 		}
 	}
 	return nil
+}
+
+func (l *Loader) overlayTable(ctx context.Context, m *merge, t *table.Table) error {
+	rows := m.rowsToOverlay(t)
+	if len(rows) == 0 {
+		return nil
+	}
+	wider := t.Position(t.Overlay.Wider.Column)
+	var keys, widerKeys []string
+	for _, row := range rows {
+		keys = append(keys, string(table.FieldOf(row.want, 0)))
+		widerKeys = append(widerKeys, string(table.FieldOf(row.want, wider)))
+	}
+	if err := l.session.wait(); err != nil {
+		return err
+	}
+	values, err := overlay.LookUp(ctx, l.session.tx, t.Overlay, keys, widerKeys)
+	if err != nil {
+		return err
+	}
+	column, mark := t.Position(t.Overlay.Column), t.Position(t.Overlay.Mark)
+	for i, row := range rows {
+		row.want = table.WithField(row.want, column, overlayField(t.Columns[column], values[i]))
+		row.want = table.WithField(row.want, mark, table.AppendFlag(nil, values[i] != nil))
+		if row.origin.file == 0 { // the record itself has changed nothing
+			row.origin = origin{file: m.file, record: row.listedBy}
+		}
+	}
+	return nil
+}
+
+// rowsToOverlay returns the rows of t that the records have listed, and whose value is
+// empty or came from the overlay before.
+func (m *merge) rowsToOverlay(t *table.Table) (rows []*workingRow) {
+	column, mark := t.Position(t.Overlay.Column), t.Position(t.Overlay.Mark)
+	for _, f := range m.families[t.Entity.ID] {
+		row := f.find(t, []byte(f.key))
+		if row == nil || row.want == nil || row.listedBy == noRecord {
+			continue
+		}
+		isEmpty := table.FieldOf(row.want, column) == nil
+		isMarked := slices.Equal(table.FieldOf(row.want, mark), []byte{1})
+		if isEmpty || isMarked {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// overlayField encodes a rule's value for a column. value is nil if there is no rule.
+func overlayField(c table.Column, value *string) []byte {
+	switch {
+	case value == nil:
+		return table.AppendNull(nil)
+	case c.Type == table.IntType:
+		n, _ := strconv.ParseInt(*value, 10, 32) // the table's constraint has checked it
+		return table.AppendInt(nil, int32(n))
+	}
+	return table.AppendBytes(nil, *value)
 }

@@ -11,14 +11,15 @@ import (
 	"github.com/dimp/dimp/internal/store/table"
 )
 
-// Scout reads the stored rows for an incremental file's batches over a connection
-// of its own, while the batches before them are still being written. What it
-// reads is good unless one of those had the same records. It only saves time, so
-// after any error it leaves the reading to the Loader.
+// Scout prefetches the stored rows for an incremental file's batches. It has a
+// connection of its own, and reads while the batches before are still being written.
+// That connection cannot see their writes, so it reads for no batch that shares a
+// record with an earlier one. It only saves time: after any error it leaves the
+// reading to the Loader.
 type Scout struct {
 	config  *pgx.ConnConfig // nil once it has given up
 	conn    *pgx.Conn
-	met     *keyFilter
+	met     *keyFilter // the records of the batches so far
 	batches int
 	// uncommitted is the work that the import has done already, which the
 	// Scout's connection cannot see.
@@ -41,43 +42,63 @@ type scouted struct {
 	rows  []scoutedRow
 }
 
+// scoutedRow is the place of a row in scouted.data.
 type scoutedRow struct {
 	table      *table.Table
 	start, end int
 }
 
-// Look must be shown each batch in turn, once it is complete.
+func (s *scouted) add(t *table.Table, fields [][]byte) {
+	start := len(s.data)
+	s.data = table.AppendFields(s.data, fields)
+	s.rows = append(s.rows, scoutedRow{table: t, start: start, end: len(s.data)})
+}
+
+// Look reads the stored rows for a batch, if it can. Call it for each batch of the
+// file in order, once that is complete.
 func (s *Scout) Look(ctx context.Context, b *Batch) {
 	if s.config == nil {
 		return
 	}
-	outdated := slices.ContainsFunc(table.All, func(t *table.Table) bool { return b.reached[t.ID] && s.uncommitted.Reaches(t) })
+	repeats := s.noteRecords(b)
+	s.batches++
+	// The Loader has nothing to write before the first batch, so it may as well read that itself.
+	if s.batches == 1 || repeats || len(b.records) == 0 || s.reachesUncommitted(b) {
+		return
+	}
+	if err := s.read(ctx, b); err != nil {
+		s.config = nil
+		return
+	}
+	b.scouted.ready = true
+}
+
+// noteRecords notes a batch's records, and reports whether an earlier batch may have had one of them.
+func (s *Scout) noteRecords(b *Batch) (repeats bool) {
 	for _, e := range table.Entities {
 		if e.Owner != nil {
 			continue // whatever reaches these reaches their owners
 		}
 		for key := range b.families[e.ID] {
-			if s.met.add(e.ID, key) {
-				outdated = true
-			}
+			metBefore := s.met.add(e.ID, key)
+			repeats = repeats || metBefore
 		}
 	}
-	s.batches++
-	if s.batches == 1 || outdated || len(b.records) == 0 {
-		return
-	}
-	b.scouted.ready = s.read(ctx, b) == nil
-	if !b.scouted.ready {
-		s.config = nil
-	}
+	return repeats
 }
 
-func (s *Scout) read(ctx context.Context, b *Batch) (err error) {
+func (s *Scout) reachesUncommitted(b *Batch) bool {
+	return slices.ContainsFunc(table.All, func(t *table.Table) bool { return b.reached[t.ID] && s.uncommitted.Reaches(t) })
+}
+
+func (s *Scout) read(ctx context.Context, b *Batch) error {
 	if s.conn == nil {
 		s.config.RuntimeParams["application_name"] += " scout"
-		if s.conn, err = pgx.ConnectConfig(ctx, s.config); err != nil {
+		conn, err := pgx.ConnectConfig(ctx, s.config)
+		if err != nil {
 			return err
 		}
+		s.conn = conn
 	}
 	var q queries
 	for _, e := range table.Entities {
@@ -87,15 +108,11 @@ func (s *Scout) read(ctx context.Context, b *Batch) (err error) {
 		keys := familyLookup(e, slices.Collect(maps.Values(b.families[e.ID])))
 		for _, t := range e.Tables {
 			if b.reached[t.ID] {
-				q.add(selectStored(t, keys), keys, func(fields [][]byte) {
-					start := len(b.scouted.data)
-					b.scouted.data = table.AppendFields(b.scouted.data, fields)
-					b.scouted.rows = append(b.scouted.rows, scoutedRow{t, start, len(b.scouted.data)})
-				})
+				q.add(selectStored(t, keys), keys, func(fields [][]byte) { b.scouted.add(t, fields) })
 			}
 		}
 	}
-	// A lock might be queued behind the importer, which in turn waits for this.
+	// Without a timeout this could wait for ever: behind someone's lock that waits for the import.
 	tx, err := s.conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: "begin read only; set local lock_timeout = '1s'; " + planning})
 	if err != nil {
 		return err
@@ -115,6 +132,6 @@ func (s *Scout) Close() {
 func (m *merge) takeScouted() {
 	for _, r := range m.batch.scouted.rows {
 		row := m.batch.scouted.data[r.start:r.end:r.end]
-		m.familyOf(r.table, row).holdStored(r.table, row)
+		m.familyOf(r.table, row).addStored(r.table, row)
 	}
 }

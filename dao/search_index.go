@@ -20,11 +20,14 @@ func createSearchIndexes(ctx context.Context, tx pgx.Tx, match func(*table.Table
 		}
 		// IF NOT EXISTS would lock the table against autovacuum all the same.
 		var wanted bool
-		err := tx.QueryRow(ctx, "select to_regclass($1) is null and exists (select from "+t.Live()+")", "store."+index.Name).Scan(&wanted)
-		if err == nil && wanted {
-			err = pgtx.Run(ctx, tx, fmt.Sprintf("create index %s on %s (%s)", index.Name, t.Live(), index.Column))
+		query := "select to_regclass($1) is null and exists (select from " + t.Live() + ")"
+		if err := tx.QueryRow(ctx, query, "store."+index.Name).Scan(&wanted); err != nil {
+			return err
 		}
-		if err != nil {
+		if !wanted {
+			continue
+		}
+		if err := pgtx.Run(ctx, tx, fmt.Sprintf("create index %s on %s (%s)", index.Name, t.Live(), index.Column)); err != nil {
 			return err
 		}
 	}

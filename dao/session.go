@@ -21,24 +21,32 @@ import (
 // in the background, so that the server is kept busy while the next are made.
 type session struct {
 	tx      pgx.Tx
-	waiting map[*destination][]byte
-	size    int
-	sending chan error // nil unless rows are on their way
-	spare   map[*destination][]byte
+	waiting copyBuffers
+	size    int         // of the waiting rows, in bytes
+	busy    chan error  // gives the result of the work in the background; nil if there is none
+	spare   copyBuffers // those that were sent last
 }
+
+// copyBuffers has the input of a COPY for each destination.
+type copyBuffers map[*destination][]byte
 
 // destination is a table to COPY into.
 type destination struct {
-	turn  int // lower goes first, so that parents go before children
+	order int // lower goes first, so that parents go before children
 	sql   string
 	width uint16
 }
 
-func newDestination(turn int, name string, columns []table.Column) *destination {
-	return &destination{turn, fmt.Sprintf("copy %s (%s) from stdin (format binary)", name, table.Names(columns)), uint16(len(columns))}
+func newDestination(order int, name string, columns []table.Column) *destination {
+	return &destination{
+		order: order,
+		sql:   fmt.Sprintf("copy %s (%s) from stdin (format binary)", name, table.Names(columns)),
+		width: uint16(len(columns)),
+	}
 }
 
 const (
+	// sendAt is the size at which the waiting rows are sent.
 	sendAt        = 3 << 20
 	copySignature = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00" // no flags, no extension
 )
@@ -46,68 +54,95 @@ const (
 // begin starts on a transaction, and keeps the memory of the one before.
 func (s *session) begin(tx pgx.Tx) *session {
 	if s.waiting == nil {
-		s.waiting, s.spare = map[*destination][]byte{}, map[*destination][]byte{}
+		s.waiting = copyBuffers{}
+		s.spare = copyBuffers{}
 	}
-	empty(s.waiting)
-	s.tx, s.size = tx, 0
+	s.waiting.reset()
+	s.size = 0
+	s.tx = tx
 	return s
 }
 
-func empty(buffers map[*destination][]byte) {
+// reset empties the buffers. It keeps the memory of those that were used, unless it is very much.
+func (buffers copyBuffers) reset() {
 	for d, rows := range buffers {
-		if buffers[d] = rows[:0]; len(rows) == 0 || cap(rows) > 2*sendAt {
+		if len(rows) == 0 || cap(rows) > 2*sendAt {
 			delete(buffers, d)
+		} else {
+			buffers[d] = rows[:0]
 		}
 	}
 }
 
-// copy adds count rows for a table, asking for each in turn.
-func (s *session) copy(ctx context.Context, d *destination, count int, appendRow func([]byte, int) ([]byte, error)) (err error) {
-	for i := 0; i < count; {
+func (buffers copyBuffers) copyTo(ctx context.Context, tx pgx.Tx) error {
+	byOrder := func(a, b *destination) int { return cmp.Compare(a.order, b.order) }
+	for _, d := range slices.SortedFunc(maps.Keys(buffers), byOrder) {
+		if len(buffers[d]) == 0 {
+			continue
+		}
+		if _, err := tx.Conn().PgConn().CopyFrom(ctx, bytes.NewReader(buffers[d]), d.sql); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copy adds count rows for a destination. appendRow appends the fields of the row with a number.
+func (s *session) copy(ctx context.Context, d *destination, count int, appendRow func([]byte, int) ([]byte, error)) error {
+	for next := 0; next < count; {
 		rows := s.waiting[d]
 		others := s.size - len(rows)
 		if len(rows) == 0 {
 			rows = append(rows, copySignature...)
 		}
-		for ; i < count && (others+len(rows) < sendAt || len(rows) == len(copySignature)); i++ {
-			if rows, err = appendRow(be.AppendUint16(rows, d.width), i); err != nil {
+		for full := false; next < count && !full; next++ {
+			var err error
+			rows, err = appendRow(be.AppendUint16(rows, d.width), next)
+			if err != nil {
 				return err
 			}
+			full = others+len(rows) >= sendAt
 		}
-		if s.waiting[d], s.size = rows, others+len(rows); s.size >= sendAt {
-			if err := s.send(ctx); err != nil {
-				return err
-			}
+		s.waiting[d] = rows
+		s.size = others + len(rows)
+		if s.size < sendAt {
+			break
+		}
+		if err := s.send(ctx); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// send waits for the connection, and starts to send the waiting rows in the background.
 func (s *session) send(ctx context.Context) error {
 	if err := s.wait(); err != nil || s.size == 0 {
 		return err
 	}
-	buffers, done := s.waiting, make(chan error, 1)
-	empty(s.spare)
-	s.waiting, s.spare, s.size, s.sending = s.spare, buffers, 0, done
-	go func() {
-		var err error
-		for _, d := range slices.SortedFunc(maps.Keys(buffers), func(a, b *destination) int { return cmp.Compare(a.turn, b.turn) }) {
-			if err == nil && len(buffers[d]) > 0 {
-				_, err = s.tx.Conn().PgConn().CopyFrom(ctx, bytes.NewReader(buffers[d]), d.sql)
-			}
-		}
-		done <- err
-	}()
+	buffers := s.waiting
+	s.spare.reset()
+	s.waiting, s.spare = s.spare, s.waiting
+	s.size = 0
+	s.inBackground(func() error { return buffers.copyTo(ctx, s.tx) })
 	return nil
 }
 
-// wait returns once the connection is free. Nothing else may use the
-// transaction, not even to roll it back, until then.
-func (s *session) wait() (err error) {
-	if s.sending != nil {
-		err, s.sending = <-s.sending, nil
+// inBackground starts work on the connection, which must be free.
+func (s *session) inBackground(work func() error) {
+	done := make(chan error, 1)
+	s.busy = done
+	go func() { done <- work() }()
+}
+
+// wait returns once the connection is free, with the error of the work in the background.
+// Until then nothing else may use the transaction, not even to roll it back.
+func (s *session) wait() error {
+	if s.busy == nil {
+		return nil
 	}
+	err := <-s.busy
+	s.busy = nil
 	return err
 }
 
@@ -130,22 +165,20 @@ func (s *session) run(ctx context.Context, statements ...string) error {
 	return pgtx.Run(ctx, s.tx, statements...)
 }
 
-// tell starts statements that give no rows, after the waiting rows. The next ones
-// can be made while the server works.
-func (s *session) tell(ctx context.Context, q *queries) error {
+// execAsync starts statements that give no rows, after the waiting rows. It returns at
+// once, so that the next ones can be made while the server works.
+func (s *session) execAsync(ctx context.Context, q *queries) error {
 	if err := s.flush(ctx); err != nil {
 		return err
 	}
-	done := make(chan error, 1)
-	s.sending = done
-	go func() { done <- q.run(ctx, s.tx) }()
+	s.inBackground(func() error { return q.run(ctx, s.tx) })
 	return nil
 }
 
-// ask runs queries. Unless they read only what the waiting rows are not for,
-// it sends those first.
-func (s *session) ask(ctx context.Context, q *queries, afterRows bool) error {
-	if len(q.readers) == 0 {
+// query runs statements, and returns once their rows are read. If they must see the
+// rows that wait for COPY, set afterRows.
+func (s *session) query(ctx context.Context, q *queries, afterRows bool) error {
+	if q.isEmpty() {
 		return nil
 	}
 	if afterRows {

@@ -18,38 +18,45 @@ const (
 
 var stageAction = table.Column{Name: "stage_action", Type: table.TextType}
 
-func (h *held) action() string {
+// action returns what must be done to the stored row, or "" if nothing.
+func (r *workingRow) action() string {
 	switch {
-	case bytes.Equal(h.stored, h.want):
+	case bytes.Equal(r.stored, r.want):
 		return ""
-	case h.stored == nil:
+	case r.stored == nil:
 		return inserting
-	case h.want == nil:
+	case r.want == nil:
 		return deleting
 	}
 	return updating
 }
 
 // difference is the rows of one table that are not as the records want them.
-type difference struct{ inserts, updates, deletes []*held }
+type difference struct{ inserts, updates, deletes []*workingRow }
 
-// insert keeps an item's few barcodes, and the like, in the order of their next
-// key column. If the feed's items are in order too, each row then goes at the
-// end of its index, which needs no search.
-func (d *difference) insert(h *held, familyKey int) {
+// insert adds a row to be inserted. It sorts the last few rows of a family, such as an
+// item's barcodes. If the feed's items are in order too, each row then goes at the end
+// of its index, which needs no search.
+func (d *difference) insert(row *workingRow, familyKeySize int) {
 	const nearby = 4
 	at := len(d.inserts)
-	for ; at > max(0, len(d.inserts)-nearby) && len(h.key) > familyKey; at-- {
-		before := d.inserts[at-1].key
-		if !bytes.HasPrefix(before, h.key[:familyKey]) || bytes.Compare(before[familyKey+table.LengthSize:], h.key[familyKey+table.LengthSize:]) <= 0 {
-			break
-		}
+	earliest := max(0, at-nearby)
+	for at > earliest && sortsBefore(row.key, d.inserts[at-1].key, familyKeySize) {
+		at--
 	}
-	d.inserts = slices.Insert(d.inserts, at, h)
+	d.inserts = slices.Insert(d.inserts, at, row)
 }
 
-// differences returns the difference in each table, by its id, for the entities
-// that match.
+// sortsBefore reports whether two keys are of one family, and a's next column is lower than b's.
+func sortsBefore(a, b []byte, familyKeySize int) bool {
+	if len(a) == familyKeySize || !bytes.HasPrefix(b, a[:familyKeySize]) {
+		return false
+	}
+	value := familyKeySize + table.LengthSize
+	return bytes.Compare(a[value:], b[value:]) < 0
+}
+
+// differences returns the difference in each table, by its ID, for the entities that match.
 func (m *merge) differences(match func(*table.Entity) bool) []difference {
 	all := make([]difference, len(table.All))
 	for _, e := range table.Entities {
@@ -58,14 +65,15 @@ func (m *merge) differences(match func(*table.Entity) bool) []difference {
 		}
 		for _, f := range m.families[e.ID] {
 			for i := range f.rows {
-				h := &f.rows[i]
-				switch d := &all[h.table.ID]; h.action() {
+				row := &f.rows[i]
+				d := &all[row.table.ID]
+				switch row.action() {
 				case inserting:
-					d.insert(h, len(f.key))
+					d.insert(row, len(f.key))
 				case updating:
-					d.updates = append(d.updates, h)
+					d.updates = append(d.updates, row)
 				case deleting:
-					d.deletes = append(d.deletes, h)
+					d.deletes = append(d.deletes, row)
 				}
 			}
 		}
@@ -73,20 +81,10 @@ func (m *merge) differences(match func(*table.Entity) bool) []difference {
 	return all
 }
 
-// write makes the live tables as the records want them. Children go before
-// their parents and come after them, for a retailer's own foreign keys.
+// write makes the live tables as the records want them. For a retailer's own foreign
+// keys, it deletes children before their parents, and inserts them after.
 func (l *Loader) write(ctx context.Context, differences []difference) error {
-	var q queries
-	for _, t := range slices.Backward(table.All) {
-		if gone := differences[t.ID].deletes; len(gone) > 0 {
-			keys := make([][]byte, len(gone))
-			for i, h := range gone {
-				keys[i] = appendOrigin(slices.Clone(h.key), h.origin)
-			}
-			queueRemoval(&q, t, newLookup(t.KeyWithOrigin(), t.Keys, keys))
-		}
-	}
-	if err := l.session.ask(ctx, &q, true); err != nil {
+	if err := l.deleteRows(ctx, differences); err != nil {
 		return err
 	}
 	for _, t := range table.All {
@@ -107,12 +105,51 @@ func (l *Loader) write(ctx context.Context, differences []difference) error {
 	return nil
 }
 
-// update journals rows, and sets those of their columns that differ in any of
-// them. A night's changes are mostly to one or two.
-func (l *Loader) update(ctx context.Context, t *table.Table, rows []*held) error {
+func (l *Loader) deleteRows(ctx context.Context, differences []difference) error {
+	var q queries
+	for _, t := range slices.Backward(table.All) {
+		gone := differences[t.ID].deletes
+		if len(gone) == 0 {
+			continue
+		}
+		keys := make([][]byte, len(gone))
+		for i, row := range gone {
+			keys[i] = appendOrigin(slices.Clone(row.key), row.origin)
+		}
+		queueRemoval(&q, t, newLookup(t.KeyWithOrigin(), t.Keys, keys))
+	}
+	return l.session.query(ctx, &q, true)
+}
+
+// update journals rows, and then changes them.
+func (l *Loader) update(ctx context.Context, t *table.Table, rows []*workingRow) error {
+	changes, err := l.changesTo(t, rows)
+	if err != nil {
+		return err
+	}
+	var q queries
+	same := t.SameKey("t", "s")
+	if l.byAddress {
+		q.addressed = int64(len(rows))
+		same = "t.ctid = s.at and (" + same + ") is true" // IS TRUE keeps the planner from using the key's index
+	}
+	assigned := changes.columns[t.Keys : len(changes.columns)-1]
+	q.add(fmt.Sprintf(`
+		with s as materialized (select * from %[1]s),
+		old as (%[2]s from s, lateral (select * from %[3]s t where %[4]s offset 0) t)
+		update %[3]s t set %[5]s from s where %[4]s`,
+		changes.keys(), intoJournal(t, false), t.Live(), same, table.Each(assigned, "%[1]s = s.%[1]s", ", ")), changes, nil)
+	return l.session.execAsync(ctx, &q)
+}
+
+var addressColumn = table.Column{Name: "at", Type: table.AddressType}
+
+// changesTo returns each row's key, new values, new origin and address. It leaves out
+// the columns that change in no row, since a night's changes are mostly to one or two.
+func (l *Loader) changesTo(t *table.Table, rows []*workingRow) (lookup, error) {
 	sent := uint64(1)<<t.Keys - 1
-	for _, h := range rows {
-		sent |= varying([][]byte{h.stored, h.want}, len(t.Columns))
+	for _, row := range rows {
+		sent |= table.Differing(row.stored, row.want)
 	}
 	var columns []table.Column
 	for i, c := range t.Columns {
@@ -120,66 +157,59 @@ func (l *Loader) update(ctx context.Context, t *table.Table, rows []*held) error
 			columns = append(columns, c)
 		}
 	}
+	columns = append(columns, table.OriginColumns...)
+	columns = append(columns, addressColumn)
+
 	values := make([][]byte, len(rows))
 	var whole, all []byte
-	for i, h := range rows {
+	for i, row := range rows {
 		var err error
-		if whole, err = l.appendWanted(whole[:0], t, h); err != nil {
-			return err
+		whole, err = l.appendWanted(whole[:0], t, row)
+		if err != nil {
+			return lookup{}, err
 		}
 		start := len(all)
-		for column, rest := 0, whole; len(rest) > 0; column++ {
-			var field []byte
-			if field, rest = table.CutField(rest); sent&(1<<column) != 0 {
-				all = append(all, field...)
-			}
-		}
-		all = append(appendOrigin(all, h.origin), h.address[:]...)
+		all = table.AppendMarked(all, whole, sent)
+		all = appendOrigin(all, row.origin)
+		all = append(all, row.address[:]...)
 		values[i] = all[start:]
 	}
-	columns = append(columns, table.OriginColumns...)
-	k := newLookup(append(columns, table.Column{Name: "at", Type: table.AddressType}), t.Keys, values)
-	var q queries
-	same := t.SameKey("t", "s")
-	if l.byAddress { // written so that no index can serve it
-		q.addressed = int64(len(rows))
-		same = "t.ctid = s.at and (" + same + ") is true"
-	}
-	q.add(fmt.Sprintf("with s as materialized (select * from %s), old as (%s from s, lateral (select * from %s t where %s offset 0) t) update %[3]s t set %[5]s from s where %[4]s",
-		k.keys(), intoJournal(t, false), t.Live(), same, table.Each(columns[t.Keys:], "%[1]s = s.%[1]s", ", ")), k, nil)
-	return l.session.tell(ctx, &q)
+	return newLookup(columns, t.Keys, values), nil
 }
 
-// intoJournal starts a statement that journals rows, t, as changed by the
+// intoJournal returns the start of a statement that journals rows, t, as changed by the
 // record that s names.
 func intoJournal(t *table.Table, deleted bool) string {
 	return fmt.Sprintf("insert into %s (%s, changed_file, changed_line, deleted) select %s, s.source_file, s.source_line, %t",
 		t.Journal(), table.Names(t.WithOrigin()), table.Each(t.WithOrigin(), "t.%s", ", "), deleted)
 }
 
-// queueRemoval queues the deletion of the rows with some keys, or whose keys start so.
-// Each key of l has the origin of its removal after it.
+// queueRemoval queues a statement that deletes and journals the rows whose keys start
+// with those of l. Each key of l has the origin of its removal after it.
 func queueRemoval(q *queries, t *table.Table, l lookup) {
-	q.add(fmt.Sprintf("with gone as (%s returning *) %s from gone t join (select distinct on (%s) * from %s) s using (%[3]s)",
+	q.add(fmt.Sprintf(`
+		with gone as (%[1]s returning *)
+		%[2]s from gone t join (select distinct on (%[3]s) * from %[4]s) s using (%[3]s)`,
 		l.deleteFrom(t.Live()), intoJournal(t, true), table.Names(l.columns[:l.width]), l.keys()), l, nil)
 }
 
-// purge removes the rows that removed owners have in e. There may be too many to
-// read, so it is done in the database.
+// purge queues the removal of the rows in e whose owners are removed. There may be too
+// many to read, so it is done in the database.
 func purge(q *queries, e *table.Entity, owners lookup) {
 	for _, t := range slices.Backward(e.Tables) {
 		queueRemoval(q, t, owners)
 	}
 }
 
-func (l *Loader) copyRows(ctx context.Context, into *destination, t *table.Table, rows []*held) error {
-	return l.session.copy(ctx, into, len(rows), func(b []byte, i int) (_ []byte, err error) {
-		if h := rows[i]; h.want == nil {
-			b = append(b, h.stored...)
-		} else if b, err = l.appendWanted(b, t, h); err != nil {
+// copyRows copies rows of t into that table, or into its stage.
+func (l *Loader) copyRows(ctx context.Context, into *destination, t *table.Table, rows []*workingRow) error {
+	return l.session.copy(ctx, into, len(rows), func(b []byte, i int) ([]byte, error) {
+		b, err := l.appendWanted(b, t, rows[i])
+		if err != nil {
 			return nil, err
 		}
-		if b = appendOrigin(b, rows[i].origin); into == toStage[t.ID] {
+		b = appendOrigin(b, rows[i].origin)
+		if into == toStage[t.ID] {
 			b = table.AppendBytes(b, rows[i].action())
 		}
 		return b, nil
@@ -187,15 +217,24 @@ func (l *Loader) copyRows(ctx context.Context, into *destination, t *table.Table
 }
 
 // appendWanted appends a row as it is to be stored: with its image, not the digest.
-func (l *Loader) appendWanted(b []byte, t *table.Table, h *held) ([]byte, error) {
-	if !t.HasImage() {
-		return append(b, h.want...), nil
+// A row that is to be deleted is appended as it was read.
+func (l *Loader) appendWanted(b []byte, t *table.Table, row *workingRow) ([]byte, error) {
+	if row.want == nil {
+		return append(b, row.stored...), nil
 	}
-	rest := table.Leading(h.want, len(t.Columns)-1)
-	content, err := l.Image([32]byte(h.want[len(rest)+table.LengthSize:]))
-	return table.AppendBytes(append(b, rest...), content), err
+	if !t.HasImage() {
+		return append(b, row.want...), nil
+	}
+	others := table.Leading(row.want, len(t.Columns)-1)
+	content, err := l.Image([32]byte(row.want[len(others)+table.LengthSize:]))
+	if err != nil {
+		return nil, err
+	}
+	return table.AppendBytes(append(b, others...), content), nil
 }
 
 func appendOrigin(b []byte, o origin) []byte {
-	return table.AppendInt(table.AppendInt(table.AppendInt(b, o.file), o.line), o.record)
+	b = table.AppendInt(b, o.file)
+	b = table.AppendInt(b, o.line)
+	return table.AppendInt(b, o.record)
 }

@@ -43,9 +43,9 @@ func listed[T dto.Record](r *row, name string, values *[]T, describe func(*row, 
 func listedApart[T dto.Record](r *row, name string, values *[]T, describe func(*row, *T)) {
 	if r.learning() {
 		learn(r, name, true, describe)
-	} else {
-		listed(r, name, values, describe)
+		return
 	}
+	listed(r, name, values, describe)
 }
 
 // added children have no change type. Those not listed are not touched.
@@ -66,15 +66,16 @@ func added[T any](r *row, name string, values *[]T, describe func(*row, *T)) {
 func addedApart[T any](r *row, name string, values *[]T, describe func(*row, *T)) {
 	if r.learning() {
 		learn(r, name, true, describe)
-	} else {
-		added(r, name, values, describe)
+		return
 	}
+	added(r, name, values, describe)
 }
 
 // perLocale children are replaced as a set by Full Incremental, and one at a
 // time by Delta Incremental.
 func perLocale[T any](r *row, name string, values *[]T, describe func(*row, *T)) {
-	if added(r, name, values, describe); r.method == dto.FullIncremental {
+	added(r, name, values, describe)
+	if r.method == dto.FullIncremental {
 		r.prune(name)
 	}
 }
@@ -135,17 +136,18 @@ func keyOnly(name string) func(*row, *dto.Text) {
 }
 
 // foreign declares a child that another import type writes, with no key or
-// columns of its own. A record that is sent clears it, unless it says to set it.
+// columns of its own. If sent is true its row is removed, or is added if set is true too.
 func foreign(r *row, name string, sent bool, set *dto.Flag) {
 	switch {
 	case r.learning():
 		newTable(name, r.table, r.table.Entity).Foreign = true
 	case r.decoding():
 		var rows []struct{}
-		if decodeChildren(r, name, &rows, func(*row, *struct{}) {}); rows != nil {
+		decodeChildren(r, name, &rows, func(*row, *struct{}) {})
+		if rows != nil {
 			*set = dto.Of(true)
 		}
-	case !sent || r.removing():
+	case !sent || r.removing(): // the row stays as it is, or goes with its parent
 	case set.Value:
 		r.child(name, Upsert, r.method).close()
 	default:

@@ -23,7 +23,8 @@ type storedRow struct {
 func decode[T any](s *storedRow, typ *Type, f *dto.Field[T], hasDefault bool) {
 	value := FieldOf(s.fields, 0)
 	_, s.fields = CutField(s.fields)
-	if *f = (dto.Field[T]{}); value == nil || typ == TimeType && int64(be.Uint64(value)) == minusInfinity {
+	*f = dto.Field[T]{}
+	if value == nil || typ == TimeType && int64(be.Uint64(value)) == minusInfinity {
 		if hasDefault {
 			f.Presence = dto.Empty
 		}
@@ -59,12 +60,19 @@ func integerOf(value []byte) int64 {
 
 // decimalOf undoes AppendNumeric.
 func decimalOf(value []byte) decimal.Decimal {
-	groups, weight, decimals := int32(be.Uint16(value)), int32(int16(be.Uint16(value[2:]))), int32(be.Uint16(value[6:]))
+	groups := int32(be.Uint16(value))
+	weight := int32(int16(be.Uint16(value[2:])))
+	negative := be.Uint16(value[4:]) != 0
+	decimals := int32(be.Uint16(value[6:]))
+
+	base := big.NewInt(10_000)
 	var n, group big.Int
-	for digits, base := value[8:], big.NewInt(10_000); len(digits) > 0; digits = digits[2:] {
-		n.Add(n.Mul(&n, base), group.SetUint64(uint64(be.Uint16(digits))))
+	for digits := value[8:]; len(digits) > 0; digits = digits[2:] {
+		group.SetUint64(uint64(be.Uint16(digits)))
+		n.Mul(&n, base)
+		n.Add(&n, &group)
 	}
-	if be.Uint16(value[4:]) != 0 {
+	if negative {
 		n.Neg(&n)
 	}
 	return decimal.NewFromBigInt(&n, 4*(weight+1-groups)).Round(decimals)
@@ -74,13 +82,14 @@ func decimalOf(value []byte) decimal.Decimal {
 func decodeChildren[T any](r *row, name string, values *[]T, describe func(*row, *T)) {
 	from := r.stored.reading
 	c := from.cursor(named(r.table.Children, name))
-	for c.under(r.stored.key) {
+	for c.hasRowUnder(r.stored.key) {
 		if c.table.longList && from.room <= 0 && len(*values) > 0 {
 			r.stored.unfinished = true
 			return
 		}
 		*values = append(*values, *new(T))
-		if !decodeRow(c, r.table.Keys, &(*values)[len(*values)-1], describe) {
+		finished := decodeRow(c, r.table.Keys, &(*values)[len(*values)-1], describe)
+		if !finished {
 			r.stored.unfinished = true
 			return
 		}
@@ -88,21 +97,23 @@ func decodeChildren[T any](r *row, name string, values *[]T, describe func(*row,
 }
 
 // decodeRow decodes the cursor's row, after the columns that are its parent's.
-// It moves on, and reports that, unless some of the row's children are left.
+// It then moves to the next row, unless some of this one's children are left for another record.
 func decodeRow[T any](c *cursor, inherited int, value *T, describe func(*row, *T)) (finished bool) {
 	data := c.rows[0]
 	s := &storedRow{reading: c.reading, key: Leading(data, 1+c.table.Keys), fields: data[len(Leading(data, 1+inherited)):]}
 	c.reading.room -= MostXML(len(s.fields))
-	if v, ok := any(value).(asker); ok {
+	if v, ok := any(value).(changeSetter); ok {
 		v.Ask(dto.Add)
 	}
-	if describe(&row{table: c.table, stored: s, method: dto.KillAndFill}, value); !s.unfinished {
+	describe(&row{table: c.table, stored: s, method: dto.KillAndFill}, value)
+	if !s.unfinished {
 		c.rows = c.rows[1:]
 	}
 	return !s.unfinished
 }
 
-type asker interface{ Ask(dto.Change) }
+// changeSetter is a record or a child that has a change type.
+type changeSetter interface{ Ask(dto.Change) }
 
 // MostXML bounds the XML of a row of some size: its names, and every byte escaped.
 func MostXML(size int) int { return 256 + len("&quot;")*size }

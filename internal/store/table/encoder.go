@@ -27,7 +27,9 @@ const mostKeptSteps = 10_000
 // which are good until the next call. A price event has a value for each of its
 // stores. An error is the record's fault, and data is then returned as it was.
 func (e *Encoder) Encode(data []byte, method dto.Method, values []dto.Record) ([]byte, []Step, error) {
-	e.method, e.data, e.refusal = method, data, nil
+	e.method = method
+	e.data = data
+	e.refusal = nil
 	for _, value := range values {
 		d := descriptions[reflect.TypeOf(value)]
 		r := e.open(d.head, nil, verbs[value.Asks()], method)
@@ -48,7 +50,8 @@ func (e *Encoder) Encode(data []byte, method dto.Method, values []dto.Record) ([
 func (e *Encoder) overgrown() bool {
 	const mostBytes = 1 << 30 // offsets are 32 bits wide
 	if e.refusal == nil && (len(e.steps) > MaxRecordRows || len(e.data) > mostBytes) {
-		e.refusal = fmt.Errorf("the record comes to more than the limit of %d rows; send it in parts, with fewer stores or items in each", MaxRecordRows)
+		e.refusal = fmt.Errorf("the record comes to more than the limit of %d rows; send it in parts, with fewer stores or items in each",
+			MaxRecordRows)
 	}
 	return e.refusal != nil
 }

@@ -9,9 +9,11 @@ import (
 	"github.com/dimp/dimp/internal/dto"
 )
 
-// row is what a table's description works on. With an encoder it encodes a
-// record's fields as a step of that, and with a stored row it decodes that into
-// them. With neither it learns the table's columns.
+// row is what a table's description works on. The description names each column and
+// the record's field for it, and the row does one of three things with them:
+//   - with an encoder, it encodes the fields as a step;
+//   - with a stored row, it decodes that into the fields;
+//   - with neither, it learns the table's columns.
 type row struct {
 	table   *Table
 	encoder *Encoder
@@ -21,8 +23,8 @@ type row struct {
 	step    int // in encoder.steps
 	column  int // the next one
 	method  dto.Method
-	keeping bool
-	ended   bool
+	keeping bool // see keepOmitted
+	ended   bool // whether its own columns are complete
 }
 
 func (r *row) learning() bool { return r.encoder == nil && r.stored == nil }
@@ -46,7 +48,7 @@ func (r *row) family() {
 	}
 }
 
-// BreaksTies says that the origin of the table's rows decides between equal price events.
+// breaksTies says that the origin of the table's rows decides between equal price events.
 func (r *row) breaksTies() {
 	if r.learning() {
 		r.table.BreaksTies = true
@@ -66,6 +68,7 @@ func next[T any](r *row, name string, typ *Type, f *dto.Field[T], hasDefault boo
 	return r.encodes(name, typ, f.Presence, hasDefault)
 }
 
+// encodes is next for a row that is not being decoded. It encodes a null itself.
 func (r *row) encodes(name string, typ *Type, presence dto.Presence, hasDefault bool) bool {
 	if r.learning() {
 		r.table.addColumn(Column{name, typ})
@@ -94,10 +97,11 @@ func valueOr[T any](f *dto.Field[T], otherwise T) T {
 	return otherwise
 }
 
-// refuse covers what only a retailer's own schema lets through.
+// refuse makes the record fail, for a value that its column cannot hold. Only a
+// retailer's own schema lets such a value through.
 func (r *row) refuse(name, format string, args ...any) {
 	if r.encoder.refusal == nil {
-		r.encoder.refusal = fmt.Errorf("the %s of a %s %s", (&Table{Name: name}).Noun(), r.table.Noun(), fmt.Sprintf(format, args...))
+		r.encoder.refusal = fmt.Errorf("the %s of a %s %s", noun(name), r.table.Noun(), fmt.Sprintf(format, args...))
 	}
 }
 
@@ -153,7 +157,8 @@ func (r *row) longOr(name string, f *dto.Int, otherwise int64) {
 func (r *row) amount(name string, f *dto.Decimal) {
 	if next(r, name, amountType, f, false) {
 		var whole, decimals int
-		if r.encoder.data, whole, decimals = AppendNumeric(r.encoder.data, f.Value); whole > amountDigits || decimals > amountDecimals {
+		r.encoder.data, whole, decimals = AppendNumeric(r.encoder.data, f.Value)
+		if whole > amountDigits || decimals > amountDecimals {
 			r.refuse(name, "must have at most %d digits before the point and %d after it", amountDigits, amountDecimals)
 		}
 	}
@@ -198,11 +203,12 @@ func (r *row) optionalKeyTime(name string, f *dto.Time) {
 	if presence == dto.Empty {
 		presence = dto.Given
 	}
-	switch {
-	case !r.encodes(name, TimeType, presence, true):
-	case f.Presence == dto.Given:
+	if !r.encodes(name, TimeType, presence, true) {
+		return
+	}
+	if f.Presence == dto.Given {
 		r.encoder.data = AppendTime(r.encoder.data, f.Value)
-	default:
+	} else {
 		r.encoder.data = appendLong(r.encoder.data, minusInfinity)
 	}
 }

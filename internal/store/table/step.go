@@ -47,7 +47,8 @@ func (e *Encoder) open(t *Table, parent *row, v Verb, method dto.Method) *row {
 	if parent != nil {
 		above := &e.steps[parent.step]
 		e.data = append(e.data, e.data[above.Start:above.KeyEnd]...)
-		depth, inherited = parent.depth+1, parent.table.Keys
+		depth = parent.depth + 1
+		inherited = parent.table.Keys
 	}
 	s.InheritedEnd = int32(len(e.data))
 	e.steps = append(e.steps, s)
@@ -80,10 +81,12 @@ func (r *row) close() {
 // removing reports whether the row goes, and its children with it.
 func (r *row) removing() bool { return r.encoder.steps[r.step].Verb == Remove }
 
+// child starts a step for a row of the child table with a name.
 func (r *row) child(name string, v Verb, method dto.Method) *row {
 	return r.encoder.open(named(r.table.Children, name), r, v, method)
 }
 
+// putChild encodes one child of r.
 func putChild[T any](r *row, name string, change dto.Change, method dto.Method, value *T, describe func(*row, *T)) {
 	if r.removing() || r.encoder.overgrown() {
 		return
@@ -93,6 +96,7 @@ func putChild[T any](r *row, name string, change dto.Change, method dto.Method, 
 	child.close()
 }
 
+// prune removes those of r's stored children in a table that the record has not listed.
 func (r *row) prune(name string) {
 	if !r.removing() {
 		r.child(name, Prune, r.method).close()
@@ -102,14 +106,16 @@ func (r *row) prune(name string) {
 // mustExist ends a row after its key, so that only its children change.
 func (r *row) mustExist() { r.encoder.steps[r.step].Verb = Require }
 
-// pruneFamily has an incremental record replace the family of a head row.
+// pruneFamily removes the other stored rows of a head row's family, unless the record lists them too.
 func (r *row) pruneFamily() {
 	if r.learning() || r.method == dto.KillAndFill {
 		return
 	}
 	r.end()
 	s := r.encoder.steps[r.step]
-	s.Verb, s.AnyKey, s.InheritedEnd = Prune, 0, s.Start
+	s.Verb = Prune
+	s.AnyKey = 0
+	s.InheritedEnd = s.Start
 	s.KeyEnd = s.Start + int32(len(Leading(r.encoder.data[s.Start:], r.table.Entity.Width)))
 	r.encoder.steps = append(r.encoder.steps, s)
 }

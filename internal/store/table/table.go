@@ -128,10 +128,12 @@ func newEntity(typ dto.Type) *Entity {
 func newTable(name string, parent *Table, e *Entity) *Table {
 	t := &Table{ID: len(All), Name: name, texts: name + "_text", Entity: e}
 	if parent != nil {
-		t.Columns, t.Keys = slices.Clone(parent.Columns[:parent.Keys]), parent.Keys
+		t.Columns = slices.Clone(parent.Columns[:parent.Keys])
+		t.Keys = parent.Keys
 		parent.Children = append(parent.Children, t)
 	}
-	All, e.Tables = append(All, t), append(e.Tables, t)
+	All = append(All, t)
+	e.Tables = append(e.Tables, t)
 	return t
 }
 
@@ -172,7 +174,9 @@ func (t *Table) Position(name string) int {
 }
 
 // Noun returns the name as messages spell it.
-func (t *Table) Noun() string { return strings.ReplaceAll(t.Name, "_", " ") }
+func (t *Table) Noun() string { return noun(t.Name) }
+
+func noun(name string) string { return strings.ReplaceAll(name, "_", " ") }
 
 // Live returns the quoted name of the table itself.
 func (t *Table) Live() string { return pgx.Identifier{"store", t.Name}.Sanitize() }
@@ -205,7 +209,8 @@ func Names(columns []Column) string { return Each(columns, "%s", ", ") }
 func Compared(columns []Column) string {
 	parts := make([]string, len(columns))
 	for i, c := range columns {
-		if parts[i] = Names(columns[i : i+1]); c.Type == imageType {
+		parts[i] = Names(columns[i : i+1])
+		if c.Type == imageType {
 			parts[i] = "sha256(" + parts[i] + ")"
 		}
 	}
@@ -233,7 +238,7 @@ func (t *Table) WithDescendants() []*Table {
 	return all
 }
 
-// SameKey joins two aliases of t.
+// SameKey returns the condition that joins two aliases of t by its key.
 func (t *Table) SameKey(a, b string) string {
 	return Each(t.Columns[:t.Keys], a+".%[1]s = "+b+".%[1]s", " and ")
 }

@@ -13,18 +13,25 @@ const (
 	Deletes Turn = iota
 	Adds
 	Updates
-	everything
+	everything // one turn for all changes, in file order
 )
 
 // TurnOf returns the turn in which a change is made.
 func TurnOf(c dto.Change) Turn {
-	return [...]Turn{dto.Delete: Deletes, dto.Add: Adds, dto.Update: Updates, dto.Upsert: Updates}[c]
+	switch c {
+	case dto.Delete:
+		return Deletes
+	case dto.Add:
+		return Adds
+	}
+	return Updates
 }
 
 func (t Turn) takes(c dto.Change) bool { return t == everything || t == TurnOf(c) }
 
 var oneTurn, threeTurns = []Turn{everything}, []Turn{Deletes, Adds, Updates}
 
+// turns returns the turns in which a row's children are encoded.
 func turns(method dto.Method, children int) []Turn {
 	if method == dto.KillAndFill || children < 2 {
 		return oneTurn

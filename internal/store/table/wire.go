@@ -36,10 +36,14 @@ var (
 	AddressType = &Type{"tid", pgtype.TIDOID}
 )
 
+// Sizes in bytes: of the length that starts a field, and of a whole field of AddressType.
 const (
 	LengthSize  = 4
 	AddressSize = LengthSize + 6
-	nullLength  = math.MaxUint32
+)
+
+const (
+	nullLength = math.MaxUint32
 	// What amountType holds.
 	amountDigits, amountDecimals = 13, 2
 )
@@ -93,8 +97,9 @@ func AppendTime(b []byte, t time.Time) []byte {
 // so that equal numbers are equal bytes. It returns the digits that d has
 // before and after its point.
 func AppendNumeric(b []byte, d decimal.Decimal) (_ []byte, whole, decimals int) {
+	const padding = "000" // to fill the first group of four digits
 	var space [64]byte
-	digits := append(space[:0], "000"...) // room to fill the first group of four
+	digits := append(space[:0], padding...)
 	if d.NumDigits() <= 18 {
 		digits = strconv.AppendInt(digits, max(d.CoefficientInt64(), -d.CoefficientInt64()), 10)
 	} else {
@@ -105,15 +110,18 @@ func AppendNumeric(b []byte, d decimal.Decimal) (_ []byte, whole, decimals int) 
 	if len(trimmed) == 0 {
 		return append(b, 0, 0, 0, 8, 0, 0, 0, 0, 0, 0, 0, amountDecimals), 0, 0
 	}
-	digits, exponent = trimmed, exponent+len(digits)-len(trimmed)
-	whole, decimals = len(digits)-3+exponent, max(0, -exponent)
+	exponent += len(digits) - len(trimmed)
+	digits = trimmed
+	whole = len(digits) - len(padding) + exponent
+	decimals = max(0, -exponent)
 
 	// The server's digits are in base 10,000, aligned at the point.
 	for ; exponent%4 != 0; exponent-- {
 		digits = append(digits, '0')
 	}
 	digits = digits[len(digits)%4:]
-	groups, sign := len(digits)/4, 0
+	groups := len(digits) / 4
+	sign := 0
 	if d.Sign() < 0 {
 		sign = 0x4000
 	}
@@ -147,6 +155,31 @@ func Leading(row []byte, n int) []byte {
 		_, rest = CutField(rest)
 	}
 	return row[:len(row)-len(rest)]
+}
+
+// Differing returns a bit for each of a's fields, which is set if b has another value there.
+func Differing(a, b []byte) (columns uint64) {
+	for column := 0; len(a) > 0; column++ {
+		var ofA, ofB []byte
+		ofA, a = CutField(a)
+		ofB, b = CutField(b)
+		if !bytes.Equal(ofA, ofB) {
+			columns |= 1 << column
+		}
+	}
+	return columns
+}
+
+// AppendMarked appends those of a row's fields whose bit is set in columns.
+func AppendMarked(b, row []byte, columns uint64) []byte {
+	for ; columns != 0; columns >>= 1 {
+		var field []byte
+		field, row = CutField(row)
+		if columns&1 != 0 {
+			b = append(b, field...)
+		}
+	}
+	return b
 }
 
 // KeyArrays turns keys into one binary array for each of their columns.

@@ -30,7 +30,8 @@ func TestValuesAreEncodedAsTheServerSendsThem(t *testing.T) {
 	}
 
 	t.Run("numbers", rapid.MakeCheck(func(t *rapid.T) {
-		for _, text := range rapid.SliceOfN(rapid.StringMatching(`-?[0-9]{1,20}0{0,9}(\.0{0,9}[0-9]{1,12}0{0,5})?`), 10, 10).Draw(t, "numbers") {
+		number := rapid.StringMatching(`-?[0-9]{1,20}0{0,9}(\.0{0,9}[0-9]{1,12}0{0,5})?`)
+		for _, text := range rapid.SliceOfN(number, 10, 10).Draw(t, "numbers") {
 			got, whole, decimals := table.AppendNumeric(nil, decimal.RequireFromString(text))
 			expect(t, got, "round($1::numeric, greatest(2, min_scale($1::numeric)))", text)
 			before, after, _ := strings.Cut(text, ".")

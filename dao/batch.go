@@ -34,6 +34,11 @@ type Batch struct {
 	families []map[string]*family // by entity
 	reached  []bool               // by table: whether its stored rows matter
 
+	// unencodedSteps counts those that the large records have besides the ones in steps.
+	unencodedSteps int
+	// hasParts is set if the batch has a large record, or is a part of one.
+	hasParts bool
+
 	skipped []skippedRecord
 	scouted scouted
 
@@ -50,8 +55,9 @@ type step struct {
 type record struct {
 	Place
 	turn       table.Turn
-	first, end int         // its steps are Batch.steps[first:end]
-	digest     span.Digest // of its bytes, if it has one
+	first, end int          // its steps are Batch.steps[first:end]
+	digest     span.Digest  // of its bytes, if it has one
+	pieces     []dto.Record // nil unless it is large
 }
 
 // NewBatch returns an empty batch.
@@ -65,7 +71,10 @@ func NewBatch(method dto.Method) *Batch {
 
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() {
+	clear(b.records) // to let go of their pieces
 	b.records = b.records[:0]
+	b.unencodedSteps = 0
+	b.hasParts = false
 	b.steps = b.steps[:0]
 	b.data = b.data[:0]
 	for _, families := range b.families {
@@ -77,11 +86,26 @@ func (b *Batch) Reset() {
 }
 
 // Full reports whether the batch holds as much as one should.
-func (b *Batch) Full() bool { return len(b.steps) >= fullBatchSteps || len(b.data) >= fullBatchBytes }
+func (b *Batch) Full() bool {
+	return len(b.steps)+b.unencodedSteps >= fullBatchSteps || len(b.data) >= fullBatchBytes
+}
 
 // Add adds one record, which has a value for each of its stores if it is a
 // price event. An error is the record's fault, and leaves the batch as it was.
 func (b *Batch) Add(place Place, values []dto.Record) error {
+	rows := table.Rows(values...)
+	if rows > table.MaxRecordRows {
+		return table.ErrTooManyRows
+	}
+	if rows > partRows {
+		if pieces := table.Pieces(b.method, values); pieces != nil {
+			return b.addLarge(place, pieces)
+		}
+	}
+	return b.addEncoded(place, values)
+}
+
+func (b *Batch) addEncoded(place Place, values []dto.Record) error {
 	data, steps, err := b.encoder.Encode(b.data, b.method, values)
 	if err != nil {
 		return err

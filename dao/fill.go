@@ -120,7 +120,7 @@ func (f *Fill) Add(ctx context.Context, file int32, b *Batch) (Outcome, error) {
 		f.memo.noteSkipped(file, b)
 		f.memo.noteAmendments(b)
 	}
-	outcome, err := f.compare(ctx, file, b, b.inTurn())
+	outcome, err := f.compareInParts(ctx, file, b)
 	if err != nil {
 		return Outcome{}, err
 	}

@@ -90,29 +90,33 @@ func checkDeferred(ctx context.Context, tx pgx.Tx) error {
 	return pgtx.Run(ctx, tx, "set constraints all immediate", "set constraints all deferred")
 }
 
-// apply reads the rows that some records reach, plays the records, and writes the difference.
+// apply applies some of a batch's records. After an error, roll back what it has written.
 func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, records []record) (Outcome, error) {
-	m := newMerge(b, records, file, &l.space)
-	defer m.done()
 	s := l.session.begin(tx)
 	defer s.abandon()
-	var q queries
-	for e, owners := range m.owned() {
-		purge(&q, e, owners)
+	outcome, err := b.inParts(records, func(b *Batch, records []record) (Outcome, error) {
+		return l.applyPart(ctx, file, b, records)
+	})
+	if err != nil {
+		return Outcome{}, err
 	}
-	if b.scouted.ready && q.isEmpty() && len(records) == len(b.records) {
-		m.takeScouted()
-	} else {
-		for _, e := range table.Entities {
-			m.readReached(&q, e, m.families[e.ID])
-		}
+	if l.Strict && len(outcome.Warnings) > 0 {
+		return Outcome{}, &strictError{outcome.Warnings}
 	}
-	if err := s.query(ctx, &q, true); err != nil {
+	return outcome, s.flush(ctx)
+}
+
+// applyPart reads the rows that some records reach, plays the records, and starts to
+// write the difference.
+func (l *Loader) applyPart(ctx context.Context, file int32, b *Batch, records []record) (Outcome, error) {
+	m := newMerge(b, records, file, &l.space)
+	defer m.done()
+	if err := l.read(ctx, m); err != nil {
 		return Outcome{}, err
 	}
 	m.play()
-	if l.Strict && len(m.outcome.Warnings) > 0 {
-		return Outcome{}, &strictError{m.outcome.Warnings}
+	if l.Strict && len(m.outcome.Warnings) > 0 && !b.hasParts {
+		return m.outcome, nil // it will be rolled back, and no later part needs its rows
 	}
 	if err := l.overlay(ctx, m); err != nil {
 		return Outcome{}, err
@@ -121,8 +125,22 @@ func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, rec
 	if err := l.write(ctx, m.differences(func(*table.Entity) bool { return true })); err != nil {
 		return Outcome{}, err
 	}
-	if err := l.notePrices(ctx, file, m.priced); err != nil {
-		return Outcome{}, err
+	return m.outcome, l.notePrices(ctx, file, m.priced)
+}
+
+// read gives a merge's families their stored rows. It first removes what belongs to the
+// records that the merge deletes.
+func (l *Loader) read(ctx context.Context, m *merge) error {
+	var q queries
+	for e, owners := range m.owned() {
+		purge(&q, e, owners)
 	}
-	return m.outcome, s.flush(ctx)
+	if m.batch.scouted.ready && q.isEmpty() && len(m.records) == len(m.batch.records) {
+		m.takeScouted()
+		return nil
+	}
+	for _, e := range table.Entities {
+		m.readReached(&q, e, m.families[e.ID])
+	}
+	return l.session.query(ctx, &q, true)
 }

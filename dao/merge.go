@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"unique"
 
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/table"
@@ -188,7 +189,7 @@ func (m *merge) playStep(s *step, sent []byte, keySize int) bool {
 	case !exists && s.Verb >= table.Update:
 		m.warnMissing(s)
 		return false
-	case s.Verb == table.Require:
+	case s.Verb == table.Require || s.Verb == table.Resume:
 		return true
 	case s.Verb == table.Remove || s.Verb == table.Discard:
 		f.drop(row, m.origin)
@@ -242,6 +243,7 @@ func (m *merge) warnMissing(s *step) {
 }
 
 func (m *merge) warn(message string) {
+	message = unique.Make(message).Value() // a large record can get one warning a million times
 	m.outcome.Warnings = append(m.outcome.Warnings, Problem{m.place, message})
 }
 

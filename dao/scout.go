@@ -66,6 +66,9 @@ func (s *Scout) Look(ctx context.Context, b *Batch) {
 	if s.batches == 1 || repeats || len(b.records) == 0 || s.reachesUncommitted(b) {
 		return
 	}
+	if b.hasParts {
+		return // its rows are read part by part
+	}
 	if err := s.read(ctx, b); err != nil {
 		s.config = nil
 		return

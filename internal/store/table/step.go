@@ -15,6 +15,7 @@ const (
 	Remove
 	Discard // remove, and say nothing if there is none
 	Require // change nothing, but go on to the children only if the row is there
+	Resume  // Require, and say nothing if there is none: an earlier piece of the record has said it
 	Prune   // remove the rows under a key that this record has not listed
 )
 
@@ -52,6 +53,9 @@ func (e *Encoder) open(t *Table, parent *row, v Verb, method dto.Method) *row {
 	}
 	s.InheritedEnd = int32(len(e.data))
 	e.steps = append(e.steps, s)
+	if v != Prune && v != Discard { // these only tidy up after what the record lists
+		e.rows++
+	}
 	e.cursors[depth] = row{table: t, encoder: e, depth: depth, step: len(e.steps) - 1, column: inherited, method: method}
 	return &e.cursors[depth]
 }
@@ -105,6 +109,9 @@ func (r *row) prune(name string) {
 
 // mustExist ends a row after its key, so that only its children change.
 func (r *row) mustExist() { r.encoder.steps[r.step].Verb = Require }
+
+// resume is mustExist for a piece of a record that follows the row's own piece.
+func (r *row) resume() { r.encoder.steps[r.step].Verb = Resume }
 
 // pruneFamily removes the other stored rows of a head row's family, unless the record lists them too.
 func (r *row) pruneFamily() {

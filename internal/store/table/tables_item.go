@@ -17,6 +17,7 @@ func itemTables() {
 	declare(dto.ItemType, "message", message)
 	declare(dto.ItemType, "item", item)
 	amend("item", reclassification)
+	amend("item", describeItemStores)
 
 	Named("item").Essential = true
 	Named("item").Overlay = &Overlay{

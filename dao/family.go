@@ -16,10 +16,18 @@ type workingRow struct {
 	table        *table.Table
 	key          []byte
 	stored, want []byte
-	origin       origin                  // of the change
-	listedBy     int32                   // the position of the last record of this batch to list it
-	address      [table.AddressSize]byte // the stored row's ctid, as a field
+	origin       origin // of the change
+	listedBy     int32  // the position of the last record of this batch to list it
+	// extras are the fields that were read with the stored row: its origin, unless
+	// this is a fill, and then its address.
+	extras []byte
 }
+
+// storedOrigin returns the stored row's origin, as fields.
+func (r *workingRow) storedOrigin() []byte { return r.extras[:len(r.extras)-table.AddressSize] }
+
+// address returns the stored row's ctid, as a field.
+func (r *workingRow) address() []byte { return r.extras[len(r.extras)-table.AddressSize:] }
 
 // family is the rows of an entity that share a key, such as an item and its captions.
 type family struct {
@@ -76,13 +84,13 @@ func (f *family) addRow(t *table.Table, key []byte) *workingRow {
 	return &f.rows[len(f.rows)-1]
 }
 
-// addStored adds a row as selectStored gives it.
-func (f *family) addStored(t *table.Table, selected []byte) {
-	size := len(selected) - table.AddressSize
+// addStored adds a row as selectStored gives it. Its extras are the last so many bytes.
+func (f *family) addStored(t *table.Table, selected []byte, extrasSize int) {
+	size := len(selected) - extrasSize
 	row := f.addRow(t, table.Leading(selected, t.Keys))
 	row.stored = selected[:size]
 	row.want = row.stored
-	row.address = [table.AddressSize]byte(selected[size:])
+	row.extras = selected[size:]
 }
 
 // drop removes a row and all the rows below it.

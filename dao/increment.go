@@ -22,6 +22,10 @@ type Increment struct {
 	Careful bool
 	// Mending is set if the file is the mended rejects of another.
 	Mending *Mending
+	// Overlap lets Add return while the server is still writing, so that the next batch
+	// is merged meanwhile. The caller must then call Flush before it uses the
+	// transaction, and Close before it rolls that back.
+	Overlap bool
 
 	loader *Loader
 	tx     pgx.Tx
@@ -35,6 +39,7 @@ var ErrNeedsCare = errors.New("a batch must be taken back")
 // NewIncrement starts a file in tx. After any error roll tx back.
 func (l *Loader) NewIncrement(ctx context.Context, tx pgx.Tx, typ dto.Type, file int32) (*Increment, error) {
 	l.DB = tx
+	l.session.begin(tx)
 	if err := pgtx.Run(ctx, tx, planning); err != nil {
 		return nil, err
 	}
@@ -50,16 +55,42 @@ func (in *Increment) Add(ctx context.Context, b *Batch) (outcome Outcome, err er
 			return nil
 		})
 	} else {
-		in.loader.byAddress = true
-		outcome, err = in.loader.apply(ctx, in.tx, in.file, b, b.inTurn())
-		in.loader.byAddress = false
+		outcome, err = in.addWithoutSavepoint(ctx, b)
 	}
 	outcome.add(outdated)
 	return outcome, in.orNeedsCare(err)
 }
 
+func (in *Increment) addWithoutSavepoint(ctx context.Context, b *Batch) (Outcome, error) {
+	in.loader.byAddress = true
+	outcome, err := in.loader.startApplying(ctx, in.file, b, b.inTurn())
+	in.loader.byAddress = false
+	if err != nil {
+		in.Close()
+		return Outcome{}, err
+	}
+	if in.Overlap {
+		return outcome, nil
+	}
+	return outcome, in.loader.session.flush(ctx)
+}
+
+// Flush returns once the batches so far are written, and the transaction is free.
+func (in *Increment) Flush(ctx context.Context) error {
+	if in.Careful {
+		return nil // each batch was written under its savepoint
+	}
+	return in.orNeedsCare(in.loader.session.finish(ctx))
+}
+
+// Close frees the transaction for its rollback.
+func (in *Increment) Close() { in.loader.session.abandon() }
+
 // Finish follows the last batch.
 func (in *Increment) Finish(ctx context.Context) error {
+	if err := in.Flush(ctx); err != nil {
+		return err
+	}
 	if in.Mending != nil && in.typ == dto.PricingType {
 		if err := settleMendedTies(ctx, in.tx, in.file, in.Mending); err != nil {
 			return err

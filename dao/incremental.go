@@ -31,7 +31,7 @@ type Loader struct {
 	SteepFactor float64
 
 	// byAddress has updates go straight to where their rows were read, which
-	// saves two searches of an index for each.
+	// saves a search of an index, and lets the journal be written from memory.
 	byAddress bool
 	notes     check.Notes
 	space     space
@@ -94,6 +94,15 @@ func checkDeferred(ctx context.Context, tx pgx.Tx) error {
 func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, records []record) (Outcome, error) {
 	s := l.session.begin(tx)
 	defer s.abandon()
+	outcome, err := l.startApplying(ctx, file, b, records)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return outcome, s.finish(ctx)
+}
+
+// startApplying is apply in a session that has begun. It does not wait for the last writes.
+func (l *Loader) startApplying(ctx context.Context, file int32, b *Batch, records []record) (Outcome, error) {
 	outcome, err := b.inParts(records, func(b *Batch, records []record) (Outcome, error) {
 		return l.applyPart(ctx, file, b, records)
 	})
@@ -103,7 +112,7 @@ func (l *Loader) apply(ctx context.Context, tx pgx.Tx, file int32, b *Batch, rec
 	if l.Strict && len(outcome.Warnings) > 0 {
 		return Outcome{}, &strictError{outcome.Warnings}
 	}
-	return outcome, s.flush(ctx)
+	return outcome, nil
 }
 
 // applyPart reads the rows that some records reach, plays the records, and starts to

@@ -1,6 +1,7 @@
 package dao
 
 import (
+	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/table"
 )
 
@@ -18,16 +19,29 @@ func (m *merge) readReached(q *queries, e *table.Entity, families []*family) {
 	}
 }
 
-// selectStored returns a query for the rows with some keys, each with its address after it.
-func selectStored(t *table.Table, l lookup) string {
-	return "select t.* from " + l.in(t.Live(), table.Compared(t.Columns)+", ctid as at")
+// selectStored returns a query for the rows with some keys, each with its extras after it.
+// Only an incremental batch needs their origins, for the journal.
+func (b *Batch) selectStored(t *table.Table, l lookup) string {
+	columns := t.WithOrigin()
+	if b.method == dto.KillAndFill {
+		columns = t.Columns
+	}
+	return "select t.* from " + l.in(t.Live(), table.Compared(columns)+", ctid as at")
+}
+
+// extrasSize returns the encoded size of the fields that follow the columns of t.
+func extrasSize(t *table.Table, fields [][]byte) (size int) {
+	for _, field := range fields[len(t.Columns):] {
+		size += table.LengthSize + len(field)
+	}
+	return size
 }
 
 // readStored queues the reading of a table's stored rows into their families.
 func (m *merge) readStored(q *queries, t *table.Table, l lookup) {
-	q.add(selectStored(t, l), l, func(fields [][]byte) {
+	q.add(m.batch.selectStored(t, l), l, func(fields [][]byte) {
 		f, row := m.receive(t, fields)
-		f.addStored(t, row)
+		f.addStored(t, row, extrasSize(t, fields))
 	})
 }
 

@@ -46,12 +46,13 @@ type scouted struct {
 type scoutedRow struct {
 	table      *table.Table
 	start, end int
+	extrasSize int
 }
 
 func (s *scouted) add(t *table.Table, fields [][]byte) {
 	start := len(s.data)
 	s.data = table.AppendFields(s.data, fields)
-	s.rows = append(s.rows, scoutedRow{table: t, start: start, end: len(s.data)})
+	s.rows = append(s.rows, scoutedRow{table: t, start: start, end: len(s.data), extrasSize: extrasSize(t, fields)})
 }
 
 // Look reads the stored rows for a batch, if it can. Call it for each batch of the
@@ -111,7 +112,7 @@ func (s *Scout) read(ctx context.Context, b *Batch) error {
 		keys := familyLookup(e, slices.Collect(maps.Values(b.families[e.ID])))
 		for _, t := range e.Tables {
 			if b.reached[t.ID] {
-				q.add(selectStored(t, keys), keys, func(fields [][]byte) { b.scouted.add(t, fields) })
+				q.add(b.selectStored(t, keys), keys, func(fields [][]byte) { b.scouted.add(t, fields) })
 			}
 		}
 	}
@@ -135,6 +136,6 @@ func (s *Scout) Close() {
 func (m *merge) takeScouted() {
 	for _, r := range m.batch.scouted.rows {
 		row := m.batch.scouted.data[r.start:r.end:r.end]
-		m.familyOf(r.table, row).addStored(r.table, row)
+		m.familyOf(r.table, row).addStored(r.table, row, r.extrasSize)
 	}
 }

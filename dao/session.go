@@ -25,6 +25,11 @@ type session struct {
 	size    int         // of the waiting rows, in bytes
 	busy    chan error  // gives the result of the work in the background; nil if there is none
 	spare   copyBuffers // those that were sent last
+
+	// later has rows that no statement needs, such as the journal's. They are sent
+	// only once there are many, or by finish.
+	later     copyBuffers
+	laterSize int
 }
 
 // copyBuffers has the input of a COPY for each destination.
@@ -47,7 +52,9 @@ func newDestination(order int, name string, columns []table.Column) *destination
 
 const (
 	// sendAt is the size at which the waiting rows are sent.
-	sendAt        = 3 << 20
+	sendAt = 3 << 20
+	// sendLaterAt is the same for the rows of copyLater.
+	sendLaterAt   = 1 << 20
 	copySignature = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00" // no flags, no extension
 )
 
@@ -59,6 +66,8 @@ func (s *session) begin(tx pgx.Tx) *session {
 	}
 	s.waiting.reset()
 	s.size = 0
+	s.later = copyBuffers{}
+	s.laterSize = 0
 	s.tx = tx
 	return s
 }
@@ -115,6 +124,43 @@ func (s *session) copy(ctx context.Context, d *destination, count int, appendRow
 	return nil
 }
 
+// copyLater is copy for rows that no statement needs. Call finish after the last.
+func (s *session) copyLater(ctx context.Context, d *destination, count int, appendRow func([]byte, int) []byte) error {
+	rows := s.later[d]
+	others := s.laterSize - len(rows)
+	if len(rows) == 0 {
+		rows = append(rows, copySignature...)
+	}
+	for i := range count {
+		rows = appendRow(be.AppendUint16(rows, d.width), i)
+	}
+	s.later[d] = rows
+	s.laterSize = others + len(rows)
+	if s.laterSize < sendLaterAt {
+		return nil
+	}
+	return s.sendLater(ctx)
+}
+
+func (s *session) sendLater(ctx context.Context) error {
+	if err := s.wait(); err != nil || s.laterSize == 0 {
+		return err
+	}
+	buffers := s.later
+	s.later = copyBuffers{}
+	s.laterSize = 0
+	s.inBackground(func() error { return buffers.copyTo(ctx, s.tx) })
+	return nil
+}
+
+// finish is flush, for the rows of copyLater too.
+func (s *session) finish(ctx context.Context) error {
+	if err := s.sendLater(ctx); err != nil {
+		return err
+	}
+	return s.flush(ctx)
+}
+
 // send waits for the connection, and starts to send the waiting rows in the background.
 func (s *session) send(ctx context.Context) error {
 	if err := s.wait(); err != nil || s.size == 0 {
@@ -149,7 +195,7 @@ func (s *session) wait() error {
 // abandon is wait for a caller that has an error of its own, or has flushed.
 func (s *session) abandon() { _ = s.wait() }
 
-// flush returns once the server has every row.
+// flush returns once the server has every row from copy.
 func (s *session) flush(ctx context.Context) error {
 	if err := s.send(ctx); err != nil {
 		return err
@@ -168,6 +214,9 @@ func (s *session) run(ctx context.Context, statements ...string) error {
 // execAsync starts statements that give no rows, after the waiting rows. It returns at
 // once, so that the next ones can be made while the server works.
 func (s *session) execAsync(ctx context.Context, q *queries) error {
+	if q.isEmpty() {
+		return nil
+	}
 	if err := s.flush(ctx); err != nil {
 		return err
 	}

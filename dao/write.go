@@ -87,18 +87,41 @@ func (l *Loader) write(ctx context.Context, differences []difference) error {
 	if err := l.deleteRows(ctx, differences); err != nil {
 		return err
 	}
+	// Updates are sent together, until some rows must be inserted after them.
+	updates := &queries{}
 	for _, t := range table.All {
 		d := differences[t.ID]
-		atOnce := max(1, len(d.updates))
-		if t.HasImage() {
-			atOnce = 1
-		}
-		for rows := range slices.Chunk(d.updates, atOnce) {
-			if err := l.update(ctx, t, rows); err != nil {
+		if len(d.updates) > 0 && !t.HasImage() {
+			if err := l.queueUpdate(ctx, updates, t, d.updates); err != nil {
 				return err
 			}
+			d.updates = nil
+		}
+		if len(d.updates) == 0 && len(d.inserts) == 0 {
+			continue
+		}
+		if err := l.session.execAsync(ctx, updates); err != nil {
+			return err
+		}
+		updates = &queries{}
+		if err := l.updateImages(ctx, t, d.updates); err != nil {
+			return err
 		}
 		if err := l.copyRows(ctx, toLive[t.ID], t, d.inserts); err != nil {
+			return err
+		}
+	}
+	return l.session.execAsync(ctx, updates)
+}
+
+// updateImages updates rows one at a time, since each may be large.
+func (l *Loader) updateImages(ctx context.Context, t *table.Table, rows []*workingRow) error {
+	for one := range slices.Chunk(rows, 1) {
+		var q queries
+		if err := l.queueUpdate(ctx, &q, t, one); err != nil {
+			return err
+		}
+		if err := l.session.execAsync(ctx, &q); err != nil {
 			return err
 		}
 	}
@@ -121,25 +144,54 @@ func (l *Loader) deleteRows(ctx context.Context, differences []difference) error
 	return l.session.query(ctx, &q, true)
 }
 
-// update journals rows, and then changes them.
-func (l *Loader) update(ctx context.Context, t *table.Table, rows []*workingRow) error {
+// queueUpdate queues a statement that changes rows, and sees that they are journalled.
+func (l *Loader) queueUpdate(ctx context.Context, q *queries, t *table.Table, rows []*workingRow) error {
 	changes, err := l.changesTo(t, rows)
 	if err != nil {
 		return err
 	}
-	var q queries
 	same := t.SameKey("t", "s")
 	if l.byAddress {
-		q.addressed = int64(len(rows))
+		q.addressed += int64(len(rows))
 		same = "t.ctid = s.at and (" + same + ") is true" // IS TRUE keeps the planner from using the key's index
 	}
-	assigned := changes.columns[t.Keys : len(changes.columns)-1]
+	assignments := table.Each(changes.columns[t.Keys:len(changes.columns)-1], "%[1]s = s.%[1]s", ", ")
+
+	// A row that is still at its address is as it was read, so the journal can be written
+	// from memory. If any is not, errMoved has all this rolled back. Of an image,
+	// only the digest is in memory.
+	if l.byAddress && !t.HasImage() {
+		update := fmt.Sprintf("update %s t set %s from (select * from %s) s where %s", t.Live(), assignments, changes.keys(), same)
+		q.add(update, changes, nil)
+		return l.journalUpdated(ctx, t, rows)
+	}
 	q.add(fmt.Sprintf(`
 		with s as materialized (select * from %[1]s),
 		old as (%[2]s from s, lateral (select * from %[3]s t where %[4]s offset 0) t)
 		update %[3]s t set %[5]s from s where %[4]s`,
-		changes.keys(), intoJournal(t, false), t.Live(), same, table.Each(assigned, "%[1]s = s.%[1]s", ", ")), changes, nil)
-	return l.session.execAsync(ctx, &q)
+		changes.keys(), intoJournal(t, false), t.Live(), same, assignments), changes, nil)
+	return nil
+}
+
+// toJournal has the journal of each table, by the table's ID.
+var toJournal = func() (journals []*destination) {
+	ending := []table.Column{{Name: "changed_file"}, {Name: "changed_line"}, {Name: "deleted"}}
+	for _, t := range table.All {
+		journals = append(journals, newDestination(t.ID, t.Journal(), slices.Concat(t.WithOrigin(), ending)))
+	}
+	return journals
+}()
+
+// journalUpdated journals rows as they were read.
+func (l *Loader) journalUpdated(ctx context.Context, t *table.Table, rows []*workingRow) error {
+	return l.session.copyLater(ctx, toJournal[t.ID], len(rows), func(b []byte, i int) []byte {
+		row := rows[i]
+		b = append(b, row.stored...)
+		b = append(b, row.storedOrigin()...)
+		b = table.AppendInt(b, row.origin.file)
+		b = table.AppendInt(b, row.origin.line)
+		return table.AppendFlag(b, false)
+	})
 }
 
 var addressColumn = table.Column{Name: "at", Type: table.AddressType}
@@ -171,7 +223,7 @@ func (l *Loader) changesTo(t *table.Table, rows []*workingRow) (lookup, error) {
 		start := len(all)
 		all = table.AppendMarked(all, whole, sent)
 		all = appendOrigin(all, row.origin)
-		all = append(all, row.address[:]...)
+		all = append(all, row.address()...)
 		values[i] = all[start:]
 	}
 	return newLookup(columns, t.Keys, values), nil

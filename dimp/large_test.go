@@ -112,7 +112,7 @@ func TestLargeItems(t *testing.T) {
 	})
 }
 
-func TestLargeRecordIsRememberedForTheNextFill(t *testing.T) {
+func TestSkippingRemembersARecordAppliedInParts(t *testing.T) {
 	t.Parallel()
 	s := storetest.New(t)
 	large := chainPrice(1, 110, 110, "5")

@@ -24,7 +24,9 @@ func (a *attempt) increment(ctx, dbCtx context.Context, t *task, f *File) error 
 			if err != nil {
 				return err
 			}
+			defer increment.Close()
 			increment.Careful = careful
+			increment.Overlap = true
 			return a.applyBatches(ctx, dbCtx, tx, increment, t.sources[0], f)
 		})
 	}
@@ -64,6 +66,10 @@ func (a *attempt) applyBatches(ctx, dbCtx context.Context, tx pgx.Tx, increment 
 			return err
 		}
 		if p.broken() {
+			// The database may have refused a record before this fault. That is to be reported too.
+			if err := increment.Flush(dbCtx); err != nil {
+				return err
+			}
 			a.options.tally(f, p, dao.Outcome{})
 			return errBadFile
 		}
@@ -79,8 +85,13 @@ func (a *attempt) applyBatches(ctx, dbCtx context.Context, tx pgx.Tx, increment 
 			return err
 		}
 		a.options.tally(f, p, outcome)
-		if err := importlog.SaveRejects(dbCtx, tx, f.ID, a.options.rejectsOf(p, lastPosition, outcome)); err != nil {
-			return err
+		if rejects := a.options.rejectsOf(p, lastPosition, outcome); len(rejects) > 0 {
+			if err := increment.Flush(dbCtx); err != nil {
+				return err
+			}
+			if err := importlog.SaveRejects(dbCtx, tx, f.ID, rejects); err != nil {
+				return err
+			}
 		}
 		lastPosition = p.position
 		f.BatchEnds = append(f.BatchEnds, p.position)

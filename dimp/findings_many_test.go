@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/store/price"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
@@ -50,7 +50,7 @@ func TestMovesStopWithTheirContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var visited []string
-	err := price.Moves(ctx, s.Connect(), history.WorkOf(result.Files...), time.Now(), func(moves []price.Move) error {
+	err := price.Moves(ctx, s.Connect(), importlog.WorkOf(result.Files...), time.Now(), func(moves []price.Move) error {
 		visited = append(visited, moves[0].ItemID)
 		cancel()
 		return nil

@@ -88,18 +88,18 @@ func TestWhatTheDeprecatedLogSavesIsReadBack(t *testing.T) {
 
 	expectSame(t, "importlog", answerOf(importlog.ImportByID(ctx, s.Conn, saved.ID)), answerOf(saved, nil))
 	expectSame(t, "dao", answerOf(dao.ImportByID(ctx, s.Conn, saved.ID)), answerOf(saved, nil))
-	applied, workingRow := saved.Files[0], saved.Files[1]
-	if applied.Commit <= before.Commit || applied.Commit >= after.Commit || workingRow.Commit != 0 {
-		t.Errorf("the commits are %d, %d and %d, and that of the held file %d", before.Commit, applied.Commit, after.Commit, workingRow.Commit)
+	applied, held := saved.Files[0], saved.Files[1]
+	if applied.Commit <= before.Commit || applied.Commit >= after.Commit || held.Commit != 0 {
+		t.Errorf("the commits are %d, %d and %d, and that of the held file %d", before.Commit, applied.Commit, after.Commit, held.Commit)
 	}
 
 	tx, err := s.Conn.Begin(ctx)
 	must(t, err)
 	defer tx.Rollback(ctx)
-	again := workingRow.Clone()
-	must(t, dao.ReplaceFile(ctx, tx, saved.ID, workingRow, again))
+	again := held.Clone()
+	must(t, dao.ReplaceFile(ctx, tx, saved.ID, held, again))
 	again.Status = dao.Processed
-	must(t, dao.SaveFile(ctx, tx, saved.ID, again, workingRow))
+	must(t, dao.SaveFile(ctx, tx, saved.ID, again, held))
 	saved.Files[1] = again
 	expectSame(t, "after a file ran again", answerOf(importlog.ImportByID(ctx, tx, saved.ID)), answerOf(saved, nil))
 	if again.Commit <= after.Commit {

@@ -126,16 +126,16 @@ func (i *Import) Has(status Status) bool {
 // HoldReason returns the first file that raised an alarm, or else the first
 // that is held. It returns nil if none is held.
 func (i *Import) HoldReason() *File {
-	var workingRow *File
+	var held *File
 	for _, f := range i.Files {
 		if f.Status == Held && len(f.HeldFor) > 0 {
 			return f
 		}
-		if f.Status == Held && workingRow == nil {
-			workingRow = f
+		if f.Status == Held && held == nil {
+			held = f
 		}
 	}
-	return workingRow
+	return held
 }
 
 // File is the result of one file of an import.

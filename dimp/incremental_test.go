@@ -256,14 +256,14 @@ func TestOtherErrorsStopTheImport(t *testing.T) {
 	t.Parallel()
 	s := storetest.New(t)
 	s.Exec(`create function no_room() returns trigger language plpgsql as $$ begin raise disk_full; end $$;
-		create trigger no_room before insert on store.item for each row when (new.item_id = '3') execute function no_room()`)
+		create trigger no_room before insert on store.item for each row when (new.item_id = '5') execute function no_room()`)
 	s.Options.BatchSize, s.Options.KeepGoodRecords = 2, true
 	path := storetest.Bundle(t, items(delta, catalogue(1, 5, "1")...))
 	result, err := dimp.Import(t.Context(), s.URL, path, s.Options)
 	if err == nil {
 		t.Error("the import returned no error")
 	}
-	expectFiles(t, result, "Item.xml failed 0/0/0/2")
+	expectFiles(t, result, "Item.xml failed 0/0/0/5")
 	s.Expect(itemIDs)
 	s.Exec("drop trigger no_room on store.item")
 	expectFiles(t, s.Import(path), "Item.xml processed 5/0/0/0")

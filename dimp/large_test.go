@@ -115,7 +115,10 @@ func TestLargeItems(t *testing.T) {
 func TestSkippingRemembersARecordAppliedInParts(t *testing.T) {
 	t.Parallel()
 	s := storetest.New(t)
-	large := chainPrice(1, 110, 110, "5")
-	s.Import(storetest.Bundle(t, pricing(fill, large)))
-	s.Expect("select records from dimp.fill_memo", "1")
+	large := chainPrice(2, 110, 110, "5")
+	// A file's first record is never remembered, so a small one comes first.
+	s.Import(storetest.Bundle(t, pricing(fill, chainPrice(1, 1, 1, "6"), large)))
+	s.Import(storetest.Bundle(t, pricing(fill, chainPrice(1, 1, 1, "7"), large)))
+	s.Expect("select records, skipped from dimp.fill_memo", "1|1")
+	s.Expect("select count(*) from store.price_event_item", "12101")
 }

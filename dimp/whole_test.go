@@ -31,7 +31,7 @@ func TestTillsSeeABundleOnlyAtItsEnd(t *testing.T) {
 	storetest.Await(t, "the report of progress", func() bool {
 		i, err := importlog.ImportByID(t.Context(), s.Conn, 1)
 		return err == nil && i.Status == dimp.Running && i.Progress.File == "Pricing.xml" && i.Progress.Percent > 50 &&
-			summary(i) == "Item.xml running 3/0/0/0, Pricing.xml running 0/0/0/0"
+			summary(i) == "Item.xml running 3/0/0/0, Pricing.xml running 1/0/0/0"
 	})
 	g.open()
 	expectFiles(t, (<-ended).result, "Item.xml processed 3/0/0/0, Pricing.xml"+done)

@@ -39,10 +39,9 @@ func run() int {
 }
 
 func tuneRuntime() {
-	// The live heap is a few batches, so at Go's usual pace the collector would
-	// run all the time.
+	// Collecting a little sooner than Go would keeps an import under 128 MB.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(150)
+		debug.SetGCPercent(75)
 	}
 	// A goroutine inside libxml2 keeps its place in Go's scheduler, so on two
 	// cores the stages of an import would wait for each other.

@@ -60,9 +60,10 @@ func EscapeLike(text string) string { return likeEscaper.Replace(text) }
 // CompressLog has the server compress the whole pages that it copies to its write-ahead
 // log, which are most of what a night's scattered changes write there. It does nothing
 // if they are compressed already, or if the role may not change the setting.
+// zstd would write less than lz4, but takes long enough to slow a nightly import.
 func CompressLog(ctx context.Context, conn *pgx.Conn) error {
 	_, err := conn.Exec(ctx, `
-		select set_config(name, case when 'zstd' = any(enumvals) then 'zstd' else 'on' end, false) from pg_settings
+		select set_config(name, case when 'lz4' = any(enumvals) then 'lz4' else 'on' end, false) from pg_settings
 		where name = 'wal_compression' and setting = 'off' and has_parameter_privilege('wal_compression', 'set')`)
 	return err
 }

@@ -252,7 +252,6 @@ func (b *bench) tills(ctx context.Context) {
 	db := b.database(ctx)
 	all := nights("Item", b.items)
 	defer db.drop(ctx)
-	db.run(ctx, "import", b.bundle(all[0].feed))
 	fmt.Print("\n| A till's `store.lookup` | Median | p99 |\n|---|--:|--:|\n")
 	report := func(name string, work func()) {
 		db.measure(ctx, func() result {
@@ -261,9 +260,9 @@ func (b *bench) tills(ctx context.Context) {
 			return result{}
 		})
 	}
-	report("Idle", func() { time.Sleep(8 * time.Second) })
-	for _, n := range all[1:3] {
-		path := b.bundle(n.feed)
-		report("During the "+n.name, func() { db.run(ctx, "import", path) })
+	for _, n := range all {
+		args := append([]string{"import", b.bundle(n.feed)}, n.flags...)
+		report("During the "+n.name, func() { db.run(ctx, args...) })
 	}
+	report("Idle", func() { time.Sleep(8 * time.Second) })
 }

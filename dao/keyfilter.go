@@ -1,6 +1,10 @@
 package dao
 
-import "hash/maphash"
+import (
+	"hash/maphash"
+
+	"github.com/dimp/dimp/internal/store/table"
+)
 
 // keyFilter is a Bloom filter of the keys of families. It may say that it has a key
 // that it has not, but never the opposite. Its size is fixed, however many keys there
@@ -8,6 +12,9 @@ import "hash/maphash"
 type keyFilter struct {
 	seed   maphash.Seed
 	blocks []keyBlock
+	// highest has each entity's highest key so far. A higher one is certainly new. So a
+	// feed that is sorted gets no false alarm, even once millions of keys have filled the blocks.
+	highest [][]byte
 }
 
 // keyBlock has all the bits of a key, so that a look costs one miss of the cache.
@@ -19,7 +26,7 @@ const (
 )
 
 func newKeyFilter() *keyFilter {
-	return &keyFilter{maphash.MakeSeed(), make([]keyBlock, keyFilterBlocks)}
+	return &keyFilter{maphash.MakeSeed(), make([]keyBlock, keyFilterBlocks), make([][]byte, len(table.Entities))}
 }
 
 // add adds the key of an entity, and reports whether it may have been added before.
@@ -28,6 +35,10 @@ func (f *keyFilter) add(entity int, key string) bool {
 	had := block.has(bits)
 	for i := range block {
 		block[i] |= bits[i]
+	}
+	if key > string(f.highest[entity]) {
+		f.highest[entity] = append(f.highest[entity][:0], key...)
+		return false
 	}
 	return had
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/appliance/problems"
 	"github.com/dimp/dimp/internal/console/access"
 	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/console/web"
@@ -41,8 +42,14 @@ func Mount(mux *http.ServeMux, store *service.Service, gate *access.Gate, versio
 		ShowProblem: c.showProblem,
 	})
 	c.views = c.site.ParseViews(pageFiles, nil)
-	c.declareAPI()
-	c.declarePages()
+	c.declareSignIn()
+	c.declareToday()
+	c.declareImports()
+	c.declareDownloads()
+	c.declareItems()
+	c.declareJobs()
+	c.site.Page("GET /links", c.showLinks)
+	c.site.Page("GET /", pageNotFound)
 	for _, link := range withLinks {
 		link.Mount(c.site)
 	}
@@ -55,11 +62,11 @@ func (c *Console) statusOf(err error) int {
 	_, isRefusal := errors.AsType[dimp.Refusal](err)
 	_, isTooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
-	case isAny(err, service.ErrNotFound, jobs.ErrNoJob, jobs.ErrNoRun):
+	case isAny(err, service.ErrNotFound, jobs.ErrNoJob, jobs.ErrNoRun, problems.ErrNoProblem):
 		return http.StatusNotFound
 	case isRefusal, isAny(err, links.ErrConflict, jobs.ErrNotRunning, jobs.ErrRunning, jobs.ErrDisabled):
 		return http.StatusConflict
-	case errors.Is(err, service.ErrInvalid), pgtx.HasCode(err, badText):
+	case isAny(err, service.ErrInvalid, problems.ErrNoReason), pgtx.HasCode(err, badText):
 		return http.StatusBadRequest
 	case isTooLarge, errors.Is(err, service.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge

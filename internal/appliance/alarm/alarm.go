@@ -65,10 +65,6 @@ func (b *Bell) Raise(ctx context.Context, a Alarm) {
 
 // store stores an alarm, unless one of its kind and subject is too recent.
 func (b *Bell) store(ctx context.Context, a Alarm) (isRepeat bool, _ error) {
-	quietFor := keptFor
-	if a.Lasting && b.Repeat > 0 {
-		quietFor = b.Repeat
-	}
 	err := pgx.BeginFunc(ctx, b.Pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, "select pg_advisory_xact_lock($1)", database.AlarmLock); err != nil {
 			return err
@@ -80,7 +76,8 @@ func (b *Bell) store(ctx context.Context, a Alarm) (isRepeat bool, _ error) {
 			where not exists (
 				select from dimp.alarm
 				where key = $1 and raised_at > now() - $6::interval and raised_at < now() + '1min')`,
-			database.Text(a.Kind+" "+a.Subject), a.Kind, database.Text(a.Message), a.ImportID, b.Webhook != "", quietFor)
+			database.Text(a.Kind+" "+a.Subject), a.Kind, database.Text(a.Message), a.ImportID, b.Webhook != "",
+			b.quietFor(a.Lasting))
 		if err != nil {
 			return err
 		}
@@ -88,6 +85,14 @@ func (b *Bell) store(ctx context.Context, a Alarm) (isRepeat bool, _ error) {
 		return nil
 	})
 	return isRepeat, err
+}
+
+// quietFor returns how long an alarm keeps another with the same cause from being raised.
+func (b *Bell) quietFor(lasting bool) time.Duration {
+	if lasting && b.Repeat > 0 {
+		return b.Repeat
+	}
+	return keptFor
 }
 
 func (b *Bell) log(a Alarm, storeErr error) {

@@ -121,11 +121,14 @@ func (r *Runner) recordStart(ctx context.Context, conn *pgx.Conn, job Job, cause
 // outcome is how a run has ended.
 type outcome struct {
 	status, message string
+	trouble         string
 	err             error // the job's own, if the status is Failed
 }
 
 // execute calls a job, and ends its context if conn is told to stop it or is lost.
 func execute(ctx context.Context, conn *pgx.Conn, job Job, cause string) outcome {
+	noted := &troubles{}
+	ctx = context.WithValue(ctx, troublesKey{}, noted)
 	jobCtx, cancel := context.WithCancelCause(context.WithValue(ctx, causeKey{}, cause))
 	listenerDone := make(chan struct{})
 	go func() {
@@ -139,7 +142,7 @@ func execute(ctx context.Context, conn *pgx.Conn, job Job, cause string) outcome
 
 	switch {
 	case err == nil:
-		return outcome{status: Succeeded, message: summary}
+		return outcome{status: Succeeded, message: summary, trouble: noted.String()}
 	case errors.Is(whyCancelled, errStopped):
 		return outcome{status: Stopped, message: whyCancelled.Error()}
 	case whyCancelled != nil:
@@ -188,13 +191,14 @@ func (r *Runner) recordEnd(ctx context.Context, job Job, id int64, ended outcome
 	delay := failedJobRetry.Delay(retry.Streak{Failures: earlierFailures + 1})
 	_, err := r.Pool.Exec(ctx, `
 		with run as (
-			update dimp.job_run set status = $3::text, message = $4, finished_at = $5 where id = $2
+			update dimp.job_run set status = $3::text, message = $4, finished_at = $5, trouble = $8 where id = $2
 		)
 		update dimp.job
 		set owed = owed and ($3 = 'interrupted' or $3 = 'failed' and $6),
 			failures = case $3 when 'failed' then failures + 1 else 0 end,
 			retry_at = case $3 when 'failed' then $5::timestamptz + $7::interval end
-		where name = $1`, job.Name, id, ended.status, database.Text(ended.message), r.now(), scheduled, delay)
+		where name = $1`,
+		job.Name, id, ended.status, database.Text(ended.message), r.now(), scheduled, delay, database.Text(ended.trouble))
 	return err
 }
 
@@ -219,6 +223,9 @@ func (r *Runner) RunWithin(ctx context.Context, name string) (summary string, _ 
 	}
 	if run.Status != Succeeded {
 		return run.Message, errors.New(run.Message)
+	}
+	if run.Trouble != "" {
+		NoteTrouble(ctx, run.Trouble)
 	}
 	return run.Message, nil
 }

@@ -67,9 +67,11 @@ type Run struct {
 	StartedAt  time.Time  `json:"started_at"`
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
 	Message    string     `json:"message"`
+	// Trouble is what went wrong with the work of a run whose Status is Succeeded, if anything did.
+	Trouble string `json:"trouble,omitempty"`
 }
 
-const selectRuns = "select id, job, cause, status, started_at, finished_at, message from dimp.job_run "
+const selectRuns = "select id, job, cause, status, started_at, finished_at, message, trouble from dimp.job_run "
 
 type querier interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)

@@ -107,7 +107,7 @@ func (s *Server) serveHTTP(ctx context.Context, listener net.Listener, token str
 // Handler serves all routes until ctx ends. Call done after that.
 func (s *Server) Handler(ctx context.Context, token string) (_ http.Handler, done func()) {
 	sendToken, _ := s.senderToken()
-	gate := &access.Gate{Token: token, ReadToken: s.Settings.Serve.ReadToken, SendToken: sendToken, Log: s.Log}
+	gate := &access.Gate{Token: token, ReadToken: s.Settings.Serve.ReadToken, SendToken: sendToken, Log: s.Log, Now: s.now}
 	store := &service.Service{
 		Life:      ctx,
 		URL:       s.URL,
@@ -117,6 +117,7 @@ func (s *Server) Handler(ctx context.Context, token string) (_ http.Handler, don
 		Inbox:     s.Inbox,
 		Fleet:     s.Settings.Fleet,
 		Log:       s.Log,
+		Now:       s.now,
 		Window:    24 * time.Hour,
 		MaxUpload: s.Settings.Serve.MaxUpload,
 		Changed:   func(ctx context.Context) error { return WakeInbox(ctx, s.Pool) },

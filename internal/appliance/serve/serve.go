@@ -32,7 +32,11 @@ type Server struct {
 	Bell         *alarm.Bell
 	Inbox        *inbox.Inbox
 	Runner       *jobs.Runner
+	// Now is the clock, which a test may replace before Run or Handler.
+	Now func() time.Time
 }
+
+func (s *Server) now() time.Time { return s.Now() }
 
 // New sets a server and its links up, on a database that has been migrated. It
 // has moreJobs beside the inbox's and the links'. Close it after use.
@@ -44,7 +48,7 @@ func New(ctx context.Context, config *settings.Settings, dbURL string, log *slog
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Settings: config, URL: dbURL, Pool: pool, Log: log}
+	s := &Server{Settings: config, URL: dbURL, Pool: pool, Log: log, Now: time.Now}
 	s.Bell = &alarm.Bell{
 		Pool:    pool,
 		Log:     log,
@@ -58,6 +62,7 @@ func New(ctx context.Context, config *settings.Settings, dbURL string, log *slog
 		Log:    log,
 		Jobs:   moreJobs,
 		Failed: s.raiseJobFailed,
+		Now:    s.now,
 	}
 	for _, setUp := range []func() error{s.setUpInbox, s.setUpLinks} {
 		if err := setUp(); err != nil {

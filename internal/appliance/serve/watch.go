@@ -62,7 +62,10 @@ func (s *Server) lookForTrouble(ctx context.Context, since time.Time) error {
 	for _, result := range imports {
 		s.raiseTrouble(ctx, result, since)
 	}
-	return s.lookForSilence(ctx)
+	if err := s.lookForSilence(ctx); err != nil {
+		return err
+	}
+	return s.Bell.RaiseForProblems(ctx)
 }
 
 // raiseTrouble raises one alarm when an import ends badly, and a lasting one while it is held.

@@ -55,6 +55,8 @@ const (
 type Gate struct {
 	Token, ReadToken, SendToken string
 	Log                         *slog.Logger
+	// Now is the clock.
+	Now func() time.Time
 
 	mutex       sync.Mutex
 	wrongTokens map[client]*rate.Limiter
@@ -130,7 +132,7 @@ func (g *Gate) SignIn(w http.ResponseWriter, r *http.Request, token string) erro
 	if role == Sender {
 		return ErrWrongToken
 	}
-	session := fmt.Sprintf("%s.%d", role, time.Now().Add(sessionLifetime).Unix())
+	session := fmt.Sprintf("%s.%d", role, g.Now().Add(sessionLifetime).Unix())
 	setCookie(w, r, session+"."+sign(g.tokens()[role], session), int(sessionLifetime.Seconds()))
 	g.Log.Info("signed in", "role", role, "address", address(r))
 	return nil
@@ -164,7 +166,7 @@ func (g *Gate) sessionRole(r *http.Request) (_ Role, valid bool) {
 	name, expiry, signature := parts[0], parts[1], parts[2]
 	key := g.tokens()[Role(name)]
 	until, _ := strconv.ParseInt(expiry, 10, 64) // what is no number has expired
-	if key == "" || time.Now().Unix() >= until || !sameSecret(signature, sign(key, name+"."+expiry)) {
+	if key == "" || g.Now().Unix() >= until || !sameSecret(signature, sign(key, name+"."+expiry)) {
 		return "", false
 	}
 	return Role(name), true

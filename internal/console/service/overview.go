@@ -41,7 +41,7 @@ type Reason struct {
 // Overview judges the imports of the Window, and whatever is still held.
 func (s *Service) Overview(ctx context.Context) (*Overview, error) {
 	const nightsShown = 30
-	now := time.Now().In(s.Zone)
+	now := s.Now().In(s.Zone)
 	imports, err := importlog.LastNight(ctx, s.Pool, now.Add(-s.Window))
 	if err != nil {
 		return nil, err

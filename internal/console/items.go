@@ -1,0 +1,56 @@
+package console
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/dimp/dimp/internal/console/service"
+	"github.com/dimp/dimp/internal/console/web"
+	"github.com/dimp/dimp/internal/store/price"
+	"github.com/dimp/dimp/internal/store/search"
+)
+
+type itemRequest struct {
+	ID    string `path:"id" doc:"An item's ID, or a barcode"`
+	Store string `query:"store"`
+}
+
+func (c *Console) declareItems() {
+	c.site.Page("GET /items", c.showItems)
+	c.site.Page("GET /item", c.showItem)
+	web.Route(c.site, "GET /items", "Find items by ID, barcode or name",
+		func(ctx context.Context, in *web.Search) ([]search.Label, error) {
+			return c.Items(ctx, in.Text, in.Page())
+		})
+	web.Route(c.site, "GET /items/{id}", "An item's price, why, and its timeline",
+		func(ctx context.Context, in *itemRequest) (*service.Item, error) { return c.Item(ctx, in.ID, in.Store) })
+}
+
+func (c *Console) showItems(w http.ResponseWriter, r *http.Request) error {
+	return showSearch(c, w, r, "items", "Items", c.Items)
+}
+
+type itemPage struct {
+	*service.Item
+	Chart   *steps
+	Periods web.List[price.Period]
+	Events  web.List[price.Event]
+}
+
+// showItem takes the item's ID from the query, since a browser would resolve ".." in a path.
+func (c *Console) showItem(w http.ResponseWriter, r *http.Request) error {
+	item, err := c.Item(r.Context(), r.FormValue("id"), r.FormValue("store"))
+	if err != nil {
+		return err
+	}
+	newestFirst := slices.Clone(item.Timeline)
+	slices.Reverse(newestFirst)
+	page := itemPage{
+		Item:    item,
+		Chart:   stepsOf(item.Timeline, item.At),
+		Periods: web.Cut(web.NewPager(r, "timeline", 10), newestFirst),
+		Events:  web.Cut(web.NewPager(r, "history", web.PageSize), item.History),
+	}
+	return c.views.Render(w, r, "item", web.Frame{Title: "Item " + item.ItemID, Data: page})
+}

@@ -119,7 +119,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	add("Deal with an import that is held or wrong",
 		a.approveCommand(), a.discardCommand(), a.undoCommand(), a.reprocessCommand())
 	add("Look at the store's data",
-		a.priceCommand(), a.whyCommand(), a.checkCommand(), a.sqlCommand())
+		append(a.priceCommands(), a.checkCommand(), a.sqlCommand())...)
 	add("Run and look after the server",
 		a.serveCommand(), a.jobsCommand(), a.doctorCommand(), a.configCommand(), a.tokenCommand(),
 		a.backupCommand(), a.restoreCommand(), a.clusterCommand())

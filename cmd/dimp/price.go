@@ -52,6 +52,11 @@ type priceAnswer struct {
 	EventID  *int64    `json:"event_id,omitempty"`
 }
 
+// priceCommands are those that say what the tills charge.
+func (a *app) priceCommands() []*cobra.Command {
+	return []*cobra.Command{a.priceCommand(), a.whyCommand()}
+}
+
 func (a *app) priceCommand() *cobra.Command {
 	var flags priceFlags
 	command := &cobra.Command{

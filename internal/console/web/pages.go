@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/console/access"
 )
 
@@ -55,8 +56,9 @@ type Frame struct {
 // visit is what a template is given: a Frame, and who asks for it.
 type visit struct {
 	Frame
-	Role  access.Role
-	Store string
+	Role   access.Role
+	Person string
+	Store  string
 	// Section is the first part of the path, by which the menu marks an entry.
 	Section string
 }
@@ -67,7 +69,8 @@ func (v visit) CanAct() bool { return v.Role == access.Operator }
 // Render answers with a page. If the template fails, nothing has been sent.
 func (v *Views) Render(w http.ResponseWriter, r *http.Request, name string, frame Frame) error {
 	section, _, _ := strings.Cut(r.URL.Path[1:], "/")
-	data := visit{Frame: frame, Role: access.RoleIn(r.Context()), Store: v.site.StoreID, Section: section}
+	ctx := r.Context()
+	data := visit{Frame: frame, Role: access.RoleIn(ctx), Person: audit.Person(ctx), Store: v.site.StoreID, Section: section}
 	var page bytes.Buffer
 	if err := v.byName[name].ExecuteTemplate(&page, "layout", data); err != nil {
 		return err

@@ -66,7 +66,7 @@ type Import struct {
 	// Concluded is false if the import was cut off.
 	Concluded bool `json:"-"`
 	// Repeat is set if the bundle was known, and nothing ran this time.
-	Repeat bool `json:"-"`
+	Repeat bool `json:"repeat,omitempty"`
 }
 
 // Progress is how far a running import has come. The tills have none of it yet.
@@ -153,6 +153,8 @@ type File struct {
 	RolledBack int `json:"rolled_back"`
 	// ErrorCount includes the errors that Errors has no room for.
 	ErrorCount int `json:"error_count"`
+	// HoldReason says why the file is held, or was. It stays once the file has been approved or discarded.
+	HoldReason string `json:"hold_reason,omitempty"`
 	Messages
 
 	Header dto.Header `json:"-"`

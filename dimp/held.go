@@ -56,7 +56,7 @@ func (r *run) lockImport(dbCtx context.Context, id int32) (*Result, error) {
 }
 
 func (r *run) approve(ctx, dbCtx context.Context, id int32) error {
-	r.request = approving
+	r.request, r.decision = approving, decidedApprove
 	held, err := r.lockImport(dbCtx, id)
 	if err != nil {
 		return err
@@ -144,7 +144,13 @@ func (r *run) release(i *Result) error {
 }
 
 func (r *run) discard(dbCtx context.Context, held *Result, because string) error {
-	if err := pgx.BeginFunc(dbCtx, r.db, func(tx pgx.Tx) error { return discardIn(dbCtx, tx, held, because) }); err != nil {
+	err := pgx.BeginFunc(dbCtx, r.db, func(tx pgx.Tx) error {
+		if err := discardIn(dbCtx, tx, held, because); err != nil {
+			return err
+		}
+		return recordDecision(dbCtx, tx, held.ID, decidedDiscard)
+	})
+	if err != nil {
 		return err
 	}
 	return r.release(held)
@@ -156,7 +162,7 @@ func discardFile(dbCtx context.Context, tx pgx.Tx, i *Result, f *File) error {
 	return importlog.SaveFile(dbCtx, tx, i.ID, f, nil)
 }
 
-// clearHold takes away all that says why a file is held or blocked.
+// clearHold takes away all that says that a file is held or blocked. Only its HoldReason stays.
 func clearHold(f *File) {
 	f.Waiting, f.WaitsFor, f.HeldFor = false, 0, nil
 	f.Errors, f.ErrorCount = []Message{}, 0

@@ -22,9 +22,11 @@ import (
 // is to log the stop.
 type run struct {
 	request request
-	options Options
-	result  *Result
-	conn    *pgx.Conn
+	// decision is set if a person has decided on this run, as by approving.
+	decision string
+	options  Options
+	result   *Result
+	conn     *pgx.Conn
 	// db is conn or, in a plan, the transaction that will be rolled back.
 	db      pgtx.Beginner
 	preview *Preview // set in a plan

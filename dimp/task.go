@@ -56,6 +56,9 @@ func (a *attempt) runTask(ctx, dbCtx context.Context, t *task) error {
 		case blockIt:
 			block(f, codeBlocked, dependsOn(failed))
 		}
+		if earlier := a.logged.File(s.Name); earlier != nil && f.HoldReason == "" {
+			f.HoldReason = earlier.HoldReason
+		}
 		if err := importlog.SaveFile(dbCtx, a.tx, a.result.ID, f, nil); err != nil {
 			return err
 		}

@@ -223,5 +223,8 @@ func (a *attempt) keep(ctx, dbCtx context.Context, applied []*File) error {
 	if err := a.writeRejects(ctx, dbCtx); err != nil {
 		return err
 	}
+	if err := a.recordRunDecision(dbCtx); err != nil {
+		return err
+	}
 	return history.Prune(dbCtx, a.tx, time.Now().Add(-a.options.JournalRetention))
 }

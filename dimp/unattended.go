@@ -113,7 +113,7 @@ func Reprocess(ctx context.Context, url string, id int32, options Options) (*Res
 		case missing != nil:
 			return refuse("%s is no longer there; have the bundle sent again", earlier.Archive)
 		}
-		r.request = reprocessing
+		r.request, r.decision = reprocessing, decidedReprocess
 		return r.runAgain(ctx, dbCtx, earlier, earlier.Archive)
 	})
 }

@@ -137,5 +137,8 @@ func undoIn(dbCtx context.Context, tx pgx.Tx, undo, target *Result, files []*Fil
 	if err := importlog.SaveImport(dbCtx, tx, target); err != nil {
 		return err
 	}
+	if err := recordDecision(dbCtx, tx, target.ID, decidedUndo); err != nil {
+		return err
+	}
 	return importlog.SaveImport(dbCtx, tx, undo)
 }

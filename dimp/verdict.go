@@ -139,6 +139,7 @@ func (a *attempt) hold(f *File, v *verdict) {
 		failFile(f, Message{Code: codeHeldWith, Message: text})
 	}
 	f.Status = Held
+	f.HoldReason = f.LastError().Text()
 }
 
 func (a *attempt) adviceOnHold(v *verdict) string {

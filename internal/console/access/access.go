@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/dimp/dimp/internal/audit"
 )
 
 // Role is what a token allows.
@@ -69,7 +71,17 @@ type client struct {
 	viaForm bool
 }
 
-type roleKey struct{}
+type (
+	roleKey    struct{}
+	sessionKey struct{}
+)
+
+// SessionIn returns a key that is the same for all requests of one session, or of one token that
+// is sent in a header. It is no secret. It is "" if the request needed no token.
+func SessionIn(ctx context.Context) string {
+	key, _ := ctx.Value(sessionKey{}).(string)
+	return key
+}
 
 // RoleIn returns the role of the request that ctx is from.
 func RoleIn(ctx context.Context) Role {
@@ -195,7 +207,7 @@ func (g *Gate) Guard(next http.Handler) http.Handler {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		if r.URL.Path == SignInPath || r.URL.Path == "/healthz" {
-			next.ServeHTTP(w, r)
+			next.ServeHTTP(w, r.WithContext(audit.By(r.Context(), ""))) // nobody, rather than the user who runs the server
 			return
 		}
 		role, err := g.authenticate(r)
@@ -212,9 +224,19 @@ func (g *Gate) Guard(next http.Handler) http.Handler {
 			refuse(w, http.StatusForbidden, denial)
 			return
 		}
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), roleKey{}, role)))
+		ctx := audit.By(r.Context(), fmt.Sprintf("the shared %s token", role))
+		ctx = context.WithValue(ctx, roleKey{}, role)
+		ctx = context.WithValue(ctx, sessionKey{}, sessionOf(r, role))
+		next.ServeHTTP(w, r.WithContext(ctx))
 	})
 	return http.NewCrossOriginProtection().Handler(guarded)
+}
+
+func sessionOf(r *http.Request, role Role) string {
+	if cookie, err := r.Cookie(cookieName); err == nil {
+		return sign("", cookie.Value)
+	}
+	return string(role)
 }
 
 func onlyReads(r *http.Request) bool {

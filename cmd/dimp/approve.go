@@ -8,6 +8,7 @@ import (
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/serve"
+	"github.com/dimp/dimp/internal/audit"
 	databases "github.com/dimp/dimp/internal/database"
 )
 
@@ -51,13 +52,14 @@ type importAction func(ctx context.Context, url string, id int32, options dimp.O
 
 // actionCommand is a command that runs an action on the import whose ID it is given.
 func (a *app) actionCommand(use, short string, action importAction) *cobra.Command {
-	return &cobra.Command{
+	var reason string
+	command := &cobra.Command{
 		Use:               use,
 		Short:             short,
 		Args:              cli.Takes(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
-			ctx := command.Context()
+			ctx := audit.Because(command.Context(), reason)
 			id, err := parseImportID(args[0])
 			if err != nil {
 				return err
@@ -79,4 +81,6 @@ func (a *app) actionCommand(use, short string, action importAction) *cobra.Comma
 			return a.finishImport(result)
 		},
 	}
+	command.Flags().StringVar(&reason, "reason", "", "why, as `TEXT` that dimp status and the console show with the import")
+	return command
 }

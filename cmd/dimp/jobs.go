@@ -34,12 +34,23 @@ func (a *app) runJob(ctx context.Context, runner *jobs.Runner, args []string) er
 	if err != nil {
 		return err
 	}
-	code := cli.ExitDone
-	if run.Status != jobs.Succeeded {
-		code = cli.ExitFailed
+	code := cli.ExitFailed
+	switch run.Outcome() {
+	case jobs.Succeeded:
+		code = cli.ExitDone
+	case jobs.Troubled:
+		code = cli.ExitRejected
 	}
 	t := a.terminal()
-	return t.PrintAndExit(code, run, func() { t.Linef("%s %s: %s", run.Job, run.Status, run.Message) })
+	return t.PrintAndExit(code, run, func() { t.Linef("%s %s: %s", run.Job, run.Outcome(), messageOfRun(run)) })
+}
+
+// messageOfRun returns what a run did, and what went wrong with its work.
+func messageOfRun(run jobs.Run) string {
+	if run.Trouble == "" {
+		return run.Message
+	}
+	return run.Message + "; " + run.Trouble
 }
 
 func (a *app) historyCommand() *cobra.Command {
@@ -54,21 +65,21 @@ func (a *app) historyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.print(runs, func() { a.printRuns(runs) })
+		return a.print(runs, func() { a.printRuns(runs, limit) })
 	})
 	command.Flags().UintVar(&limit, "limit", 20, "how many runs to list")
 	return command
 }
 
-func (a *app) printRuns(runs []jobs.Run) {
-	if len(runs) == 0 {
+func (a *app) printRuns(runs []jobs.Run, limit uint) {
+	if len(runs) == 0 && limit > 0 {
 		fmt.Fprintln(a.out, "Nothing has run yet.")
 		return
 	}
 	fmt.Fprintln(a.out, "Runs, the newest first")
 	table := cli.NewTable(">ID", "JOB", "STARTED", "CAUSE", "STATUS", "MESSAGE")
 	for _, run := range runs {
-		table.Add(fmt.Sprint(run.ID), run.Job, a.clock(run.StartedAt), run.Cause, run.Status, run.Message)
+		table.Add(fmt.Sprint(run.ID), run.Job, a.clock(run.StartedAt), run.Cause, run.Outcome(), messageOfRun(run))
 	}
 	table.Print(a.out)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/internal/appliance/cli"
+	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/store/importlog"
 )
 
@@ -44,7 +45,26 @@ func (a *app) showImport(ctx context.Context, conn *pgx.Conn, id int32) error {
 	if err != nil {
 		return err
 	}
-	return a.print(result, func() { a.printImport(result, allErrors) })
+	decided, err := service.WithDecisions(ctx, conn, result)
+	if err != nil {
+		return err
+	}
+	return a.print(decided, func() {
+		a.printImport(result, allErrors)
+		a.printDecisions(decided)
+	})
+}
+
+// printDecisions prints why files were held, and who has decided what.
+func (a *app) printDecisions(i service.DecidedImport) {
+	for _, f := range i.FormerlyHeld() {
+		a.terminal().Linef("%s was held: %s", f.Name, f.HoldReason)
+	}
+	t := cli.NewTable("DECISION", "BY", "WHEN", "WHY")
+	for _, d := range i.Decisions {
+		t.Add(d.Action, d.Person, a.clock(d.At), d.Reason)
+	}
+	t.Print(a.out)
 }
 
 func (a *app) listImports(ctx context.Context, conn *pgx.Conn, limit int) error {
@@ -53,7 +73,7 @@ func (a *app) listImports(ctx context.Context, conn *pgx.Conn, limit int) error 
 		return err
 	}
 	return a.print(imports, func() {
-		if len(imports) == 0 {
+		if len(imports) == 0 && limit > 0 {
 			fmt.Fprintln(a.out, "Nothing has been imported yet.")
 			return
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/cli"
+	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/importlog"
 )
 
@@ -102,6 +103,8 @@ func consequence(f *dimp.File) string {
 	switch {
 	case f.Status == dimp.Failed && f.Applied > 0:
 		return fmt.Sprintf("an older dimp applied %s of its records before it stopped; import the bundle again.", cli.Number(f.Applied))
+	case f.Status == dimp.Failed && f.FillType == string(dto.KillAndFill):
+		return "nothing of it was applied. A Kill And Fill is applied whole or not at all, so it has no rejects; mend the whole file."
 	case f.Status == dimp.Failed:
 		return "nothing of it was applied."
 	case f.Status == dimp.Partial && f.RolledBack > 0:

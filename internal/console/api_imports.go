@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/console/web"
 	"github.com/dimp/dimp/internal/paging"
@@ -22,6 +23,7 @@ type (
 		ID      int32    `path:"id"`
 		Force   bool     `query:"force" doc:"For approve and reprocess: even though newer data has come since"`
 		Without []string `query:"without,explode" doc:"For approve: a file to discard. May be repeated"`
+		Reason  string   `query:"reason" maxLength:"500" doc:"Why, for the record"`
 	}
 )
 
@@ -30,8 +32,7 @@ func (c *Console) declareImportRoutes() {
 		func(ctx context.Context, in *web.Search) ([]*dimp.Result, error) {
 			return c.Imports(ctx, in.Text, in.Page())
 		})
-	web.Route(c.site, "GET /imports/{id}", "One import",
-		func(ctx context.Context, in *importRequest) (*dimp.Result, error) { return c.Import(ctx, in.ID) })
+	web.Route(c.site, "GET /imports/{id}", "One import, with the decisions about it", c.getImport)
 	web.Route(c.site, "GET /imports/{id}/plan", "What approving a held import would do", c.getHeldPlan)
 	web.Route(c.site, "GET /imports/{id}/errors", "An import's errors, with their XML", c.getErrors)
 	web.Route(c.site, "GET /imports/{id}/price-changes", "The prices that an import changed", c.getPriceChanges)
@@ -42,10 +43,18 @@ func (c *Console) declareImportRoutes() {
 		"reprocess": "Run an archived bundle's failed files again",
 	} {
 		web.Route(c.site, "POST /imports/{id}/"+action, summary,
-			func(ctx context.Context, in *actionRequest) (*dimp.Result, error) {
+			func(ctx context.Context, in *actionRequest) (service.DecidedImport, error) {
 				return c.postAction(ctx, action, in)
 			})
 	}
+}
+
+func (c *Console) getImport(ctx context.Context, in *importRequest) (service.DecidedImport, error) {
+	result, err := c.Import(ctx, in.ID)
+	if err != nil {
+		return service.DecidedImport{}, err
+	}
+	return service.WithDecisions(ctx, c.Pool, result)
 }
 
 func (c *Console) getHeldPlan(ctx context.Context, in *importRequest) (*dimp.Preview, error) {
@@ -94,11 +103,14 @@ func (c *Console) getPriceChanges(ctx context.Context, in *importListRequest) (*
 	return outcome.Prices, err
 }
 
-func (c *Console) postAction(ctx context.Context, action string, in *actionRequest) (*dimp.Result, error) {
-	task, err := c.Act(ctx, action, in.ID, in.Force, in.Without)
+func (c *Console) postAction(ctx context.Context, action string, in *actionRequest) (service.DecidedImport, error) {
+	task, err := c.Act(audit.Because(ctx, in.Reason), action, in.ID, in.Force, in.Without)
 	if err != nil {
-		return nil, err
+		return service.DecidedImport{}, err
 	}
 	outcome, err := outcomeOf(ctx, task)
-	return outcome.Result, err
+	if err != nil {
+		return service.DecidedImport{}, err
+	}
+	return service.WithDecisions(ctx, c.Pool, outcome.Result)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/console/web"
 )
@@ -19,6 +20,8 @@ type (
 	importUploadRequest struct {
 		ID      string `path:"id"`
 		Approve bool   `query:"approve" doc:"Skip the guards"`
+		Force   bool   `query:"force" doc:"Run it even if it has run before, or newer data has come since"`
+		Reason  string `query:"reason" maxLength:"500" doc:"Why the guards are skipped, for the record"`
 	}
 )
 
@@ -73,7 +76,7 @@ func (c *Console) postUploadImport(ctx context.Context, in *importUploadRequest)
 	if err != nil {
 		return nil, err
 	}
-	task, err := c.ImportUpload(upload, in.Approve)
+	task, err := c.ImportUpload(audit.Because(ctx, in.Reason), upload, service.Overrides{Approve: in.Approve, Force: in.Force})
 	if err != nil {
 		return nil, err
 	}

@@ -148,7 +148,7 @@ func TestAMorningInTheBrowser(t *testing.T) {
 // folder, it saves a picture of each.
 func (b *browser) tour(name string, check func(path string), paths ...string) {
 	for i, path := range paths {
-		for _, width := range []int64{1100, 375} {
+		for _, width := range []int64{1100, 800, 375} {
 			b.do(chromedp.EmulateViewport(width, 640))
 			b.open(path)
 			b.see("dimp")

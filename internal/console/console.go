@@ -33,6 +33,7 @@ type Console struct {
 func Mount(mux *http.ServeMux, store *service.Service, gate *access.Gate, version string, withLinks []links.Link) {
 	c := &Console{Service: store, gate: gate, links: withLinks}
 	c.site = web.NewSite(mux, web.Config{
+		Life:        store.Life,
 		Version:     version,
 		StoreID:     store.Options.StoreID,
 		MaxUpload:   store.MaxUpload,

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/console/web"
 )
@@ -29,20 +30,20 @@ type taskSection struct {
 // awaitSection waits for a task until waitCtx ends. startErr is the error of starting the task, if that has failed.
 func awaitSection(waitCtx context.Context, task *service.Task, startErr error) *taskSection {
 	if startErr != nil {
-		return &taskSection{Problem: startErr.Error()}
+		return &taskSection{Problem: errorText(startErr)}
 	}
 	_ = task.Wait(waitCtx) // the task itself tells how the wait has ended
 	switch {
 	case !task.Done():
 		return &taskSection{Pending: new(task.Activity())}
 	case task.Err != nil:
-		return &taskSection{Problem: task.Err.Error()}
+		return &taskSection{Problem: errorText(task.Err)}
 	}
 	return &taskSection{Outcome: task.Outcome}
 }
 
 type importPage struct {
-	*dimp.Result
+	service.DecidedImport
 	Plan, Prices        *taskSection
 	PricePager          *web.Pager
 	Faults              web.List[service.Fault]
@@ -56,12 +57,16 @@ func (c *Console) oneImport(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	decided, err := service.WithDecisions(r.Context(), c.Pool, i)
+	if err != nil {
+		return err
+	}
 	page := importPage{
-		Result:     i,
-		Faults:     web.Cut(web.NewPager(r, "errors", errorsPerPage), service.Faults(i)),
-		PricePager: web.NewPager(r, "prices", web.PageSize),
-		CanUndo:    canUndo(i),
-		HasRejects: i.Rejects != "" && mayHaveRejects(r.Context(), i),
+		DecidedImport: decided,
+		Faults:        web.Cut(web.NewPager(r, "errors", errorsPerPage), service.Faults(i)),
+		PricePager:    web.NewPager(r, "prices", web.PageSize),
+		CanUndo:       canUndo(i),
+		HasRejects:    i.Rejects != "" && mayHaveRejects(r.Context(), i),
 	}
 	for _, f := range i.Files {
 		if f.Status == dimp.Held {
@@ -100,14 +105,24 @@ func (c *Console) addTaskSections(ctx context.Context, page *importPage) (pendin
 		sections = append(sections, excerpts)
 	}
 	if service.HasPriceChanges(page.Result) {
-		task, err := c.PriceChanges(ctx, page.Result, page.PricePager.Page)
-		page.Prices = awaitSection(waitCtx, task, err)
-		if changes := page.Prices.Prices; changes != nil {
-			page.PricePager.SetTotal(changes.Total)
-		}
+		page.Prices = c.awaitPrices(waitCtx, ctx, page)
 		sections = append(sections, page.Prices)
 	}
 	return slices.ContainsFunc(sections, func(s *taskSection) bool { return s.Pending != nil })
+}
+
+// awaitPrices waits for a page of an import's price changes until waitCtx ends.
+func (c *Console) awaitPrices(waitCtx, ctx context.Context, page *importPage) *taskSection {
+	task, err := c.PriceChanges(ctx, page.Result, page.PricePager.Page)
+	section := awaitSection(waitCtx, task, err)
+	if section.Prices == nil {
+		return section
+	}
+	if page.PricePager.Offset >= section.Prices.Total && page.PricePager.Rewind() {
+		return c.awaitPrices(waitCtx, ctx, page)
+	}
+	page.PricePager.SetTotal(section.Prices.Total)
+	return section
 }
 
 func (c *Console) act(w http.ResponseWriter, r *http.Request) error {
@@ -116,7 +131,8 @@ func (c *Console) act(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	force := r.PostFormValue("force") != ""
-	t, err := c.Act(r.Context(), r.PathValue("action"), i.ID, force, r.PostForm["without"])
+	ctx := audit.Because(r.Context(), r.FormValue("reason"))
+	t, err := c.Act(ctx, r.PathValue("action"), i.ID, force, r.PostForm["without"])
 	if err != nil {
 		return err
 	}
@@ -138,57 +154,8 @@ func (c *Console) task(w http.ResponseWriter, r *http.Request) error {
 	if t.Err != nil {
 		return t.Err
 	}
+	if t.RepeatedUpload != "" {
+		return web.SeeOther(w, r, "/uploads/"+t.RepeatedUpload)
+	}
 	return web.SeeOther(w, r, fmt.Sprint("/imports/", t.Result.ID))
-}
-
-func (c *Console) uploads(w http.ResponseWriter, r *http.Request) error {
-	return c.views.Render(w, r, "uploads", web.Frame{Title: "Upload a bundle", Data: c.Uploads()})
-}
-
-func (c *Console) receive(w http.ResponseWriter, r *http.Request) error {
-	u, err := c.Receive(w, r)
-	if err != nil {
-		return err
-	}
-	return web.SeeOther(w, r, "/uploads/"+u.ID)
-}
-
-type uploadPage struct {
-	service.Upload
-	Plan   *taskSection
-	Faults web.List[service.Fault]
-}
-
-func (c *Console) upload(w http.ResponseWriter, r *http.Request) error {
-	u, err := c.Upload(r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	waitCtx, cancel := context.WithTimeout(r.Context(), taskWait)
-	defer cancel()
-	t, err := c.UploadPlan(r.Context(), u)
-	page := uploadPage{Upload: u, Plan: awaitSection(waitCtx, t, err)}
-	if preview := page.Plan.Preview; preview != nil {
-		page.Faults = web.Cut(web.NewPager(r, "errors", errorsPerPage), service.Faults(preview.Result))
-	}
-	return c.views.Render(w, r, "upload", web.Frame{Title: u.Name, Refresh: page.Plan.Pending != nil, Data: page})
-}
-
-func (c *Console) importUpload(w http.ResponseWriter, r *http.Request) error {
-	u, err := c.Upload(r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	t, err := c.ImportUpload(u, false)
-	if err != nil {
-		return err
-	}
-	return web.SeeOther(w, r, "/tasks/"+t.ID)
-}
-
-func (c *Console) removeUpload(w http.ResponseWriter, r *http.Request) error {
-	if err := c.RemoveUpload(r.PathValue("id")); err != nil {
-		return err
-	}
-	return web.SeeOther(w, r, "/uploads")
 }

@@ -15,8 +15,8 @@ func (c *Console) declareImports() {
 	c.site.Page("GET /tasks/{id}", c.task)
 	c.site.Page("GET /uploads", c.uploads)
 	c.site.Page("POST /uploads", c.receive)
-	c.site.Page("GET /uploads/{id}", c.upload)
-	c.site.Page("POST /uploads/{id}/import", c.importUpload)
+	c.site.Page("GET /uploads/{id}", c.whileUploadWaits(c.upload))
+	c.site.Page("POST /uploads/{id}/import", c.whileUploadWaits(c.importUpload))
 	c.site.Page("POST /uploads/{id}/remove", c.removeUpload)
 	web.Route(c.site, "GET /activities", "The progress of plans and imports that were asked for here",
 		func(context.Context, *web.Nothing) ([]service.Activity, error) { return c.Activities(), nil })

@@ -58,7 +58,7 @@ func (c *Console) showJob(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return c.views.Render(w, r, "job", web.Frame{Title: "Job " + state.Name, Data: jobPage{state, runs}})
+	return c.views.Render(w, r, "job", web.Frame{Title: "Job " + state.Name, Refresh: state.Underway(), Data: jobPage{state, runs}})
 }
 
 func (c *Console) actOnJob(w http.ResponseWriter, r *http.Request) error {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/console/web"
-	"github.com/dimp/dimp/internal/fault"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/paging"
 )
@@ -20,10 +19,10 @@ func pageNotFound(http.ResponseWriter, *http.Request) error {
 // line, since the pages have buttons.
 func (c *Console) showProblem(w http.ResponseWriter, r *http.Request, problem error) {
 	status := c.statusOf(problem)
-	text, _ := fault.Split(problem)
+	text := errorText(problem)
 	err := c.views.Render(w, r, "problem", web.Frame{Title: "That did not work", Status: status, Data: text})
 	if err != nil {
-		http.Error(w, problem.Error(), status)
+		http.Error(w, text, status)
 	}
 }
 

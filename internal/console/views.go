@@ -37,6 +37,7 @@ func parseLayout(zone *time.Location) *template.Template {
 		"outcomes":  fleet.InOrder,
 		"describe":  price.Describe,
 		"sentence":  sentence,
+		"message":   messageText,
 		"addressee": service.Addressee,
 		"amount":    amount,
 	}
@@ -53,6 +54,9 @@ func amount(cents *price.Cents) string {
 // sentence gives a message a capital and a full stop. A first word that names a
 // file, a setting or dimp keeps its spelling.
 func sentence(text string) string {
+	if text == "" {
+		return ""
+	}
 	firstWord, _, _ := strings.Cut(text, " ")
 	if !strings.ContainsAny(firstWord, "._") && firstWord != "dimp" {
 		letter, size := utf8.DecodeRuneInString(text)

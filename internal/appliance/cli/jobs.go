@@ -84,7 +84,7 @@ func (t *Terminal) printJobs(states ...jobs.State) {
 		}
 		if job.LastRun != nil {
 			last = t.Clock(job.LastRun.StartedAt)
-			result = job.LastRun.Status
+			result = job.LastRun.Outcome()
 		}
 		table.Add(job.Name, stateWord(job), job.Schedule, next, last, result)
 	}

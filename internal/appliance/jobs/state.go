@@ -50,6 +50,9 @@ type State struct {
 // Hidden reports whether lists leave the job out, unless all are asked for.
 func (s State) Hidden() bool { return s.gated && !s.Enabled }
 
+// Underway reports whether the job is running, or a server is about to run it as asked.
+func (s State) Underway() bool { return s.Running || s.requested && s.Served }
+
 // CanStart returns ErrDisabled for a gated job that is disabled.
 func (s State) CanStart() error {
 	if s.Hidden() {
@@ -211,7 +214,28 @@ func Enable(ctx context.Context, pool *pgxpool.Pool, name string, enabled bool) 
 	return change(ctx, pool, name, fmt.Sprint("enabled = ", enabled))
 }
 
-// Request has dimp serve run a job as soon as it can.
+// Start is Request for a person, who may ask twice by mistake. It does nothing
+// if the job is running, or has been asked to run.
+func Start(ctx context.Context, pool *pgxpool.Pool, name string) error {
+	s, err := stateOf(ctx, pool, name)
+	if err != nil {
+		return err
+	}
+	if err := s.CanStart(); err != nil {
+		return err
+	}
+	if s.requested || s.LastRun != nil && s.LastRun.Status == Running {
+		return nil
+	}
+	// If last_started_at has changed, a run has begun since the state was read.
+	_, err = pool.Exec(ctx, `
+		with changed as (update dimp.job set requested = true where name = $1 and last_started_at = $2)
+		select pg_notify($3, '')`, name, s.lastStarted, wakeChannel)
+	return err
+}
+
+// Request has dimp serve run a job as soon as it can. If the job is running, it
+// runs once more afterwards, since the run under way may have missed the new work.
 func Request(ctx context.Context, pool *pgxpool.Pool, name string) error {
 	if s, err := stateOf(ctx, pool, name); err == nil && s.Hidden() {
 		return s.CanStart()

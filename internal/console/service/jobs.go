@@ -19,7 +19,7 @@ func (s *Service) Jobs(ctx context.Context, text string, withHidden bool, page P
 func (s *Service) TellJob(ctx context.Context, name, action string) (_ jobs.State, err error) {
 	switch action {
 	case "run":
-		err = jobs.Request(ctx, s.Pool, name)
+		err = jobs.Start(ctx, s.Pool, name)
 	case "stop":
 		err = jobs.Stop(ctx, s.Pool, name)
 	case "enable", "disable":

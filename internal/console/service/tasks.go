@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/audit"
 )
 
 // Task is work that may take longer than anyone should wait for a page. It goes
@@ -26,12 +27,14 @@ type Task struct {
 	done     chan struct{}
 }
 
-// Outcome is what a task has produced. Each kind of task sets one field.
+// Outcome is what a task has produced. Each kind of task sets one of the first four fields.
 type Outcome struct {
 	Result   *dimp.Result
 	Preview  *dimp.Preview
 	Prices   *PriceChanges
 	Excerpts map[Spot]string
+	// RepeatedUpload is the ID of an upload that was not imported, because its bundle ran before.
+	RepeatedUpload string
 }
 
 // taskFunc does a task's work, and fills in its outcome. The options report progress to the task.
@@ -46,7 +49,7 @@ const (
 
 // start starts a task. If one with the same title is running, it returns that instead.
 // Unless logState is "", it also reuses one that has succeeded with the same logState.
-func (s *Service) start(title, logState string, work taskFunc) (*Task, error) {
+func (s *Service) start(ctx context.Context, title, logState string, work taskFunc) (*Task, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	running := 0
@@ -70,14 +73,26 @@ func (s *Service) start(title, logState string, work taskFunc) (*Task, error) {
 	options := s.Options
 	options.Progress = func(p dimp.Progress) { t.progress.Store(&p) }
 	s.tasks = append(s.tasks, t)
+	// The task outlives its request, and takes only the person and the reason from it.
+	taskCtx := audit.Because(audit.By(s.Life, audit.Person(ctx)), audit.Reason(ctx))
 	s.working.Go(func() {
 		defer close(t.done)
-		t.Err = work(s.Life, options, &t.Outcome)
+		t.Err = work(taskCtx, options, &t.Outcome)
 		if t.Result != nil {
 			s.Log.Info("action ended", "action", title, "import", t.Result.ID, "status", t.Result.Status)
 		}
 	})
 	return t, nil
+}
+
+// runningTask returns the task with a title that has not ended, or nil. The caller holds the mutex.
+func (s *Service) runningTask(title string) *Task {
+	for _, t := range s.tasks {
+		if t.Title == title && !t.Done() {
+			return t
+		}
+	}
+	return nil
 }
 
 // isReusable reports whether the outcome of a task that is done still holds.
@@ -92,7 +107,7 @@ func (s *Service) remembered(ctx context.Context, title string, work taskFunc) (
 	if err != nil {
 		return nil, err
 	}
-	return s.start(title, logState, work)
+	return s.start(ctx, title, logState, work)
 }
 
 // Task returns a recent task.

@@ -1,8 +1,8 @@
 package service
 
 import (
-	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"io"
 	"net/http"
@@ -14,9 +14,9 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/cluster"
 	"github.com/dimp/dimp/internal/files"
+	"github.com/dimp/dimp/internal/links"
 )
 
 // Upload is a bundle that waits for someone to import it.
@@ -82,11 +82,12 @@ func (s *Service) Upload(id string) (Upload, error) {
 // Receive stores the bundle in a request: the file of a form, or the whole body
 // under the name in the query.
 func (s *Service) Receive(w http.ResponseWriter, r *http.Request) (Upload, error) {
-	if !s.uploading.TryLock() {
+	if !s.lockUploading() {
 		return Upload{}, fail(ErrBusy, "another upload is in progress; try again once it has ended")
 	}
 	defer s.uploading.Unlock()
-	tooLarge := fail(ErrTooLarge, "the file is larger than the limit of %d MiB; put it in the inbox, or raise max_upload", s.MaxUpload>>20)
+	tooLarge := fail(ErrTooLarge,
+		"the file is larger than the limit of %d MiB; whoever looks after the server can put it in the inbox", s.MaxUpload>>20)
 	if r.ContentLength > s.MaxUpload {
 		return Upload{}, tooLarge
 	}
@@ -111,6 +112,18 @@ func (s *Service) Receive(w http.ResponseWriter, r *http.Request) (Upload, error
 		return Upload{}, err
 	}
 	return s.Upload(id)
+}
+
+// lockUploading takes the lock of the one upload at a time. It waits a little, because
+// after a double click the request that the browser has dropped still holds it.
+func (s *Service) lockUploading() bool {
+	for range 40 {
+		if s.uploading.TryLock() {
+			return true
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return false
 }
 
 // fileInRequest returns the first file of a form, or the body of any other request.
@@ -169,52 +182,76 @@ func (r deadlineReader) Read(b []byte) (int, error) {
 	return r.ReadCloser.Read(b)
 }
 
-// makeRoom removes the uploads that are old or were left half written. It fails if too many remain.
+// makeRoom removes the uploads that are old or were left half written, and if need be
+// one that was only kept in case it should be forced. It fails if too many remain.
 func (s *Service) makeRoom() error {
 	for _, entry := range s.uploadEntries() {
 		u, err := s.Upload(entry.Name())
 		if err == nil && time.Since(u.received) <= uploadLifetime {
 			continue
 		}
-		if err := os.RemoveAll(s.uploadDir(entry.Name())); err != nil {
+		if err := s.removeUnlessImporting(entry.Name()); err != nil && !errors.Is(err, links.ErrConflict) {
 			return err
 		}
 	}
-	if len(s.Uploads()) >= maxUploads {
-		return fail(ErrBusy, "%d uploads wait already; import or remove one first", maxUploads)
+	waiting := s.Uploads()
+	if len(waiting) < maxUploads {
+		return nil
 	}
-	return nil
+	if i := slices.IndexFunc(waiting, s.wasRepeat); i >= 0 {
+		return s.removeUnlessImporting(waiting[i].ID)
+	}
+	return fail(ErrBusy, "%d uploads wait already; import or remove one first", maxUploads)
 }
 
-// RemoveUpload drops an upload.
+// RemoveUpload drops an upload, unless it is being imported.
 func (s *Service) RemoveUpload(id string) error {
 	if _, err := s.Upload(id); err != nil {
 		return err
 	}
+	return s.removeUnlessImporting(id)
+}
+
+func (s *Service) removeUnlessImporting(id string) error {
+	s.mutex.Lock() // so that no import starts meanwhile
+	defer s.mutex.Unlock()
+	if s.runningTask(importTitle(id)) != nil {
+		return fail(links.ErrConflict, "that upload is being imported, so it cannot be removed; the import can be undone once it has ended")
+	}
 	return os.RemoveAll(s.uploadDir(id))
 }
 
-// UploadPlan starts working out what importing an upload would do.
-func (s *Service) UploadPlan(ctx context.Context, u Upload) (*Task, error) {
-	return s.remembered(ctx, "plan upload "+u.ID, func(ctx context.Context, options dimp.Options, outcome *Outcome) (err error) {
-		outcome.Preview, err = dimp.Plan(ctx, s.URL, s.uploadPath(u), options)
-		return err
-	})
+// DropIfDuplicate removes a new upload if another waits with the same name and
+// content. It returns the one that stays.
+func (s *Service) DropIfDuplicate(u Upload) Upload {
+	for _, other := range s.Uploads() {
+		if other.ID == u.ID {
+			break // the rest are newer
+		}
+		if other.Name != u.Name || other.Size != u.Size {
+			continue
+		}
+		if sameContent(s.uploadPath(other), s.uploadPath(u)) && s.RemoveUpload(u.ID) == nil {
+			return other
+		}
+	}
+	return u
 }
 
-// ImportUpload starts importing an upload, which then goes to the archive.
-func (s *Service) ImportUpload(u Upload, approve bool) (*Task, error) {
-	return s.start("import upload "+u.ID, "", func(ctx context.Context, options dimp.Options, outcome *Outcome) (err error) {
-		options.Approve = approve
-		outcome.Result, err = dimp.Import(ctx, s.URL, s.uploadPath(u), options)
-		if err != nil {
-			return err
-		}
-		if err := s.Inbox.Keep(ctx, s.uploadPath(u), outcome.Result); err != nil {
-			return err
-		}
-		removeErr := os.RemoveAll(s.uploadDir(u.ID))
-		changedErr := s.Changed(ctx) // the import has happened, even if its upload stays
-		return errors.Join(removeErr, changedErr)
-	})
+// sameContent reports whether two files can be read, and have the same bytes.
+func sameContent(path, otherPath string) bool {
+	digest, err := digestOfFile(path)
+	otherDigest, otherErr := digestOfFile(otherPath)
+	return err == nil && otherErr == nil && digest == otherDigest
+}
+
+func digestOfFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return string(hash.Sum(nil)), err
 }

@@ -19,6 +19,8 @@ const maxPageNumber = 40_000
 type Pager struct {
 	paging.Page
 	Previous, Next string
+	// Rewound is set if a page past the last was asked for, and the first is shown instead.
+	Rewound bool
 
 	name  string
 	query url.Values
@@ -42,6 +44,18 @@ func (p *Pager) linkTo(number int) string {
 	return "?" + p.query.Encode() + "#" + p.name
 }
 
+// Rewind goes to the first page, and reports whether that is another. Call it if a page
+// has no entries, so that a page past the last does not pass for an empty list.
+func (p *Pager) Rewind() bool {
+	if p.Offset == 0 {
+		return false
+	}
+	p.Offset = 0
+	p.Previous = ""
+	p.Rewound = true
+	return true
+}
+
 // SetTotal says how many entries the list has at least, which decides whether there is a Next.
 func (p *Pager) SetTotal(total int) {
 	if total > p.Offset+p.Limit {
@@ -63,12 +77,18 @@ func Fetch[T any](ctx context.Context, p *Pager, query func(ctx context.Context,
 	if err != nil {
 		return List[T]{}, err
 	}
+	if len(entries) == 0 && p.Rewind() {
+		return Fetch(ctx, p, query)
+	}
 	p.SetTotal(p.Offset + len(entries))
 	return List[T]{Entries: entries[:min(len(entries), p.Limit)], Pager: p}, nil
 }
 
 // Cut takes a pager's entries from a whole list.
 func Cut[T any](p *Pager, entries []T) List[T] {
+	if p.Offset >= len(entries) {
+		p.Rewind()
+	}
 	p.SetTotal(len(entries))
 	return List[T]{Entries: paging.Cut(entries, p.Page), Pager: p}
 }

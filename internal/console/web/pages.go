@@ -16,12 +16,13 @@ import (
 )
 
 // Page adds a page, or the target of a form. Its pattern is a ServeMux's.
+// A form that comes twice from one load of a page is handled only once.
 func (s *Site) Page(pattern string, handle Handler) {
-	s.router.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+	s.router.HandleFunc(pattern, s.once(func(w http.ResponseWriter, r *http.Request) {
 		if err := handle(w, r); err != nil {
 			s.ShowProblem(w, r, err)
 		}
-	})
+	}))
 }
 
 // Views are the templates of one package's pages.
@@ -48,6 +49,7 @@ type Frame struct {
 	Title string
 	Data  any
 	// Refresh has the page load again, until what it waits for is done.
+	// On such a page, a form that has fields to fill in must be inside a <details>.
 	Refresh bool
 	// Status is the answer's, if that is not 200.
 	Status int
@@ -61,6 +63,8 @@ type visit struct {
 	Store  string
 	// Section is the first part of the path, by which the menu marks an entry.
 	Section string
+	// Resume is set if the page would refresh, but has a form open. It is the address at which it does.
+	Resume string
 }
 
 // CanAct reports whether to show buttons.
@@ -71,15 +75,27 @@ func (v *Views) Render(w http.ResponseWriter, r *http.Request, name string, fram
 	section, _, _ := strings.Cut(r.URL.Path[1:], "/")
 	ctx := r.Context()
 	data := visit{Frame: frame, Role: access.RoleIn(ctx), Person: audit.Person(ctx), Store: v.site.StoreID, Section: section}
-	var page bytes.Buffer
-	if err := v.byName[name].ExecuteTemplate(&page, "layout", data); err != nil {
+	opened := r.URL.Query().Get(openParameter)
+	if frame.Refresh && opened != "" {
+		data.Refresh = false
+		data.Resume = addressWithoutOpenForm(r)
+	}
+	var rendered bytes.Buffer
+	if err := v.byName[name].ExecuteTemplate(&rendered, "layout", data); err != nil {
 		return err
+	}
+	page := stampForms(rendered.Bytes())
+	if data.Refresh {
+		page = linkToForms(page, r)
+	}
+	if opened != "" {
+		page = openForm(page, opened)
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", v.site.Policy)
 	w.Header().Set("Referrer-Policy", "same-origin")
 	w.WriteHeader(cmp.Or(frame.Status, http.StatusOK))
-	_, _ = page.WriteTo(w) // the browser may be gone
+	_, _ = w.Write(page) // the browser may be gone
 	return nil
 }
 

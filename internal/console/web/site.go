@@ -3,6 +3,7 @@
 package web
 
 import (
+	"context"
 	"html/template"
 	"net/http"
 	"reflect"
@@ -17,6 +18,8 @@ type Handler = func(http.ResponseWriter, *http.Request) error
 
 // Config is what the console decides for all pages and routes.
 type Config struct {
+	// Life ends when the server stops.
+	Life             context.Context
 	Version, StoreID string
 	// MaxUpload is the most bytes that a route should take as an upload.
 	MaxUpload int64
@@ -37,6 +40,7 @@ type Site struct {
 	api         huma.API
 	apiPrefix   string
 	schemaNames map[reflect.Type]string
+	submissions *submissions
 }
 
 // NewSite returns a site that adds its pages and routes to a mux.
@@ -46,6 +50,7 @@ func NewSite(mux *http.ServeMux, config Config) *Site {
 		router:      &router{ServeMux: mux, named: map[string]*http.ServeMux{}},
 		apiPrefix:   "/api/v1",
 		schemaNames: map[reflect.Type]string{},
+		submissions: &submissions{},
 	}
 	api := huma.DefaultConfig("dimp", config.Version)
 	api.DocsPath = "" // its page would load scripts from elsewhere

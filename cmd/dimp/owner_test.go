@@ -36,6 +36,8 @@ func TestRootHandsOverANewToken(t *testing.T) {
 	a := newServiceAppliance(t)
 	a.run("token")
 	a.expectHandedOver("token")
+	a.run("token", "add", "Night manager")
+	a.expectHandedOver("access")
 }
 
 func TestRootHandsOverTheFleetsFiles(t *testing.T) {

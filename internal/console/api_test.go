@@ -32,7 +32,7 @@ func TestEveryRouteNeedsTheToken(t *testing.T) {
 	must(t, json.Unmarshal([]byte(openAPI.body), &document))
 	routes := []string{
 		"GET /openapi.json", "GET /metrics", "GET /", "GET /imports/1",
-		"POST /imports/1/undo", "POST /uploads", "POST /jobs/import/run", "GET /missing",
+		"POST /imports/1/undo", "POST /uploads", "POST /jobs/import/run", "GET /missing", "GET /people", "POST /people/revoke",
 	}
 	for path, methods := range document.Paths {
 		for method := range methods {
@@ -44,7 +44,8 @@ func TestEveryRouteNeedsTheToken(t *testing.T) {
 			t.Errorf("%s with no token: %s", route, a.Status)
 		}
 		a := s.ask(route, nil, "Authorization", "Bearer "+readToken)
-		if (a.StatusCode == http.StatusForbidden) == strings.HasPrefix(route, "GET") || a.StatusCode >= 500 {
+		isForReaders := strings.HasPrefix(route, "GET") && !strings.HasSuffix(route, "/people")
+		if (a.StatusCode == http.StatusForbidden) == isForReaders || a.StatusCode >= 500 {
 			t.Errorf("%s for a reader: %s", route, a.Status)
 		}
 		a = s.ask(route, nil, "Authorization", "Bearer "+token, "Sec-Fetch-Site", "cross-site")
@@ -76,7 +77,7 @@ func TestSigningIn(t *testing.T) {
 	if !cookie.HttpOnly || strings.Contains(cookie.Value, readToken) {
 		t.Errorf("the cookie is %v", cookie)
 	}
-	altered := strings.Replace(cookie.Value, "reader", "operator", 1)
+	altered := cookie.Value + "A"
 	for value, want := range map[string]int{cookie.Value: http.StatusForbidden, altered: http.StatusUnauthorized} {
 		if a := s.ask("POST /api/v1/jobs/import/disable", nil, "Cookie", cookie.Name+"="+value); a.StatusCode != want {
 			t.Errorf("the cookie %s gives %s", value, a.Status)

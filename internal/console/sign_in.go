@@ -13,6 +13,7 @@ func (c *Console) declareSignIn() {
 	c.site.Page("GET "+access.SignInPath, c.signIn)
 	c.site.Page("POST "+access.SignInPath, c.signIn)
 	c.site.Page("POST /sign-out", c.signOut)
+	c.declarePeople()
 }
 
 type signInForm struct {
@@ -48,6 +49,8 @@ func isOwnPage(address string) bool {
 }
 
 func (c *Console) signOut(w http.ResponseWriter, r *http.Request) error {
-	access.SignOut(w, r)
+	if err := c.gate.SignOut(w, r); err != nil {
+		return err
+	}
 	return web.SeeOther(w, r, access.SignInPath)
 }

@@ -107,7 +107,15 @@ func (s *Server) serveHTTP(ctx context.Context, listener net.Listener, token str
 // Handler serves all routes until ctx ends. Call done after that.
 func (s *Server) Handler(ctx context.Context, token string) (_ http.Handler, done func()) {
 	sendToken, _ := s.senderToken()
-	gate := &access.Gate{Token: token, ReadToken: s.Settings.Serve.ReadToken, SendToken: sendToken, Log: s.Log, Now: s.now}
+	gate := &access.Gate{
+		Token:     token,
+		ReadToken: s.Settings.Serve.ReadToken,
+		SendToken: sendToken,
+		People:    access.PeopleIn(s.Settings.DataDir),
+		Log:       s.Log,
+		Now:       s.now,
+	}
+	gate.PruneSessions()
 	store := &service.Service{
 		Life:      ctx,
 		URL:       s.URL,

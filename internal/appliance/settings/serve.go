@@ -37,8 +37,8 @@ type Serve struct {
 func (s *Settings) declareServe(f *pflag.FlagSet) {
 	c := &s.Serve
 	f.StringVar(&c.Listen, "listen", "127.0.0.1:8417", "`address` of the console and the API, or off")
-	f.StringVar(&c.Token, "token", "", "the `token` that they ask for (default: one that dimp token prints)")
-	f.StringVar(&c.ReadToken, "read-token", "", "a second `token`, which can only read")
+	f.StringVar(&c.Token, "token", "", "the operators' shared `token` for them (default: one that dimp token prints)")
+	f.StringVar(&c.ReadToken, "read-token", "", "a second shared `token`, which can only read")
 	f.Var(value.Path(&c.TLSCert), "tls-cert", "certificate `file`, to serve HTTPS")
 	f.Var(value.Path(&c.TLSKey), "tls-key", "the `file` of its key")
 	f.Var(value.Size(&c.MaxUpload, 1<<30), "max-upload", "largest bundle that can be uploaded")

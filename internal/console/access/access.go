@@ -2,17 +2,15 @@
 package access
 
 import (
+	"cmp"
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
+	"crypto/subtle"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -40,12 +38,15 @@ const SignInPath = "/sign-in"
 var (
 	ErrWrongToken = errors.New("that is not the token")
 	ErrTooMany    = errors.New("there have been too many wrong tokens; try again in a minute")
+
+	errNoToken    = errors.New("this needs the token, as the header Authorization: Bearer TOKEN; dimp token prints it")
+	errUnreadable = errors.New("the token could not be checked; the server's log says why")
 )
 
-const (
-	cookieName      = "dimp_session"
-	sessionLifetime = 12 * time.Hour
+// sharedPrefix starts the name under which a shared token acts.
+const sharedPrefix = "the shared "
 
+const (
 	// An address may give wrongTokenBurst wrong tokens at once, and then one in each wrongTokenInterval.
 	wrongTokenBurst    = 10
 	wrongTokenInterval = 6 * time.Second
@@ -53,15 +54,28 @@ const (
 	maxClients = 10_000
 )
 
-// Gate checks requests against the tokens. ReadToken and SendToken may be "", and then nobody has that role.
+// Gate checks requests against the tokens.
 type Gate struct {
+	// These are the shared tokens. ReadToken and SendToken may be "", and then there is none for that role.
 	Token, ReadToken, SendToken string
+	People                      *People
 	Log                         *slog.Logger
 	// Now is the clock.
 	Now func() time.Time
 
 	mutex       sync.Mutex
 	wrongTokens map[client]*rate.Limiter
+
+	sessionMutex    sync.Mutex
+	unsavedSessions map[string]session // by digest
+}
+
+// caller is who has sent a request.
+type caller struct {
+	name string
+	role Role
+	// session is what SessionIn returns.
+	session string
 }
 
 // client is whom a wrong token counts against. The sign-in form's are counted apart
@@ -71,52 +85,51 @@ type client struct {
 	viaForm bool
 }
 
-type (
-	roleKey    struct{}
-	sessionKey struct{}
-)
+type callerKey struct{}
 
 // SessionIn returns a key that is the same for all requests of one session, or of one token that
 // is sent in a header. It is no secret. It is "" if the request needed no token.
 func SessionIn(ctx context.Context) string {
-	key, _ := ctx.Value(sessionKey{}).(string)
-	return key
+	who, _ := ctx.Value(callerKey{}).(caller)
+	return who.session
 }
 
 // RoleIn returns the role of the request that ctx is from.
 func RoleIn(ctx context.Context) Role {
-	role, _ := ctx.Value(roleKey{}).(Role)
-	return role
+	who, _ := ctx.Value(callerKey{}).(caller)
+	return who.role
 }
 
-func (g *Gate) tokens() map[Role]string {
-	return map[Role]string{Operator: g.Token, Reader: g.ReadToken, Sender: g.SendToken}
+// holderOf returns whose token has a digest. It does not use the database, so it works while that is down.
+func (g *Gate) holderOf(digest string) (_ caller, found bool, _ error) {
+	for role, token := range map[Role]string{Operator: g.Token, Reader: g.ReadToken, Sender: g.SendToken} {
+		if token != "" && subtle.ConstantTimeCompare([]byte(digest), []byte(digestOf(token))) == 1 {
+			// Somebody chose this token, so it might be guessed from its digest.
+			return caller{name: sharedPrefix + string(role) + " token", role: role, session: string(role)}, true, nil
+		}
+	}
+	person, found, err := g.People.tokens.read(digest)
+	if err != nil {
+		g.Log.Error("a token could not be read", "error", err)
+		return caller{}, false, errUnreadable
+	}
+	return caller{name: person.Name, role: person.Role, session: digest}, found, nil
 }
 
-func sign(key, text string) string {
-	mac := hmac.New(sha256.New, []byte(key))
-	mac.Write([]byte(text))
-	return hex.EncodeToString(mac.Sum(nil))
-}
-
-// sameSecret compares digests, so that the time it takes reveals neither a secret's characters nor its length.
-func sameSecret(a, b string) bool { return hmac.Equal([]byte(sign("", a)), []byte(sign("", b))) }
-
-// checkToken returns a token's role. It refuses every token from a client that has given too many wrong ones.
-func (g *Gate) checkToken(from client, token string) (Role, error) {
+// checkToken returns whose a token is. It refuses every token from a client that has given too many wrong ones.
+func (g *Gate) checkToken(from client, token string) (caller, error) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	if limiter := g.wrongTokens[from]; limiter != nil && limiter.Tokens() < 1 {
-		return "", ErrTooMany
+		return caller{}, ErrTooMany
 	}
-	for role, right := range g.tokens() {
-		if right != "" && sameSecret(token, right) {
-			return role, nil
-		}
+	who, found, err := g.holderOf(digestOf(token))
+	if found {
+		return who, nil
 	}
 	g.countWrongToken(from)
 	g.Log.Warn("wrong token", "address", from.address)
-	return "", ErrWrongToken
+	return caller{}, cmp.Or(err, ErrWrongToken)
 }
 
 func (g *Gate) countWrongToken(from client) {
@@ -134,58 +147,8 @@ func address(r *http.Request) string {
 	return host
 }
 
-// SignIn sets the session's cookie if the token is right. The cookie is ROLE.EXPIRY.SIGNATURE,
-// and is signed with the role's token, so changing that token ends its sessions.
-func (g *Gate) SignIn(w http.ResponseWriter, r *http.Request, token string) error {
-	role, err := g.checkToken(client{address: address(r), viaForm: true}, strings.TrimSpace(token))
-	if err != nil {
-		return err
-	}
-	if role == Sender {
-		return ErrWrongToken
-	}
-	session := fmt.Sprintf("%s.%d", role, g.Now().Add(sessionLifetime).Unix())
-	setCookie(w, r, session+"."+sign(g.tokens()[role], session), int(sessionLifetime.Seconds()))
-	g.Log.Info("signed in", "role", role, "address", address(r))
-	return nil
-}
-
-// SignOut takes the cookie away.
-func SignOut(w http.ResponseWriter, r *http.Request) { setCookie(w, r, "", -1) }
-
-func setCookie(w http.ResponseWriter, r *http.Request, value string, seconds int) {
-	http.SetCookie(w, &http.Cookie{
-		Name:     cookieName,
-		Value:    value,
-		Path:     "/",
-		MaxAge:   seconds,
-		HttpOnly: true,
-		Secure:   r.TLS != nil,
-		SameSite: http.SameSiteStrictMode,
-	})
-}
-
-// sessionRole returns the role in a request's cookie, if that is rightly signed and has not expired.
-func (g *Gate) sessionRole(r *http.Request) (_ Role, valid bool) {
-	cookie, err := r.Cookie(cookieName)
-	if err != nil {
-		return "", false
-	}
-	parts := strings.Split(cookie.Value, ".")
-	if len(parts) != 3 {
-		return "", false
-	}
-	name, expiry, signature := parts[0], parts[1], parts[2]
-	key := g.tokens()[Role(name)]
-	until, _ := strconv.ParseInt(expiry, 10, 64) // what is no number has expired
-	if key == "" || g.Now().Unix() >= until || !sameSecret(signature, sign(key, name+"."+expiry)) {
-		return "", false
-	}
-	return Role(name), true
-}
-
-// authenticate finds a request's role from its Authorization header, or else from its cookie.
-func (g *Gate) authenticate(r *http.Request) (Role, error) {
+// authenticate finds who has sent a request from its Authorization header, or else from its cookie.
+func (g *Gate) authenticate(r *http.Request) (caller, error) {
 	from := client{address: address(r)}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if strings.EqualFold(scheme, "Bearer") {
@@ -194,10 +157,7 @@ func (g *Gate) authenticate(r *http.Request) (Role, error) {
 	if _, password, basic := r.BasicAuth(); basic { // BDI's clients send the token so
 		return g.checkToken(from, password)
 	}
-	if role, valid := g.sessionRole(r); valid {
-		return role, nil
-	}
-	return "", errors.New("this needs the token, as the header Authorization: Bearer TOKEN; dimp token prints it")
+	return g.sessionCaller(r)
 }
 
 // Guard passes on to next only the requests that their token allows, and those for the
@@ -210,33 +170,25 @@ func (g *Gate) Guard(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r.WithContext(audit.By(r.Context(), ""))) // nobody, rather than the user who runs the server
 			return
 		}
-		role, err := g.authenticate(r)
+		who, err := g.authenticate(r)
 		if err != nil {
 			refuseUnauthenticated(w, r, err)
 			return
 		}
-		denial := denialOf(role, r)
+		denial := denialOf(who.role, r)
 		// Downloading rejects changes nothing, but is logged because they may hold personal data.
 		if !onlyReads(r) || strings.HasSuffix(r.URL.Path, "/rejects") {
-			g.Log.Info("action", "role", role, "address", address(r), "method", r.Method, "path", r.URL.Path, "allowed", denial == "")
+			g.Log.Info("action", "person", who.name, "role", who.role, "address", address(r),
+				"method", r.Method, "path", r.URL.Path, "allowed", denial == "")
 		}
 		if denial != "" {
 			refuse(w, http.StatusForbidden, denial)
 			return
 		}
-		ctx := audit.By(r.Context(), fmt.Sprintf("the shared %s token", role))
-		ctx = context.WithValue(ctx, roleKey{}, role)
-		ctx = context.WithValue(ctx, sessionKey{}, sessionOf(r, role))
+		ctx := context.WithValue(audit.By(r.Context(), who.name), callerKey{}, who)
 		next.ServeHTTP(w, r.WithContext(ctx))
 	})
 	return http.NewCrossOriginProtection().Handler(guarded)
-}
-
-func sessionOf(r *http.Request, role Role) string {
-	if cookie, err := r.Cookie(cookieName); err == nil {
-		return sign("", cookie.Value)
-	}
-	return string(role)
 }
 
 func onlyReads(r *http.Request) bool {
@@ -264,6 +216,8 @@ func refuseUnauthenticated(w http.ResponseWriter, r *http.Request, err error) {
 	case errors.Is(err, ErrTooMany):
 		w.Header().Set("Retry-After", "60")
 		refuse(w, http.StatusTooManyRequests, err.Error())
+	case errors.Is(err, errUnreadable):
+		refuse(w, http.StatusInternalServerError, err.Error())
 	case wantsPage:
 		target := SignInPath
 		if onlyReads(r) && r.URL.Path != "/" {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dimp/dimp/dao"
+	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/importlog"
 )
 
@@ -16,10 +17,18 @@ func newFile(s *source) *File {
 	return f
 }
 
+// masked hides the key of a customer or an employee, since messages reach readers, logs and head office.
+func masked(f *File, m Message) Message {
+	if m.Key != "" && dto.Type(f.Type).IsPersonal() {
+		m.Key = dto.Mask
+	}
+	return m
+}
+
 func (o Options) addError(f *File, m Message) {
 	f.ErrorCount++
 	if len(f.Errors) < o.Limits.Errors {
-		f.Errors = append(f.Errors, m)
+		f.Errors = append(f.Errors, masked(f, m))
 	}
 }
 
@@ -27,7 +36,7 @@ func (o Options) addError(f *File, m Message) {
 func failFile(f *File, m Message) {
 	f.Status = Failed
 	f.ErrorCount++
-	f.Errors = append(f.Errors, m)
+	f.Errors = append(f.Errors, masked(f, m))
 }
 
 // warn adds a warning about a bundle, or under Strict an error.
@@ -71,10 +80,10 @@ func (o Options) tally(f *File, p *parsedBatch, outcome dao.Outcome) {
 		}
 	}
 	for _, m := range p.found.Warnings {
-		f.Warn(m)
+		f.Warn(masked(f, m))
 	}
 	for _, problem := range outcome.Warnings {
-		f.Warn(messageAt(problem.Place, problem.Message))
+		f.Warn(masked(f, messageAt(problem.Place, problem.Message)))
 	}
 	f.RolledBack = f.Read - f.Applied - f.Skipped - f.Rejected
 	if p.fault != nil {

@@ -8,13 +8,14 @@ import (
 )
 
 // Excerpt copies chosen records of a file exactly as they were sent. It keeps the elements and
-// attributes that dimp does not know, since those may be what has to be mended.
+// attributes that dimp does not know, since those may be what has to be mended. It leaves out secrets.
 type Excerpt struct {
 	// Images are the pictures that the copied records name.
 	Images []string
 
 	from     *xsd.Reader
 	to       *xsd.Writer
+	secrets  secretFilter
 	position int // of the last record read, from 1
 }
 
@@ -27,7 +28,9 @@ func (f *Feed) NewExcerpt(to io.Writer, source io.Reader, schema *xsd.Schema, ma
 	if err != nil {
 		return nil, err
 	}
-	return &Excerpt{from: from, to: xsd.NewWriter(to, from.Root())}, nil
+	secrets := secretFilter{feed: f, schema: schema, secretNames: map[string]bool{}}
+	secrets.dropAttributes(from.Root())
+	return &Excerpt{from: from, to: xsd.NewWriter(to, from.Root()), secrets: secrets}, nil
 }
 
 // Comment writes a comment before the next record.
@@ -87,6 +90,7 @@ func (e *Excerpt) enter(ancestors []*xsd.Element, record *xsd.Element) {
 	}
 	e.to.CloseTo(shared)
 	for _, ancestor := range ancestors[shared:] {
+		e.secrets.dropAttributes(ancestor)
 		e.to.Open(ancestor)
 	}
 }
@@ -106,14 +110,16 @@ func (e *Excerpt) endHead(depth int) error {
 	return nil
 }
 
-// prepare notes the pictures that an element names. It drops social security numbers, which dimp never
-// keeps, and a tree's levels and nodes, which are records of their own.
+// prepare notes the pictures that an element names. It drops secrets, and a tree's levels and nodes,
+// which are records of their own.
 func (e *Excerpt) prepare(element *xsd.Element) {
 	if name := element.Attribute("ImageFileName"); name != "" {
 		e.Images = append(e.Images, name)
 	}
+	e.secrets.dropAttributes(element)
+	e.secrets.dropChildren(element)
 	element.Children = slices.DeleteFunc(element.Children, func(child *xsd.Element) bool {
-		return child.Name == "EmployeeSSN" || child.Name == "LevelList" || child.Name == "NodeList"
+		return child.Name == "LevelList" || child.Name == "NodeList"
 	})
 	for _, child := range element.Children {
 		e.prepare(child)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/xsd"
 )
 
@@ -19,52 +20,67 @@ type Spot struct {
 }
 
 // Quote calls found for each spot, with the XML of the record that is there, cut down
-// to the part near the spot's line. The values of a personal feed are masked. If the
-// file is broken, Quote stops at that place and returns no error.
+// to the part near the spot's line. Personal values are masked. If the file is broken, Quote
+// stops at that place and returns no error. A spot whose key is masked is not found if
+// several records share its line.
 func (f *Feed) Quote(source io.Reader, maxRecordSize int, spots []Spot, found func(Spot, string)) error {
-	schema, err := xsd.Load(xsd.Files(), f.Root)
+	m, err := f.newMasker()
 	if err != nil {
 		return err
 	}
 	options := f.readerOptions(maxRecordSize)
 	options.Verbatim = true
-	reader, err := xsd.NewReader(source, schema, options)
+	reader, err := xsd.NewReader(source, m.schema, options)
 	if err != nil {
 		return nil // the file is broken before its first record
 	}
 	defer reader.Close()
-	for len(spots) > 0 {
+	q := quoter{masker: m, quotes: map[Spot][]string{}}
+	for _, spot := range spots {
+		if !slices.Contains(q.wanted, spot) { // several faults can have one spot
+			q.wanted = append(q.wanted, spot)
+		}
+	}
+	for len(q.wanted) > 0 {
 		record, err := reader.Next()
 		if err != nil {
 			break // the file has ended, or is broken here
 		}
 		if record.Element != nil {
-			spots = f.quoteRecord(record, spots, found)
+			q.take(record)
+		}
+	}
+	for spot, quotes := range q.quotes {
+		if len(quotes) == 1 {
+			found(spot, quotes[0])
 		}
 	}
 	return nil
 }
 
-// quoteRecord calls found for the spots that are in a record, and returns the others.
-func (f *Feed) quoteRecord(record *xsd.Record, spots []Spot, found func(Spot, string)) []Spot {
+// quoter collects the records that are at some spots.
+type quoter struct {
+	masker
+	wanted []Spot
+	quotes map[Spot][]string
+}
+
+// take quotes a record for each wanted spot that is in it.
+func (q *quoter) take(record *xsd.Record) {
 	key := ""
 	if record.Kind >= 0 {
-		key = keyOf(record.Element, f.kinds[record.Kind].key)
+		key = keyOf(record.Element, q.feed.kinds[record.Kind].key)
 	}
-	isHere := func(s Spot) bool { return s.isIn(record.Element, key) }
-	if !slices.ContainsFunc(spots, isHere) {
-		return spots
-	}
-	var others []Spot
-	for _, spot := range spots {
-		if !isHere(spot) {
-			others = append(others, spot)
-			continue
+	q.wanted = slices.DeleteFunc(q.wanted, func(spot Spot) (settled bool) {
+		if !spot.isIn(record.Element, key) {
+			return spot.Key == dto.Mask && spot.Line < record.Element.Line
 		}
-		xml := near(record.Element, spot.Line, f.Type.IsPersonal()).AppendXML(nil, 0)
-		found(spot, fmt.Sprintf("%.*s", longestQuote, xml))
-	}
-	return others
+		part := near(record.Element, spot.Line)
+		q.mask(part, false)
+		q.quotes[spot] = append(q.quotes[spot], fmt.Sprintf("%.*s", longestQuote, part.AppendXML(nil, 0)))
+		// A masked key fits every record, so the next one on the line must be looked at too.
+		return spot.Key != dto.Mask || len(q.quotes[spot]) > 1
+	})
 }
 
 // isIn reports whether the spot is in the record with an element and a key. The line
@@ -73,8 +89,11 @@ func (s Spot) isIn(e *xsd.Element, key string) bool {
 	if s.Line < e.Line || s.Line > lastLine(e) {
 		return false
 	}
-	if s.Key == "" {
+	switch s.Key {
+	case "":
 		return key == ""
+	case dto.Mask:
+		return key != ""
 	}
 	return strings.HasPrefix(key, s.Key) // a message keeps only the start of a long key
 }
@@ -87,26 +106,16 @@ func lastLine(e *xsd.Element) int {
 	return line
 }
 
-// near returns a copy of e with only the children around a line. If masked is set,
-// the copy hides every text and attribute value.
-func near(e *xsd.Element, line int, masked bool) *xsd.Element {
+// near returns a copy of e with only the children around a line.
+func near(e *xsd.Element, line int) *xsd.Element {
 	const childrenEachSide = 5
-	const mask = "•••"
 	part := &xsd.Element{Name: e.Name, Text: e.Text, Attributes: slices.Clone(e.Attributes)}
-	if masked {
-		if part.Text != "" {
-			part.Text = mask
-		}
-		for i := range part.Attributes {
-			part.Attributes[i].Value = mask
-		}
-	}
 	middle := slices.IndexFunc(e.Children, func(child *xsd.Element) bool { return lastLine(child) >= line })
 	middle = max(0, middle)
 	start := max(0, middle-childrenEachSide)
 	end := min(len(e.Children), middle+childrenEachSide+1)
 	for _, child := range e.Children[start:end] {
-		part.Children = append(part.Children, near(child, line, masked))
+		part.Children = append(part.Children, near(child, line))
 	}
 	return part
 }

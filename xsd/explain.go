@@ -203,20 +203,23 @@ func (r *Reader) unexplained(e *Element, message string) string {
 }
 
 // explainUnknown words a name that is not among the known ones of parent.
-func explainUnknown(kind, name string, parent *Element, known []*declaration) Problem {
+func (r *Reader) explainUnknown(kind, name string, parent *Element, known []*declaration) Problem {
 	for _, d := range known {
 		if strings.EqualFold(d.name, name) {
 			return Problem{Message: fmt.Sprintf("%s %s in %s must be spelled %s", kind, name, parent.Name, d.name)}
 		}
 	}
 	if kind == "element" && parent.declaration.content.value != nil && len(known) == 0 {
+		if r.options.Private { // the name is a part of the value
+			return Problem{Message: parent.Name + " holds an element inside its value; write < in text as &lt;"}
+		}
 		return Problem{Message: fmt.Sprintf("%s holds an element %s inside its value; write < in text as &lt;", parent.Name, Quote(name))}
 	}
 	return Problem{Warning: true, Message: fmt.Sprintf("unknown %s %s in %s was skipped", kind, Quote(name), parent.Name)}
 }
 
 // explainSyntax words one of the parser's errors, by its code in xmlerror.h.
-func explainSyntax(code int, message string) string {
+func (r *Reader) explainSyntax(code int, message string) string {
 	const (
 		documentEmpty, extraContent, invalidChar        = 4, 5, 9
 		missingSemicolon, undeclaredEntity              = 23, 26
@@ -239,6 +242,11 @@ func explainSyntax(code int, message string) string {
 		return "the encoding that the first line names is not known; save the file as UTF-8"
 	case code == reservedName:
 		return "the <?xml line must be the very first thing in the file; remove what is before it"
+	}
+	// libxml2 quotes the text at fault. Until a feed's root has been read, that may be of any type.
+	isUnidentifiedFeed := r.root == nil && len(r.options.Records) > 0
+	if r.options.Private || isUnidentifiedFeed {
+		return "the XML is broken here; look for a tag or a quote that is not closed, and write < in text as &lt;"
 	}
 	return fmt.Sprintf("the XML is broken here (%s); mend it or export the file again", strings.Trim(strconv.Quote(message), `"`))
 }

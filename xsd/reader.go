@@ -261,7 +261,7 @@ func (r *Reader) step() (*Record, error) {
 	case eventRefused:
 		return nil, &Error{line, refusals[e.id]}
 	}
-	return nil, &Error{line, explainSyntax(int(e.id), text)}
+	return nil, &Error{line, r.explainSyntax(int(e.id), text)}
 }
 
 // strayText handles text in an element that takes none.

@@ -47,6 +47,11 @@ type Schema struct {
 	namespace string
 }
 
+// Knows reports whether the schema has an element or an attribute with a name, anywhere and in any letter case.
+func (s *Schema) Knows(name string) bool {
+	return slices.ContainsFunc(s.names, func(d *declaration) bool { return strings.EqualFold(d.name, name) })
+}
+
 // unqualified takes the namespace out of the names in one of libxml2's messages.
 func (s *Schema) unqualified(message string) string {
 	if s.namespace == "" {

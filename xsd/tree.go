@@ -77,7 +77,7 @@ func (r *Reader) attributes(f frame) {
 				continue // in a namespace, so of no feed
 			}
 		default:
-			p := explainUnknown("attribute", strings.ToValidUTF8(text, ""), f.element, f.element.declaration.content.attributes)
+			p := r.explainUnknown("attribute", strings.ToValidUTF8(text, ""), f.element, f.element.declaration.content.attributes)
 			p.Line = f.element.Line
 			r.note(f, p)
 			continue
@@ -130,7 +130,7 @@ func (r *Reader) unknownElement(e event, name string) (*Record, error) {
 	top := r.open[len(r.open)-1]
 	p := Problem{Warning: true}
 	if d := top.element.declaration; d != nil {
-		p = explainUnknown("element", name, top.element, d.content.children)
+		p = r.explainUnknown("element", name, top.element, d.content.children)
 	}
 	p.Line, p.skipped, p.skippedFrom = line, name, top.element.Name
 	if top.route != nil {

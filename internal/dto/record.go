@@ -56,6 +56,9 @@ func (c Change) Asks() Change { return c }
 // Ask sets the change of a struct that embeds one.
 func (c *Change) Ask(change Change) { *c = change }
 
+// Mask is shown in place of a personal value.
+const Mask = "•••"
+
 // IsPersonal reports whether a type's files hold personal data. Their values must
 // stay out of messages, and a reader of the console may not see them.
 func (t Type) IsPersonal() bool { return t == CustomerType || t == EmployeeType }

@@ -16,6 +16,7 @@ import (
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/manifests"
 	"github.com/dimp/dimp/translators"
+	"github.com/dimp/dimp/xsd"
 )
 
 // Spot is where an error is.
@@ -115,7 +116,7 @@ type excerptFinder struct {
 }
 
 // find quotes the record at each spot. Where the XML is too broken to hold a record, it quotes
-// the lines around the spot. Those cannot be masked, so a file of personal data gets none.
+// the lines around the spot. Those cannot be masked, so it leaves out any that may hold personal data.
 func (e excerptFinder) find(ctx context.Context, f *dimp.File, spots []translators.Spot) error {
 	if err := e.quoteRecords(ctx, f, spots); err != nil {
 		return err
@@ -124,7 +125,36 @@ func (e excerptFinder) find(ctx context.Context, f *dimp.File, spots []translato
 	if len(unquoted) == 0 || IsPersonal(f) {
 		return nil
 	}
-	return e.quoteLines(ctx, f.Name, unquoted)
+	feed, err := e.feedByContent(ctx, f.Name)
+	if feed == nil {
+		return err
+	}
+	linesBySpot, err := e.readLines(ctx, f.Name, unquoted)
+	if err != nil {
+		return err
+	}
+	for spot, lines := range linesBySpot {
+		mayShow, err := feed.MayShow(lines)
+		if err != nil {
+			return err
+		}
+		if mayShow {
+			e.found[Spot{f.Name, spot}] = lines
+		}
+	}
+	return nil
+}
+
+// feedByContent returns the feed that has a file's root element, or nil. The file's type
+// does not say what it holds, since that comes from its name.
+func (e excerptFinder) feedByContent(ctx context.Context, file string) (*translators.Feed, error) {
+	content, _, err := e.bundle.Open(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	root, _ := xsd.RootName(content) // a file that is not XML is of no feed
+	return translators.ByRoot(root), nil
 }
 
 func (e excerptFinder) quoteRecords(ctx context.Context, f *dimp.File, spots []translators.Spot) error {
@@ -138,13 +168,15 @@ func (e excerptFinder) quoteRecords(ctx context.Context, f *dimp.File, spots []t
 	})
 }
 
-func (e excerptFinder) quoteLines(ctx context.Context, file string, spots []translators.Spot) error {
+// readLines returns the lines around each spot, with their numbers.
+func (e excerptFinder) readLines(ctx context.Context, file string, spots []translators.Spot) (map[translators.Spot]string, error) {
 	const linesAround, maxLineLength = 2, 240
 	content, _, err := e.bundle.Open(ctx, file)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer content.Close()
+	found := map[translators.Spot]string{}
 	lastSpot := slices.MaxFunc(spots, func(a, b translators.Spot) int { return a.Line - b.Line })
 	lines := bufio.NewReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
 	for number := 1; number <= lastSpot.Line+linesAround; number++ {
@@ -153,20 +185,21 @@ func (e excerptFinder) quoteLines(ctx context.Context, file string, spots []tran
 			break
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
-		for _, spot := range spots {
-			if spot.Line-linesAround <= number && number <= spot.Line+linesAround {
+		for i, spot := range spots {
+			isNear := spot.Line-linesAround <= number && number <= spot.Line+linesAround
+			if isNear && slices.Index(spots, spot) == i { // several faults can have one spot
 				text := strings.ToValidUTF8(string(line), "\ufffd")
-				e.found[Spot{file, spot}] += fmt.Sprintf("%d: %.*s\n", number, maxLineLength, text)
+				found[spot] += fmt.Sprintf("%d: %.*s\n", number, maxLineLength, text)
 			}
 		}
 		for isCut { // skip the rest of a line that is longer than the buffer
 			_, isCut, err = lines.ReadLine()
 			if err != nil && !errors.Is(err, io.EOF) {
-				return err
+				return nil, err
 			}
 		}
 	}
-	return nil
+	return found, nil
 }

@@ -23,5 +23,5 @@ func (s *Service) Import(ctx context.Context, id int32) (*dimp.Result, error) {
 	return result, err
 }
 
-// IsPersonal reports whether a file holds data that a reader may not see.
+// IsPersonal reports whether a file was read as a type whose records a reader may not see.
 func IsPersonal(f *dimp.File) bool { return dto.Type(f.Type).IsPersonal() }

@@ -10,8 +10,9 @@ import (
 // that it has not, but never the opposite. Its size is fixed, however many keys there
 // are: a false alarm only costs some work that was not needed.
 type keyFilter struct {
-	seed   maphash.Seed
-	blocks []keyBlock
+	seed maphash.Seed
+	// pages are made when first used, so that a short file does not pay for them all.
+	pages [keyFilterPages]*keyPage
 	// highest has each entity's highest key so far. A higher one is certainly new. So a
 	// feed that is sorted gets no false alarm, even once millions of keys have filled the blocks.
 	highest [][]byte
@@ -20,13 +21,16 @@ type keyFilter struct {
 // keyBlock has all the bits of a key, so that a look costs one miss of the cache.
 type keyBlock [4]uint64
 
+type keyPage [blocksInPage]keyBlock
+
 const (
-	keyFilterBlocks = 1 << 18 // 8 MiB
-	golden          = 0x9e3779b97f4a7c15
+	blocksInPage   = 1 << 9
+	keyFilterPages = 1 << 9 // 8 MiB in all
+	golden         = 0x9e3779b97f4a7c15
 )
 
 func newKeyFilter() *keyFilter {
-	return &keyFilter{maphash.MakeSeed(), make([]keyBlock, keyFilterBlocks), make([][]byte, len(table.Entities))}
+	return &keyFilter{seed: maphash.MakeSeed(), highest: make([][]byte, len(table.Entities))}
 }
 
 // add adds the key of an entity, and reports whether it may have been added before.
@@ -57,7 +61,11 @@ func (f *keyFilter) hasBytes(entity int, key []byte) bool {
 // place returns a key's block, and four bits in each of its words.
 func (f *keyFilter) place(entity int, hash uint64) (block *keyBlock, bits keyBlock) {
 	hash += uint64(entity) * golden
-	block = &f.blocks[hash%keyFilterBlocks]
+	page := hash / blocksInPage % keyFilterPages
+	if f.pages[page] == nil {
+		f.pages[page] = new(keyPage)
+	}
+	block = &f.pages[page][hash%blocksInPage]
 	for i := range bits {
 		hash = (hash ^ hash>>29) * golden
 		bits[i] = uint64(1)<<(hash>>58) | 1<<(hash>>52%64) | 1<<(hash>>46%64) | 1<<(hash>>40%64)

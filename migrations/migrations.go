@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -73,7 +75,10 @@ func Latest() int {
 var createSchema = regexp.MustCompile(`(?im)^create schema (?:if not exists )?(\w+)`)
 
 // Schemas returns the names of dimp's schemas.
-func Schemas() []string {
+func Schemas() []string { return slices.Clone(schemas()) }
+
+// schemas searches the migrations only once, since a restore asks about each of its thousand objects.
+var schemas = sync.OnceValue(func() []string {
 	names := []string{"dimp"}
 	known, _ := files.ReadDir(".") // embedded files can always be read
 	for _, file := range known {
@@ -83,7 +88,7 @@ func Schemas() []string {
 		}
 	}
 	return names
-}
+})
 
 // Version returns how many migrations a database has had, without changing it. It returns
 // an error if the server is too old for dimp, or the tables are too new for this release.

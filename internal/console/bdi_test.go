@@ -7,6 +7,7 @@ import (
 
 	"github.com/dimp/dimp/internal/links/bdi"
 	"github.com/dimp/dimp/internal/links/rfid"
+	"github.com/dimp/dimp/internal/testkit/linktest"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
@@ -67,4 +68,45 @@ func TestTheTransmitterAndItsToken(t *testing.T) {
 	s.Await("select count(*), (select count(*) from rfid.tag) from bdi.ext_rfid_in", "0|3")
 	s.call("GET /api/v1/rfid/adjustments?after=1", nil, http.StatusOK,
 		`"item_id":"3102","location_id":4241,"location_type":1,"quantity":1`)
+}
+
+func TestAFlowsPageSaysWhatIsTrue(t *testing.T) {
+	const noDestination = "/links/bdi/Item_Fnd_ProcessFlow_From_DIMP"
+	s := newSite(t, "--bdi-dir", "../../examples/bdi")
+	s.call("GET "+noDestination, nil, http.StatusOK, "status disabled", "has no destination")
+	s.call("POST "+noDestination+"/enable", nil, http.StatusSeeOther)
+	s.call("POST "+noDestination+"/start", nil, http.StatusConflict)
+
+	s.call("POST /links/bdi/Suppliers/hold?activity=import&reason=stocktaking", nil, http.StatusSeeOther)
+	for range 2 {
+		s.call("POST /links/bdi/Suppliers/start", nil, http.StatusSeeOther)
+	}
+	s.Await("select status from dimp.job_run where job = 'Suppliers'", "succeeded")
+	s.call("GET /links/bdi", nil, http.StatusOK, "status held", "cannot start")
+	s.call("GET /links/bdi/Suppliers", nil, http.StatusOK, "stocktaking", "The flow is held")
+	linktest.ExpectProblems(s.Store, "bdi_flow_held")
+	for range 2 {
+		s.call("POST /links/bdi/Suppliers/stop", nil, http.StatusSeeOther)
+	}
+	linktest.ExpectProblems(s.Store)
+
+	s.call("GET /links/bdi/sets/2", nil, http.StatusOK, "Supplier_Fnd_ImporterJob", "Discard it")
+	s.call("POST /api/v1/bdi/sets/2/discard?reason=stale", nil, http.StatusOK, `"outcome":"discarded"`, `"reason":"stale"`)
+	s.call("POST /links/bdi/sets/2/discard", nil, http.StatusSeeOther)
+	s.call("GET /links/bdi/sets/2", nil, http.StatusOK, "<q>stale</q>")
+}
+
+func TestApprovingAHeldCountTwice(t *testing.T) {
+	s := newSite(t, "--rfid-lost-min", "1")
+	for _, text := range []string{example(t, "rfid/monday.csv"), "REPLACE,a,3101,4241,1\n"} {
+		files := bdi.Files{Paths: []string{storetest.Write(t, "count.csv", []byte(text))}}
+		_, err := linkOf[*rfid.Link](s).ImportFiles(t.Context(), files, false)
+		must(t, err)
+	}
+	s.call("GET /links/rfid/2", nil, http.StatusOK, "would write off", "3102", "This cannot be undone")
+	for range 2 {
+		s.call("POST /links/rfid/2/approve?reason=flood", nil, http.StatusSeeOther)
+	}
+	s.call("GET /links/rfid/2", nil, http.StatusOK, "status processed", "<q>flood</q>")
+	s.Expect("select action from dimp.decision", "approve")
 }

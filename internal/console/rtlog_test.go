@@ -24,3 +24,15 @@ func TestTillsPostTheirSales(t *testing.T) {
 	s.call("GET /api/v1/rtlog/days", nil, http.StatusOK,
 		`"date":"2026-03-02","store_id":"04241","transactions":3,"exported":0,"kept_back":0`)
 }
+
+func TestAReopenedDayIsClosedOnItsPage(t *testing.T) {
+	s := newSite(t, "--rtlog-enabled")
+	const closeDay = "POST /links/rtlog/close-day?store=04241&day=2026-03-02"
+	s.call(closeDay, nil, http.StatusSeeOther)
+	s.call("POST /api/v1/rtlog/transactions", tillsFile(t), http.StatusOK)
+	s.call("POST /api/v1/jobs/rtlog-export/run", nil, http.StatusOK)
+	s.Await("select kind from dimp.problem", "rtlog_reopened")
+	s.call("GET /links/rtlog", nil, http.StatusOK, "Close it again")
+	s.call(closeDay, nil, http.StatusSeeOther)
+	linktest.ExpectProblems(s.Store)
+}

@@ -13,7 +13,8 @@ import (
 type Taken struct {
 	transfer.Entry
 	io.Reader
-	folder transfer.Folder
+	folder  transfer.Folder
+	takenAt time.Time
 }
 
 // ErrEnough is for take to return when it wants no more files. TakeFiles then ends with no error.
@@ -50,7 +51,7 @@ func (e Env) TakeFiles(ctx context.Context, location string, take func(*Taken) e
 func takeFile(folder transfer.Folder, entry transfer.Entry, take func(*Taken) error) error {
 	from, to := io.Pipe()
 	go func() { to.CloseWithError(folder.Get(entry.Name, to)) }()
-	f := &Taken{Entry: entry, Reader: from, folder: folder}
+	f := &Taken{Entry: entry, Reader: from, folder: folder, takenAt: time.Now()}
 	err := take(f)
 	f.drain()
 	return err
@@ -71,8 +72,11 @@ func (f *Taken) Remove() error {
 	return f.folder.Remove(f.Name)
 }
 
-// MoveTo moves the file into a subfolder, with the time before its name.
+// ArchivedName is the file's name with the time before it.
+func (f *Taken) ArchivedName() string { return f.takenAt.Format("20060102150405.000_") + f.Name }
+
+// MoveTo moves the file into a subfolder, under its ArchivedName.
 func (f *Taken) MoveTo(subfolder string) error {
 	f.drain()
-	return f.folder.Rename(f.Name, subfolder+"/"+time.Now().Format("20060102150405.000_")+f.Name)
+	return f.folder.Rename(f.Name, subfolder+"/"+f.ArchivedName())
 }

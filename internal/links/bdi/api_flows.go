@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/console/web"
 	"github.com/dimp/dimp/internal/links"
 )
@@ -30,6 +31,7 @@ type (
 		web.JobName
 		Activity string `path:"activity"`
 		Choice   string `path:"choice" enum:"skip,hold,release"`
+		Reason   string `query:"reason" maxLength:"500" doc:"Why, for the record"`
 	}
 	statusRequest struct {
 		Status string `path:"status"`
@@ -126,7 +128,7 @@ func (h handlers) restartFlow(ctx context.Context, flow string, id int64) (*Exec
 }
 
 func (h handlers) choose(ctx context.Context, in *choiceRequest) (*Flow, error) {
-	if err := h.link.Choose(ctx, in.Name, in.Activity, in.Choice); err != nil {
+	if err := h.link.Choose(audit.Because(ctx, in.Reason), in.Name, in.Activity, in.Choice); err != nil {
 		return nil, err
 	}
 	return h.link.Flow(ctx, in.Name)

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/testkit/linktest"
 	"github.com/dimp/dimp/internal/testkit/storetest"
@@ -114,6 +115,8 @@ func TestATransportResumes(t *testing.T) {
 	})
 	has(t, from.start("Suppliers", ProcessFailed, none).Message, "block 2 does not match its checksum")
 	to.Expect("select count(*), (select count(*) from bdi.data_set), to_regclass('bdi.supplier_in') from bdi.block", "2|0|")
+	linktest.ExpectProblems(from.Store, "bdi_flow_failed", "bdi_not_delivered")
+	linktest.ExpectReviewToFind(t, from.Store, from.link, "bdi_flow_failed", "bdi_not_delivered")
 
 	var paths []string
 	to.onRequest(func(r *http.Request) error { paths = append(paths, path.Base(r.URL.Path)); return nil })
@@ -124,6 +127,7 @@ func TestATransportResumes(t *testing.T) {
 	to.Expect(digest+"supplier_copy s", from.Query(digest+"supplier s"))
 	to.Expect("select (select count(*) from bdi.block), count(*) from bdi.supplier_in", "0|0")
 	from.Expect("select status, (select count(*) from bdi.supplier_out) from bdi.data_set", "sent|0")
+	linktest.ExpectProblems(from.Store)
 }
 
 func TestOneDestinationDoesNotHoldUpAnother(t *testing.T) {
@@ -166,11 +170,20 @@ func TestASetThatFailsKeepsLaterOnesWaiting(t *testing.T) {
 		}
 	}
 	_, err := to.link.ImportWaiting(t.Context(), m)
-	has(t, fmt.Sprint(err), "dimp bdi discard", "Supplier_Fnd/import.sql", "duplicate key")
+	has(t, fmt.Sprint(err), "discard the set", "Supplier_Fnd/import.sql", "duplicate key")
 	sets, err := to.link.Sets(t.Context(), "", In, 9, 0)
 	must(t, err)
-	_, err = to.link.Discard(t.Context(), sets[1].ID)
-	must(t, err)
+	if sets[1].Status != Ready || sets[1].Outcome != Failed || sets[0].Outcome != Ready {
+		t.Errorf("the sets are %+v", sets)
+	}
+	linktest.ExpectProblems(to.Store, "bdi_import_failed")
+	linktest.ExpectReviewToFind(t, to.Store, to.link, "bdi_import_failed")
+	for range 2 {
+		set, err := to.link.Discard(audit.Because(audit.By(t.Context(), "night shift"), "sent twice"), sets[1].ID)
+		must(t, err)
+		has(t, fmt.Sprint(set.Outcome, len(set.Decisions), set.Decisions), "discarded1 [{discard night shift sent twice")
+	}
+	linktest.ExpectProblems(to.Store)
 	_, err = to.link.ImportWaiting(t.Context(), m)
 	must(t, err)
 	to.Expect("select *, (select count(*) from bdi.supplier_in) from supplier_copy", "2|b|2026-03-02|0")
@@ -203,7 +216,11 @@ activities:
 	has(t, s.start("F", ProcessFailed, map[string]string{"n": "4"}).Message, "activity b", "division by zero")
 	must(t, errors.Join(s.link.Choose(ctx, "F", "b", "skip"), s.link.Choose(ctx, "F", "c", "hold")))
 	s.start("F", ProcessHeld, nil)
-	_, err := s.link.Begin(ctx, "F", nil)
+	job, err := jobs.Get(ctx, s.link.Pool, "F")
+	must(t, err)
+	has(t, job.LastRun.Outcome()+": "+job.LastRun.Trouble, "troubled: the flow is held")
+	linktest.ExpectReviewToFind(t, s.Store, s.link, "bdi_flow_held")
+	_, err = s.link.Begin(ctx, "F", nil)
 	has(t, fmt.Sprint(err), "under way")
 	must(t, s.link.Choose(ctx, "F", "c", "release"))
 
@@ -219,6 +236,8 @@ activities:
 	has(t, trace(s.start("F", ProcessCompleted, nil)),
 		"a started, a completed, b started, b failed, b skipped, c held, c started, c started, c completed, ")
 	s.Expect("select * from result", "40")
+	linktest.ExpectProblems(s.Store)
+	s.Expect("select action from dimp.decision order by id", "skip b", "hold c", "release c", "stop")
 }
 
 func TestDefinitionsThatAreWrong(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/internal/appliance/cli"
+	"github.com/dimp/dimp/internal/links"
 )
 
 // commands are the link's, in one run of dimp.
@@ -20,10 +21,11 @@ type commands struct {
 // Commands returns dimp bdi and dimp flows.
 func (l *Link) Commands(terminal *cli.Terminal) []*cobra.Command {
 	c := commands{terminal, l}
+	discard := cli.Spec{Use: "discard ID", Short: "Drop what is left of a data set", Settings: []string{"bdi-dir"}}
 	sets := cli.Group("bdi", "Send files as a bulk data set, and list data sets",
 		c.sendCommand(),
 		c.LinkCommand(cli.Spec{Use: "sets", Short: "List the latest data sets"}, c.listSets),
-		c.IDCommand(cli.Spec{Use: "discard ID", Short: "Drop what is left of a data set", Settings: []string{"bdi-dir"}}, c.discardSet))
+		links.WithReasonFlag(c.IDCommand(discard, c.discardSet)))
 	return []*cobra.Command{cli.ListSettings(sets, "bdi"), cli.ListSettings(c.flowsCommand(), "bdi")}
 }
 
@@ -91,7 +93,8 @@ func (c commands) sendFiles(ctx context.Context, to, moduleName string, set File
 		if receipt.Repeat {
 			c.Linef("These files have been sent before.")
 		}
-		c.Linef("The receiver has them as data set %d, of %s rows: %s.", receipt.Set.ID, cli.Number(receipt.Set.Rows), receipt.Set.Status)
+		outcome := cmp.Or(receipt.Set.Outcome, receipt.Set.Status) // an older receiver gives no outcome
+		c.Linef("The receiver has them as data set %d, of %s rows: %s.", receipt.Set.ID, cli.Number(receipt.Set.Rows), outcome)
 	})
 }
 
@@ -115,7 +118,13 @@ func (c commands) printSets(list ...Set) {
 	c.Linef("Data sets: %d", len(list))
 	table := cli.NewTable(">ID", "SIDE", "MODULE", "TYPE", ">ROWS", "READY", "STATUS", "MESSAGE")
 	for _, set := range list {
-		table.Add(fmt.Sprint(set.ID), set.Side, set.Module, set.Type, cli.Number(set.Rows), c.Clock(set.ReadyAt), set.Status, set.Message)
+		table.Add(fmt.Sprint(set.ID), set.Side, set.Module, set.Type, cli.Number(set.Rows), c.Clock(set.ReadyAt), set.Outcome, set.Message)
 	}
 	table.Print(c.Out)
+	for _, set := range list {
+		if len(set.Decisions) > 0 {
+			c.Linef("Data set %d:", set.ID)
+			links.PrintDecisions(c.Terminal, set.Decisions)
+		}
+	}
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/audit"
+	"github.com/dimp/dimp/internal/links"
 )
 
 // runSettings bear on the commands that run a flow.
@@ -28,7 +30,7 @@ func (c commands) flowsCommand() *cobra.Command {
 		c.executionCommand(show, c.showFlow),
 		c.startCommand(),
 		c.executionCommand(restart, c.restartFlow),
-		c.JobCommand(cli.Spec{Use: "stop FLOW", Short: "Stop a flow that is under way or held"}, cli.StopAndWait(stopFlow)),
+		links.WithReasonFlag(c.JobCommand(cli.Spec{Use: "stop FLOW", Short: "Stop a flow that is under way or held"}, cli.StopAndWait(stopFlow))),
 		c.JobCommand(cli.Spec{Use: "enable FLOW", Short: "Let a flow start"}, c.enableFlow(true)),
 		c.JobCommand(cli.Spec{Use: "disable FLOW", Short: "Keep a flow from starting"}, c.enableFlow(false)),
 		c.choiceCommand("skip", "Have an activity skipped until it is released"),
@@ -72,12 +74,13 @@ func (c commands) executionCommand(spec cli.Spec, run func(ctx context.Context, 
 
 func (c commands) choiceCommand(choice, short string) *cobra.Command {
 	spec := cli.Spec{Use: choice + " FLOW ACTIVITY", Short: short, Args: cli.Takes(2, 2)}
-	return c.LinkCommand(spec, func(ctx context.Context, args []string) error {
+	command := c.LinkCommand(spec, func(ctx context.Context, args []string) error {
 		if err := c.link.Choose(ctx, args[0], args[1], choice); err != nil {
 			return err
 		}
 		return c.showFlow(ctx, args[0], 0)
 	})
+	return links.WithReasonFlag(command)
 }
 
 // enableFlow returns an action that refuses a job which is not a flow.
@@ -126,10 +129,15 @@ func (c commands) showFlow(ctx context.Context, name string, id int64) error {
 	if err != nil {
 		return err
 	}
+	decisions, err := c.link.latestDecisions(ctx, name)
+	if err != nil {
+		return err
+	}
 	result := struct {
 		*Flow
-		Executions []Execution `json:"executions"`
-	}{flow, executions}
+		Executions []Execution      `json:"executions"`
+		Decisions  []audit.Decision `json:"decisions,omitempty"`
+	}{flow, executions, decisions}
 	return c.Print(result, func() {
 		c.Linef("%s: %s", flow.Name, flow.Description)
 		table := cli.NewTable("ACTIVITY", "CHOICE")
@@ -137,6 +145,7 @@ func (c commands) showFlow(ctx context.Context, name string, id int64) error {
 			table.Add(activity.Name, activity.Choice)
 		}
 		table.Print(c.Out)
+		links.PrintDecisions(c.Terminal, decisions)
 		if len(executions) > 0 {
 			fmt.Fprintln(c.Out)
 			c.printExecution(&executions[0])

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/links"
 )
 
@@ -166,19 +167,27 @@ func (l *Link) Stop(ctx context.Context, flow string) error {
 		return err
 	}
 	stopErr := jobs.Stop(ctx, l.Pool, flow)
+	if stopErr == nil {
+		return audit.Record(ctx, l.Pool, flowSubject(flow), "stop")
+	}
 	if !errors.Is(stopErr, jobs.ErrNotRunning) {
 		return stopErr
 	}
 	// No job is running that could record the stop, so it is recorded here.
-	tag, err := l.Pool.Exec(ctx, `
-		update bdi.execution set status = $2, finished_at = now()
-		where flow = $1 and status in ($3, $4)`,
-		flow, ProcessStopped, ProcessStarted, ProcessHeld)
-	if err != nil {
-		return err
-	}
-	if tag.RowsAffected() == 0 {
-		return stopErr
-	}
-	return nil
+	return pgx.BeginFunc(ctx, l.Pool, func(tx pgx.Tx) error {
+		tag, err := tx.Exec(ctx, `
+			update bdi.execution set status = $2, finished_at = now()
+			where flow = $1 and status in ($3, $4)`,
+			flow, ProcessStopped, ProcessStarted, ProcessHeld)
+		if err != nil {
+			return err
+		}
+		if tag.RowsAffected() == 0 {
+			return stopErr
+		}
+		if err := audit.Record(ctx, tx, flowSubject(flow), "stop"); err != nil {
+			return err
+		}
+		return reportFlow(ctx, tx, flow, ProcessStopped)
+	})
 }

@@ -72,7 +72,7 @@ func TestAdviceForTheShellIsKeptApart(t *testing.T) {
 	must(t, err)
 	s.Exec("delete from bdi.supplier_out where supplier_id > 1")
 	_, err = s.link.transport(ctx, m, Self)
-	expect(err, "data set 1 has not reached DIMP: it had 4000 rows, and the outbound tables have 1 now", "drop it with dimp bdi discard 1")
+	has(t, fmt.Sprint(err), "data set 1 has not reached DIMP: it had 4000 rows, and the outbound tables have 1 now; discard the set")
 }
 
 func TestAZipWithTooManyEntriesIsRefused(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/fault"
 	"github.com/dimp/dimp/internal/links"
 )
@@ -170,13 +171,27 @@ func (l *Link) Choose(ctx context.Context, flow, activity, choice string) error 
 			Cause:  links.ErrNotFound,
 		}
 	}
-	if choice == choiceRelease {
-		_, err = l.Pool.Exec(ctx, "delete from bdi.activity_choice where flow = $1 and activity = $2", flow, activity)
+	return pgx.BeginFunc(ctx, l.Pool, func(tx pgx.Tx) error {
+		if err := audit.Record(ctx, tx, flowSubject(flow), choice+" "+activity); err != nil {
+			return err
+		}
+		if choice == choiceRelease {
+			_, err := tx.Exec(ctx, "delete from bdi.activity_choice where flow = $1 and activity = $2", flow, activity)
+			return err
+		}
+		_, err := tx.Exec(ctx, `
+			insert into bdi.activity_choice values ($1, $2, $3)
+			on conflict (flow, activity) do update set choice = $3`,
+			flow, activity, choice)
 		return err
-	}
-	_, err = l.Pool.Exec(ctx, `
-		insert into bdi.activity_choice values ($1, $2, $3)
-		on conflict (flow, activity) do update set choice = $3`,
-		flow, activity, choice)
-	return err
+	})
+}
+
+func flowSubject(flow string) string { return "flow " + flow }
+
+// latestDecisions returns the last few times that an operator has stopped a flow, or skipped, held or released an activity.
+func (l *Link) latestDecisions(ctx context.Context, flow string) ([]audit.Decision, error) {
+	const mostShown = 10
+	all, err := audit.Decisions(ctx, l.Pool, flowSubject(flow))
+	return all[max(len(all)-mostShown, 0):], err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/links"
 )
 
@@ -24,7 +25,11 @@ func (l *Link) ImportWaiting(ctx context.Context, m *Module) (string, error) {
 		if s == nil {
 			break
 		}
-		summaries = append(summaries, fmt.Sprintf("data set %d of %s is %s", s.ID, english.Plural(s.Rows, "row", ""), s.Status))
+		summary := fmt.Sprintf("data set %d of %s is %s", s.ID, english.Plural(s.Rows, "row", ""), s.Outcome)
+		if s.Outcome != Processed {
+			jobs.NoteTrouble(ctx, summary)
+		}
+		summaries = append(summaries, summary)
 	}
 	if len(summaries) == 0 {
 		return "no set waits", nil
@@ -50,17 +55,10 @@ func (l *Link) importOldest(ctx context.Context, m *Module) (*Set, error) {
 		return nil, err
 	}
 	if err != nil {
-		return nil, l.recordImportFailure(ctx, s, err)
+		failure := fmt.Errorf("data set %d is not imported; mend the cause, or discard the set: %w", s.ID, err)
+		return nil, errors.Join(failure, l.recordFailure(ctx, m, s, err.Error()))
 	}
-	l.RaiseAlarm(ctx, s)
 	return s, nil
-}
-
-// recordImportFailure saves the cause as the message of a set that still waits, and returns the job's error.
-func (l *Link) recordImportFailure(ctx context.Context, s *Set, cause error) error {
-	failure := fmt.Errorf("data set %d is not imported; mend the cause, or drop it with dimp bdi discard %[1]d: %w", s.ID, cause)
-	_, saveErr := l.Pool.Exec(ctx, "update bdi.data_set set message = $2 where id = $1 and status = 'ready'", s.ID, cause.Error())
-	return errors.Join(failure, saveErr)
 }
 
 // runImporter imports the set with the module's Import if it has one, and otherwise with its import.sql.
@@ -79,7 +77,10 @@ func (s *Set) runImporter(ctx context.Context, tx pgx.Tx, m *Module) error {
 	if err := importSet(ctx, tx, s); err != nil {
 		return err
 	}
-	return s.Save(ctx, tx)
+	if err := s.Save(ctx, tx); err != nil {
+		return err
+	}
+	return m.CheckSets(ctx, tx)
 }
 
 // importWithSQL runs import.sql, and deletes the set's inbound rows. The SQL sees no other set,

@@ -45,8 +45,11 @@ func (l *Link) SetUp(env links.Env) error {
 	return l.readDefinitions()
 }
 
-// Serve has nothing to do, since the link's work is all in its jobs and routes.
-func (l *Link) Serve(context.Context) error { return nil }
+// Serve reviews the link's problems. The rest of its work is in its jobs and routes.
+func (l *Link) Serve(ctx context.Context) error {
+	l.ReviewAtStart(ctx, l)
+	return nil
+}
 
 //go:embed modules
 var shipped embed.FS
@@ -178,12 +181,13 @@ func (l *Link) Jobs() []jobs.Job {
 		list = append(list, l.stageJobs(m)...)
 	}
 	for _, f := range l.flows {
+		_, cannotStart := l.allSteps(f)
 		list = append(list, jobs.Job{
 			Name:        f.Name,
 			Description: f.Description,
 			Schedule:    f.schedule,
 			Gated:       true,
-			Disabled:    containsAny(f.Name, l.DisabledFlows),
+			Disabled:    containsAny(f.Name, l.DisabledFlows) || cannotStart != nil,
 			Run:         func(ctx context.Context) (string, error) { return l.runFlow(ctx, f) },
 		})
 	}

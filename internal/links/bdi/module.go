@@ -37,6 +37,8 @@ type Module struct {
 
 	// Import, if set, is called in place of the importer's SQL, and gives the set its outcome.
 	Import func(context.Context, pgx.Tx, *Set) error `yaml:"-"`
+	// CheckProblems, if set, brings the problems of Import's outcomes up to date.
+	CheckProblems func(context.Context, pgx.Tx) error `yaml:"-"`
 	// ReadFile, if set, reads a data file for the module's first interface. The cells
 	// of each row are its action, and then the interface's columns.
 	ReadFile func(name string, from io.Reader, each func(cells []string) error) error `yaml:"-"`

@@ -3,6 +3,8 @@ package bdi
 import (
 	"context"
 	"embed"
+	"errors"
+	"fmt"
 	"html/template"
 	"net/http"
 	"net/url"
@@ -12,7 +14,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/console/web"
+	"github.com/dimp/dimp/internal/fault"
+	"github.com/dimp/dimp/internal/links"
 )
 
 //go:embed pages
@@ -30,9 +35,15 @@ func (l *Link) Mount(site *web.Site) {
 	site.Page("GET /links/bdi", h.showOverview)
 	site.Page("GET /links/bdi/{flow}", h.showFlow)
 	site.Page("POST /links/bdi/{flow}/{action}", h.actOnFlow)
+	site.Page("GET /links/bdi/sets/{id}", h.showSet)
+	site.Page("POST /links/bdi/sets/{id}/discard", h.discardSet)
 
 	web.Route(site, "GET /bdi/sets", "Data sets, the newest first",
 		func(ctx context.Context, in *web.Paging) ([]Set, error) { return h.allSets(ctx, in.Limit, in.Offset) })
+	web.Route(site, "POST /bdi/sets/{id}/discard", "Drop what is left of a data set",
+		func(ctx context.Context, in *links.DecisionRequest) (*Set, error) {
+			return l.Discard(in.WithReason(ctx), in.ID)
+		})
 	for pattern, handle := range l.Routes() {
 		method, route, _ := strings.Cut(pattern, " ")
 		site.PlainRoute(huma.Operation{Method: method, Path: route, Hidden: true}, handle)
@@ -47,8 +58,40 @@ func (h handlers) allSets(ctx context.Context, limit, offset int) ([]Set, error)
 	return h.link.Sets(ctx, "", "", limit, offset)
 }
 
+func flowPath(flow string) string { return "/links/bdi/" + url.PathEscape(flow) }
+func setPath(id int64) string     { return fmt.Sprint("/links/bdi/sets/", id) }
+
+// flowState is a flow's job, with what a job cannot say of a flow.
+type flowState struct {
+	jobs.State
+	// Latest is the latest execution's status in a word.
+	Latest string
+	// Obstacle is why the flow cannot start, apart from being disabled.
+	Obstacle string
+}
+
+// IsBusy reports whether the flow runs, or is about to.
+func (s flowState) IsBusy() bool { return s.Running || s.Enabled && s.Latest == Word(ProcessStarted) }
+
+func (h handlers) stateOf(ctx context.Context, job jobs.State) (flowState, error) {
+	state := flowState{State: job}
+	latest, err := h.link.Executions(ctx, Filter{Flow: job.Name, Limit: 1})
+	if err != nil {
+		return state, err
+	}
+	if len(latest) > 0 {
+		state.Latest = Word(latest[0].Status)
+	}
+	_, _, refusal := h.link.plan(ctx, job.Name)
+	isOnlyDisabled := !job.Enabled && errors.Is(refusal, jobs.ErrDisabled)
+	if refusal != nil && !isOnlyDisabled {
+		state.Obstacle, _ = fault.Split(refusal)
+	}
+	return state, nil
+}
+
 type overviewPage struct {
-	Flows []jobs.State
+	Flows []flowState
 	// All is set if the disabled flows are shown too.
 	All  bool
 	Sets web.List[Set]
@@ -63,19 +106,26 @@ func (h handlers) showOverview(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	page := overviewPage{Flows: flows, All: r.FormValue("all") == "true", Sets: sets}
-	if !page.All {
-		page.Flows = slices.DeleteFunc(flows, jobs.State.Hidden)
+	page := overviewPage{All: r.FormValue("all") == "true", Sets: sets}
+	for _, job := range flows {
+		if job.Hidden() && !page.All {
+			continue
+		}
+		state, err := h.stateOf(r.Context(), job)
+		if err != nil {
+			return err
+		}
+		page.Flows = append(page.Flows, state)
 	}
-	return h.views.Render(w, r, "bdi", web.Frame{Title: h.link.About().Title, Data: page})
+	anyBusy := slices.ContainsFunc(page.Flows, flowState.IsBusy)
+	return h.views.Render(w, r, "bdi", web.Frame{Title: h.link.About().Title, Refresh: anyBusy, Data: page})
 }
 
 type flowPage struct {
 	*Flow
-	State      jobs.State
+	State      flowState
 	Executions web.List[Execution]
-	// Latest is the latest execution's status in a word.
-	Latest string
+	Decisions  []audit.Decision
 }
 
 func (h handlers) showFlow(w http.ResponseWriter, r *http.Request) error {
@@ -84,7 +134,11 @@ func (h handlers) showFlow(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	state, err := jobs.Get(ctx, h.link.Pool, flow.Name)
+	job, err := jobs.Get(ctx, h.link.Pool, flow.Name)
+	if err != nil {
+		return err
+	}
+	state, err := h.stateOf(ctx, job)
 	if err != nil {
 		return err
 	}
@@ -95,15 +149,16 @@ func (h handlers) showFlow(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	page := flowPage{Flow: flow, State: state, Executions: executions}
-	if pager.Offset == 0 && len(executions.Entries) > 0 {
-		page.Latest = Word(executions.Entries[0].Status)
+	decisions, err := h.link.latestDecisions(ctx, flow.Name)
+	if err != nil {
+		return err
 	}
-	return h.views.Render(w, r, "flow", web.Frame{Title: flow.Name, Refresh: state.Running, Data: page})
+	page := flowPage{Flow: flow, State: state, Executions: executions, Decisions: decisions}
+	return h.views.Render(w, r, "flow", web.Frame{Title: flow.Name, Refresh: state.IsBusy(), Data: page})
 }
 
 func (h handlers) actOnFlow(w http.ResponseWriter, r *http.Request) (err error) {
-	ctx := r.Context()
+	ctx := links.WithFormReason(r)
 	flow := r.PathValue("flow")
 	action := r.PathValue("action")
 	switch action {
@@ -118,8 +173,47 @@ func (h handlers) actOnFlow(w http.ResponseWriter, r *http.Request) (err error) 
 	default:
 		err = h.link.Choose(ctx, flow, r.FormValue("activity"), action)
 	}
+	if err != nil && !h.isDoneAlready(ctx, flow, action, err) {
+		return err
+	}
+	return web.SeeOtherSoon(w, r, flowPath(flow))
+}
+
+// isDoneAlready reports whether an action was refused only because an earlier request has done the same.
+func (h handlers) isDoneAlready(ctx context.Context, flow, action string, refusal error) bool {
+	if action == "stop" {
+		return errors.Is(refusal, jobs.ErrNotRunning)
+	}
+	latest, err := h.link.Execution(ctx, flow, 0)
+	if err != nil || !errors.Is(refusal, links.ErrConflict) {
+		return false
+	}
+	isUnfinished := latest.Status == ProcessStarted || latest.Status == ProcessHeld
+	return isUnfinished || action == "restart" && latest.Status == ProcessCompleted
+}
+
+type setPage struct {
+	*Set
+	// Importer is the job that imports the set, if it has come in.
+	Importer string
+}
+
+func (h handlers) showSet(w http.ResponseWriter, r *http.Request) error {
+	set, err := GetSet(r.Context(), h.link.Pool, web.PathID(r))
 	if err != nil {
 		return err
 	}
-	return web.SeeOtherSoon(w, r, "/links/bdi/"+url.PathEscape(flow))
+	page := setPage{Set: set}
+	if m := h.link.modules[set.Module]; m != nil && set.Side == In {
+		page.Importer = m.importerJob()
+	}
+	return h.views.Render(w, r, "set", web.Frame{Title: fmt.Sprint("Data set ", set.ID), Data: page})
+}
+
+func (h handlers) discardSet(w http.ResponseWriter, r *http.Request) error {
+	set, err := h.link.Discard(links.WithFormReason(r), web.PathID(r))
+	if err != nil {
+		return err
+	}
+	return web.SeeOther(w, r, setPath(set.ID))
 }

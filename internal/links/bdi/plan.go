@@ -23,16 +23,12 @@ func (l *Link) plan(ctx context.Context, flow string) (*Flow, []step, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := l.checkCanStart(ctx, f.Name); err != nil {
+	all, err := l.allSteps(f)
+	if err != nil {
 		return nil, nil, err
 	}
-	var all []step
-	for _, a := range f.Activities {
-		steps, err := l.stepsOf(a)
-		if err != nil {
-			return nil, nil, err
-		}
-		all = append(all, steps...)
+	if err := l.checkCanStart(ctx, f.Name); err != nil {
+		return nil, nil, err
 	}
 	for _, s := range all {
 		if s.jobName == "" || s.Choice == choiceSkip {
@@ -43,6 +39,19 @@ func (l *Link) plan(ctx context.Context, flow string) (*Flow, []step, error) {
 		}
 	}
 	return f, all, nil
+}
+
+// allSteps fails if one of the flow's modules has no destination.
+func (l *Link) allSteps(f *Flow) ([]step, error) {
+	var all []step
+	for _, a := range f.Activities {
+		steps, err := l.stepsOf(a)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, steps...)
+	}
+	return all, nil
 }
 
 func (l *Link) stepsOf(a Activity) ([]step, error) {

@@ -39,7 +39,11 @@ func (l *Link) runFlow(ctx context.Context, f *Flow) (string, error) {
 		return "", err
 	}
 	if e.Status == ProcessCompleted || e.Status == ProcessStopped {
-		return fmt.Sprintf("execution %d has %s", e.ID, Word(e.Status)), nil
+		summary := fmt.Sprintf("execution %d has %s", e.ID, Word(e.Status))
+		if e.Status == ProcessStopped {
+			jobs.NoteTrouble(ctx, summary)
+		}
+		return summary, nil
 	}
 
 	failure := l.execute(ctx, e)
@@ -52,6 +56,7 @@ func (l *Link) runFlow(ctx context.Context, f *Flow) (string, error) {
 		status = ProcessHeld
 		message = held.Error()
 		failure = nil
+		jobs.NoteTrouble(ctx, "the flow is held: "+message)
 	case jobs.IsStopped(ctx):
 		status = ProcessStopped
 	case ctx.Err() != nil: // it stays started, so the next start of dimp goes on with it
@@ -95,7 +100,10 @@ func (l *Link) saveStatus(ctx context.Context, e *Execution, status, message str
 			set status = $2, message = $3, finished_at = case when $2 not in ($4, $5) then now() end
 			where id = $1`,
 			e.ID, status, message, ProcessStarted, ProcessHeld)
-		return err
+		if err != nil {
+			return err
+		}
+		return reportFlow(ctx, tx, e.Flow, status)
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/appliance/alarm"
+	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/links"
 )
 
@@ -30,6 +30,9 @@ const (
 	Discarded  = "discarded"
 )
 
+// Failed is an Outcome that is no status.
+const Failed = "failed"
+
 // Set is a data set's control row. The set's own rows are a range of bdi_seq_id in each interface table.
 type Set struct {
 	ID         int64      `json:"id"`
@@ -47,8 +50,14 @@ type Set struct {
 	// Advice is the end of Message that says what to do at the command line, with the punctuation before it.
 	Advice string `json:"-"`
 
-	// Alarm is set by an importer whose outcome needs a person. RaiseAlarm raises it.
-	Alarm *alarm.Alarm `json:"-" db:"-"`
+	// Applied is set by an importer that can take a set in parts, once it has applied any.
+	Applied bool `json:"-"`
+	// Dropped is set once any part has been given up.
+	Dropped bool `json:"-"`
+	// Outcome is the word to show a person. It differs from Status where that would look better than things are.
+	Outcome string `json:"outcome" db:"-"`
+	// Decisions are what operators have had done with it.
+	Decisions []audit.Decision `json:"decisions,omitempty"`
 }
 
 // Text returns the message without its advice, for a page that has buttons instead.
@@ -61,12 +70,30 @@ func (s *Set) SetOutcome(status, text, advice string) {
 	s.Advice = advice
 }
 
-// RaiseAlarm raises the set's alarm, if it has one. Call it after the import has committed,
-// so that nobody is told of an outcome that was rolled back.
-func (l *Link) RaiseAlarm(ctx context.Context, s *Set) {
-	if s.Alarm != nil {
-		l.Bell.Raise(ctx, *s.Alarm)
+// Finish gives its last status to a set that has no rows left.
+func (s *Set) Finish(message string) {
+	if s.Dropped && !s.Applied {
+		s.SetOutcome(Discarded, message, "")
+		return
 	}
+	s.SetOutcome(Processed, message, "")
+}
+
+func (s *Set) outcome() string {
+	switch {
+	case s.Status == Ready && s.Message != "":
+		return Failed
+	case s.Status == Incomplete && !s.Applied:
+		return Failed
+	case s.Status == Processed && s.Dropped:
+		return Incomplete
+	}
+	return s.Status
+}
+
+// RecordDecision notes that the context's person has had something done with the set.
+func (s *Set) RecordDecision(ctx context.Context, tx pgx.Tx, action string) error {
+	return audit.Record(ctx, tx, audit.Subject("data set", s.ID), action)
 }
 
 // Querier is a pool or a transaction.
@@ -76,10 +103,16 @@ type Querier interface {
 
 func querySets(ctx context.Context, db Querier, where string, args ...any) ([]Set, error) {
 	rows, _ := db.Query(ctx, `
-		select id, side, key, module, source, type, name, status, row_count, ready_at, finished_at, message, advice
+		select id, side, key, module, source, type, name, status, row_count, ready_at, finished_at, message, advice, applied, dropped,
+			(select json_agg(json_build_object('action', action, 'by', person, 'reason', reason, 'at', decided_at) order by d.id)
+				from dimp.decision d where subject = 'data set ' || s.id)
 		from bdi.data_set s
 		where `+where, args...)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Set])
+	sets, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Set])
+	for i := range sets {
+		sets[i].Outcome = sets[i].outcome()
+	}
+	return sets, err
 }
 
 // Sets returns sets, the newest first. Module and side may be "" for all.
@@ -171,13 +204,14 @@ func (s *Set) markRanges(ctx context.Context, tx pgx.Tx, m *Module, sql string) 
 
 // Save records what has become of a set.
 func (s *Set) Save(ctx context.Context, tx pgx.Tx) error {
+	s.Outcome = s.outcome()
 	return tx.QueryRow(ctx, `
 		update bdi.data_set
-		set status = $2, row_count = $3, message = $4, advice = $5,
+		set status = $2, row_count = $3, message = $4, advice = $5, applied = $6, dropped = $7,
 			finished_at = case when $2 <> 'ready' then clock_timestamp() end
 		where id = $1
 		returning finished_at`,
-		s.ID, s.Status, s.Rows, s.Message, s.Advice).Scan(&s.FinishedAt)
+		s.ID, s.Status, s.Rows, s.Message, s.Advice, s.Applied, s.Dropped).Scan(&s.FinishedAt)
 }
 
 // From returns the FROM and WHERE clauses that select the set's rows of an interface.
@@ -197,7 +231,7 @@ func (s *Set) Clear(ctx context.Context, tx pgx.Tx, m *Module) error {
 	return nil
 }
 
-// Discard drops what is left of a set.
+// Discard drops what is left of a set. To do that twice is no error.
 func (l *Link) Discard(ctx context.Context, id int64) (*Set, error) {
 	s, err := GetSet(ctx, l.Pool, id)
 	if err != nil {
@@ -215,14 +249,27 @@ func (l *Link) Discard(ctx context.Context, id int64) (*Set, error) {
 		if err != nil {
 			return err
 		}
+		if s.Status == Discarded || s.Status == Processed && s.Dropped {
+			return nil
+		}
 		if s.Status == Sent || s.Status == Processed {
 			return links.Refuse(links.ErrConflict, "data set %d is %s, so nothing is left of it to discard", id, s.Status)
 		}
 		if err := s.Clear(ctx, tx, m); err != nil {
 			return err
 		}
-		s.SetOutcome(Discarded, "an operator has discarded what was left of it", "")
-		return s.Save(ctx, tx)
+		s.Dropped = true
+		s.Finish("an operator has discarded what was left of it")
+		if err := s.Save(ctx, tx); err != nil {
+			return err
+		}
+		if err := s.RecordDecision(ctx, tx, "discard"); err != nil {
+			return err
+		}
+		return m.CheckSets(ctx, tx)
 	})
-	return s, err
+	if err != nil {
+		return nil, err
+	}
+	return GetSet(ctx, l.Pool, id)
 }

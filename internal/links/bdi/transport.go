@@ -2,6 +2,7 @@ package bdi
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -9,7 +10,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/fault"
 	"github.com/dimp/dimp/internal/links"
 )
 
@@ -40,7 +40,8 @@ func (l *Link) transport(ctx context.Context, m *Module, app string) (string, er
 	}
 	for _, s := range waiting {
 		if err := l.deliver(ctx, to, m, &s, app); err != nil {
-			return "", fmt.Errorf("data set %d has not reached %s: %w", s.ID, app, err)
+			failure := fmt.Errorf("data set %d has not reached %s: %w", s.ID, app, err)
+			return "", errors.Join(failure, l.recordFailure(ctx, m, &s, failure.Error()))
 		}
 	}
 	return english.Plural(len(waiting), "set", "") + " sent to " + app, nil
@@ -77,11 +78,7 @@ func (l *Link) sendOutbound(ctx context.Context, to receiver, m *Module, s *Set)
 		}
 		copied += int(tag.RowsAffected())
 		if i.Name == lastInterface && copied != s.Rows {
-			return &fault.Fault{
-				Code:   "outbound_rows_changed",
-				Text:   fmt.Sprintf("it had %d rows, and the outbound tables have %d now", s.Rows, copied),
-				Advice: fmt.Sprintf("drop it with dimp bdi discard %d", s.ID),
-			}
+			return fmt.Errorf("it had %d rows, and the outbound tables have %d now; discard the set", s.Rows, copied)
 		}
 		return nil
 	})
@@ -105,7 +102,10 @@ func (l *Link) recordDelivery(ctx context.Context, m *Module, s *Set, app string
 		if err := s.Clear(ctx, tx, m); err != nil {
 			return err
 		}
-		s.Status = Sent
-		return s.Save(ctx, tx)
+		s.SetOutcome(Sent, "", "")
+		if err := s.Save(ctx, tx); err != nil {
+			return err
+		}
+		return m.CheckSets(ctx, tx)
 	})
 }

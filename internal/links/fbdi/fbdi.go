@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dimp/dimp/internal/appliance/alarm"
+	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/transfer"
@@ -176,8 +176,7 @@ func (s *sender) failIfFault(ctx context.Context, r *Run, err error) error {
 	r.Files = []string{}
 	r.Lines = 0
 	s.report.Runs = append(s.report.Runs, r)
-	message := fmt.Sprintf("%s was not sent to the ledger: %v", r.Name, fault)
-	s.Bell.Raise(ctx, alarm.Alarm{Kind: "fbdi_failed", Subject: r.stamp(), Lasting: true, Message: message})
+	jobs.NoteTrouble(ctx, r.Name+" was not sent to the ledger")
 	return s.save(ctx, r, Failed)
 }
 

@@ -52,9 +52,11 @@ func TestSourcesGoOnTheirOwn(t *testing.T) {
 		has(t, report.String(), want)
 	}
 	s.Expect("select count(*) from fbdi.run", "6")
-	has(t, s.Query("select string_agg(message, ' ') from dimp.alarm"),
+	has(t, linktest.OpenProblems(s),
 		"b.csv, line 2: CURRENCY_CODE is empty", "not a whole zip",
-		"fbdi_max_expanded_size", "fbdi_max_entries", "run 3 has already delivered it")
+		"fbdi_max_expanded_size", "fbdi_max_entries")
+	s.Expect("select message ~ 'run 3 has already delivered it' from dimp.alarm", "t")
+	s.Expect("select count(*) from dimp.problem", "4")
 	if out, kept := glob(l.Out, "*"), glob(l.Source, "*.zip"); len(out) != 3 || len(kept) != 6 {
 		t.Fatalf("delivered %v, kept %v", out, kept)
 	}

@@ -98,5 +98,8 @@ func (l *Link) Jobs() []jobs.Job {
 	}}
 }
 
-// Serve has nothing to do, since the link's work is all in its job.
-func (l *Link) Serve(context.Context) error { return nil }
+// Serve reviews the link's problems. The rest of its work is in its job.
+func (l *Link) Serve(ctx context.Context) error {
+	l.ReviewAtStart(ctx, l)
+	return nil
+}

@@ -8,6 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/dimp/dimp/internal/appliance/alarm"
+	"github.com/dimp/dimp/internal/fault"
 	"github.com/dimp/dimp/internal/sheet"
 )
 
@@ -42,7 +44,12 @@ type Run struct {
 	// Archived is the source's name in the archive.
 	Archived string       `json:"archived,omitempty"`
 	Error    *sheet.Error `json:"error,omitempty"`
+	// Advice is the end of Error that says what to do at the command line.
+	Advice string `json:"-"`
 }
+
+// ErrorText returns the run's error without its Advice, for a page.
+func (r *Run) ErrorText() string { return fault.Without(r.Error.Error(), r.Advice) }
 
 // stamp goes into the names of a run's files. It has the time as well as the ID,
 // because another store's database has the same IDs.
@@ -60,18 +67,20 @@ func queryRuns(ctx context.Context, pool *pgxpool.Pool, sql string, args ...any)
 	return pgx.CollectRows(rows, pgx.RowToAddrOfStructByName[Run])
 }
 
-// startRun adds a row for a run. If an earlier try at the same content delivered nothing, it reuses that row.
+// startRun adds a row for a run. If the last run of its name had the same content and delivered nothing, it reuses that row.
 func (s *sender) startRun(ctx context.Context, kind, name, digest string) (*Run, error) {
 	args := []any{kind, name, digest, canonical(s.Source), canonical(s.Out)}
 	earlier, err := queryRuns(ctx, s.Pool, `
 		select *
-		from fbdi.run
-		where (kind, name, digest, source, target) = ($1, $2, $3, $4, $5) and state in ('started', 'failed')`, args...)
+		from fbdi.run r
+		where (kind, name, digest, source, target) = ($1, $2, $3, $4, $5) and state in ('started', 'failed')
+			and not exists (select from fbdi.run where (kind, name, source, target) = ($1, $2, $4, $5) and id > r.id)`, args...)
 	if err != nil {
 		return nil, err
 	}
 	if len(earlier) > 0 {
 		earlier[0].Error = nil
+		earlier[0].Advice = ""
 		return earlier[0], nil
 	}
 	added, err := queryRuns(ctx, s.Pool, `
@@ -87,11 +96,16 @@ func (s *sender) startRun(ctx context.Context, kind, name, digest string) (*Run,
 // save moves a run to a state, and writes its row.
 func (s *sender) save(ctx context.Context, r *Run, state string) error {
 	r.State = state
-	_, err := s.Pool.Exec(ctx, `
-		update fbdi.run
-		set state = $2, files = $3, lines = $4, archived = $5, error = $6
-		where id = $1`, r.ID, r.State, r.Files, r.Lines, r.Archived, r.Error)
-	return err
+	return pgx.BeginFunc(ctx, s.Pool, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `
+			update fbdi.run
+			set state = $2, files = $3, lines = $4, archived = $5, error = $6, advice = $7
+			where id = $1`, r.ID, r.State, r.Files, r.Lines, r.Archived, r.Error, r.Advice)
+		if err != nil {
+			return err
+		}
+		return failedCheck.Run(ctx, tx)
+	})
 }
 
 // refuseRepeat returns a fault if an earlier run has sent the same content to the same
@@ -106,5 +120,10 @@ func (s *sender) refuseRepeat(ctx context.Context, r *Run, advice string) error 
 	if err != nil || len(earlier) == 0 {
 		return err
 	}
-	return fileFault(r.Name, "run %d has already delivered it; %s", earlier[0].ID, advice)
+	r.Advice = advice
+	refusal := fileFault(r.Name, "run %d has already delivered it; %s", earlier[0].ID, advice)
+	// The ledger lacks nothing, so this is no problem, and only an alarm.
+	message := fmt.Sprintf("%s was not sent to the ledger: %v", r.Name, refusal)
+	s.Bell.Raise(ctx, alarm.Alarm{Kind: failedKind, Subject: r.stamp(), Lasting: true, Message: message})
+	return refusal
 }

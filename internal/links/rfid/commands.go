@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/internal/appliance/cli"
+	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/links/bdi"
 	"github.com/dimp/dimp/internal/sheet"
 )
@@ -51,12 +52,13 @@ func (c commands) importCommand() *cobra.Command {
 	})
 	fileFlags.Declare(command)
 	command.Flags().BoolVar(&approve, "approve", false, "apply it, however many tags are lost")
-	return command
+	return links.WithReasonFlag(command)
 }
 
 func (c commands) actionCommand(action, short string, settings ...string) *cobra.Command {
-	return c.IDCommand(cli.Spec{Use: action + " ID", Short: short, Settings: settings},
+	command := c.IDCommand(cli.Spec{Use: action + " ID", Short: short, Settings: settings},
 		func(ctx context.Context, id int64) error { return c.printCount(c.link.act(ctx, id, action)) })
+	return links.WithReasonFlag(command)
 }
 
 // printCount ends a command with the count that a call has returned, or with that call's error.
@@ -79,13 +81,15 @@ func (c commands) printCountText(run *Run) {
 		c.Linef("These files have been counted before; --force counts them again.")
 	}
 	c.Linef("Count %d: %s. Rows: %s. Failed: %s. Adjustments: %s.",
-		run.ID, run.Status, cli.Number(run.Rows), cli.Number(run.Failed), cli.Number(run.Adjustments))
+		run.ID, run.Outcome, cli.Number(run.Rows), cli.Number(run.Failed), cli.Number(run.Adjustments))
 	table := cli.NewTable(">LOCATION", ">TYPE", "STATUS", ">READS", ">PRESENT BEFORE", ">LOST")
 	for _, count := range run.Counts {
 		table.Add(fmt.Sprint(count.LocationID), fmt.Sprint(count.LocationType), count.Status,
 			cli.Number(count.Reads), cli.Number(count.PresentBefore), cli.Number(count.Lost))
 	}
 	table.Print(c.Out)
+	c.printWriteOffs(run.WriteOffs)
+	links.PrintDecisions(c.Terminal, run.Decisions)
 	if run.Message == "" {
 		return
 	}
@@ -93,7 +97,23 @@ func (c commands) printCountText(run *Run) {
 	for _, failure := range run.Errors {
 		c.ErrorAt(failure.File, failure.Line, fmt.Sprintf("row %d: %s", failure.RowID, failure.Message))
 	}
-	c.Linef("%s: %s", run.Status, run.Message)
+	c.Linef("%s: %s", run.Outcome, run.Message)
+}
+
+func (c commands) printWriteOffs(writeOffs []WriteOff) {
+	const mostPrinted = 20
+	if len(writeOffs) == 0 {
+		return
+	}
+	c.Linef("Approving it would write off these tags:")
+	table := cli.NewTable("ITEM", ">LOCATION", ">TYPE", ">TAGS")
+	for _, w := range writeOffs[:min(len(writeOffs), mostPrinted)] {
+		table.Add(w.ItemID, fmt.Sprint(w.LocationID), fmt.Sprint(w.LocationType), cli.Number(w.Tags))
+	}
+	table.Print(c.Out)
+	if len(writeOffs) > mostPrinted {
+		c.Linef("These are the %d largest; --json lists more.", mostPrinted)
+	}
 }
 
 func (c commands) adjustmentsCommand() *cobra.Command {

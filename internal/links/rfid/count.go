@@ -8,7 +8,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/links/bdi"
 )
@@ -33,7 +32,7 @@ func (l *Link) ImportFiles(ctx context.Context, files bdi.Files, approve bool) (
 			return err
 		}
 		if earlier == nil {
-			return s.Create(ctx, tx, l.Module, func() error { return l.countFiles(ctx, tx, s, files.Paths, approve) })
+			return l.createSet(ctx, tx, s, files.Paths, approve)
 		}
 		s = earlier
 		repeat = true
@@ -45,7 +44,6 @@ func (l *Link) ImportFiles(ctx context.Context, files bdi.Files, approve bool) (
 	if err != nil {
 		return nil, err
 	}
-	l.BDI.RaiseAlarm(ctx, s)
 	run, err := l.Run(ctx, s.ID)
 	if err != nil {
 		return nil, err
@@ -56,9 +54,8 @@ func (l *Link) ImportFiles(ctx context.Context, files bdi.Files, approve bool) (
 
 // Retry imports the rows that a set still has in the inbound table.
 func (l *Link) Retry(ctx context.Context, id int64, approve bool) (*Run, error) {
-	var s *bdi.Set
-	err := l.withInboundLock(ctx, func(tx pgx.Tx) (err error) {
-		s, err = getCountSet(ctx, tx, id)
+	err := l.withInboundLock(ctx, func(tx pgx.Tx) error {
+		s, err := getCountSet(ctx, tx, id)
 		if err != nil {
 			return err
 		}
@@ -70,7 +67,6 @@ func (l *Link) Retry(ctx context.Context, id int64, approve bool) (*Run, error) 
 	if err != nil {
 		return nil, err
 	}
-	l.BDI.RaiseAlarm(ctx, s)
 	return l.Run(ctx, id)
 }
 
@@ -86,6 +82,18 @@ func (l *Link) withInboundLock(ctx context.Context, work func(pgx.Tx) error) err
 	})
 }
 
+func (l *Link) createSet(ctx context.Context, tx pgx.Tx, s *bdi.Set, paths []string, approve bool) error {
+	if err := s.Create(ctx, tx, l.Module, func() error { return l.countFiles(ctx, tx, s, paths, approve) }); err != nil {
+		return err
+	}
+	if approve {
+		if err := s.RecordDecision(ctx, tx, "approve"); err != nil {
+			return err
+		}
+	}
+	return l.Module.CheckSets(ctx, tx)
+}
+
 func (l *Link) retrySet(ctx context.Context, tx pgx.Tx, s *bdi.Set, approve bool) error {
 	if err := s.Expose(ctx, tx); err != nil {
 		return err
@@ -93,7 +101,17 @@ func (l *Link) retrySet(ctx context.Context, tx pgx.Tx, s *bdi.Set, approve bool
 	if err := l.countInbound(ctx, tx, s, approve); err != nil {
 		return err
 	}
-	return s.Save(ctx, tx)
+	if err := s.Save(ctx, tx); err != nil {
+		return err
+	}
+	action := "retry"
+	if approve {
+		action = "approve"
+	}
+	if err := s.RecordDecision(ctx, tx, action); err != nil {
+		return err
+	}
+	return l.Module.CheckSets(ctx, tx)
 }
 
 // importInbound is the module's importer, for a set that has been sent here.
@@ -139,10 +157,14 @@ func (l *Link) apply(ctx context.Context, tx pgx.Tx, s *bdi.Set, approve bool) e
 	}
 	var failedRows int
 	var worstHeld *Count
+	// import.sql has left the temporary table place, with what became of each location.
 	err := tx.QueryRow(ctx, `
 		select (select count(*) from rfid.failure where set_id = $1),
-			(select to_json(c) from rfid.count c where set_id = $1 and status = 'held' order by lost desc limit 1)`,
-		s.ID).Scan(&failedRows, &worstHeld)
+			(select to_json(c) from rfid.count c where set_id = $1 and status = 'held' order by lost desc limit 1),
+			$2 or exists (select from place where status = 'processed'),
+			$3 or exists (select from place where status = 'discarded')
+				or exists (select from rfid.count where set_id = $1 and status = 'discarded')`,
+		s.ID, s.Applied, s.Dropped).Scan(&failedRows, &worstHeld, &s.Applied, &s.Dropped)
 	if err != nil {
 		return err
 	}
@@ -150,7 +172,7 @@ func (l *Link) apply(ctx context.Context, tx pgx.Tx, s *bdi.Set, approve bool) e
 	return nil
 }
 
-// setOutcome gives a set its status and message and, if it needs a person, an alarm.
+// setOutcome gives a set its status and message.
 func setOutcome(s *bdi.Set, failedRows int, held *Count) {
 	switch {
 	case held != nil:
@@ -158,16 +180,14 @@ func setOutcome(s *bdi.Set, failedRows int, held *Count) {
 		advice := fmt.Sprintf("; to apply it: dimp rfid approve %d; to drop it: dimp rfid discard %[1]d", s.ID)
 		s.SetOutcome(bdi.Held, text, advice)
 	case failedRows > 0:
-		text := english.Plural(failedRows, "row", "") + " failed; mend bdi.ext_rfid_in"
-		advice := fmt.Sprintf(", and run dimp rfid retry %d", s.ID)
+		text := english.Plural(failedRows, "row", "") + " failed"
+		advice := fmt.Sprintf("; mend bdi.ext_rfid_in, and run dimp rfid retry %d", s.ID)
 		s.SetOutcome(bdi.Incomplete, text, advice)
+	case s.Dropped && s.Applied:
+		s.Finish("newer counts had been applied at some of its locations, so it changed only the others")
+	case s.Dropped:
+		s.Finish("a newer count had been applied, so this one changed nothing")
 	default:
-		s.SetOutcome(bdi.Processed, "", "")
-		return
-	}
-	s.Alarm = &alarm.Alarm{
-		Kind:    "rfid_" + s.Status,
-		Subject: s.Key,
-		Message: fmt.Sprintf("RFID count %d is %s: %s", s.ID, s.Status, s.Message),
+		s.Finish("")
 	}
 }

@@ -162,7 +162,7 @@ func TestACountThatLosesTooMuchIsHeld(t *testing.T) {
 	s.count(bdi.Processed, "", reads("REPLACE", 1, 1, 80), reads("REPLACE", 2, 101, 120))
 	s.count(bdi.Processed, "", reads("REPLACE", 1, 1, 40))
 	held := s.count(bdi.Held, "", reads("REPLACE", 1, 1, 19), reads("REPLACE", 2, 101, 101))
-	has(t, s.Query("select message from dimp.alarm"), "location 1 would lose 21 of its 40 tags")
+	has(t, linktest.OpenProblems(s.Store), "location 1 would lose 21 of its 40 tags")
 	s.stock("1|40", "2|1")
 	s.count(bdi.Processed, bdi.Partial, reads("REPLACE", 1, 40, 41))
 	_, err := s.link.Retry(t.Context(), held.ID, true)

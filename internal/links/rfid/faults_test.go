@@ -38,7 +38,7 @@ func TestACountNeedsOneConnection(t *testing.T) {
 	_, err := s.link.BDI.ImportWaiting(ctx, s.link.Module)
 	must(t, err)
 	s.stock(fmt.Sprint("1|", tags-1))
-	s.Expect("select kind from dimp.alarm", "rfid_partial")
+	s.Expect("select kind from dimp.problem", "rfid_partial")
 
 	s.Exec("update bdi.ext_rfid_in set item_id = 'A'")
 	_, err = s.link.Retry(ctx, 1, false)
@@ -46,7 +46,7 @@ func TestACountNeedsOneConnection(t *testing.T) {
 	s.stock(fmt.Sprint("1|", tags))
 }
 
-func TestAnAlarmWaitsForTheCommit(t *testing.T) {
+func TestAProblemWaitsForTheCommit(t *testing.T) {
 	for name, importCount := range map[string]func(store) error{
 		"files": func(s store) error {
 			_, err := s.try("", rowWithNoLocation)
@@ -66,11 +66,11 @@ func TestAnAlarmWaitsForTheCommit(t *testing.T) {
 			s.receive(2)
 			allowCommits := linktest.RefuseCommits(s.Store, "rfid.failure")
 			has(t, fmt.Sprint(importCount(s)), "commit refused")
-			s.Expect("select count(*) from dimp.alarm", "0")
+			s.Expect("select count(*) from dimp.problem where kind = 'rfid_partial'", "0")
 
 			allowCommits()
 			must(t, importCount(s))
-			s.Expect("select kind from dimp.alarm", "rfid_partial")
+			linktest.ExpectProblems(s.Store, "rfid_partial")
 		})
 	}
 }
@@ -97,13 +97,14 @@ func TestAStoredMessageKeepsItsAdviceApart(t *testing.T) {
 	expectBoth := func() {
 		t.Helper()
 		expect(held.ID, "location 1 would lose 39 of its 40 tags", "; to apply it: dimp rfid approve 2; to drop it: dimp rfid discard 2")
-		expect(incomplete.ID, "1 row failed; mend bdi.ext_rfid_in", ", and run dimp rfid retry 3")
+		expect(incomplete.ID, "1 row failed", "; mend bdi.ext_rfid_in, and run dimp rfid retry 3")
 	}
 	expectBoth()
 
-	// The migration finds the same advice in the messages of sets that are older than it.
+	// The migrations find the same advice in the messages of sets that are older than they are.
 	s.Exec("alter table bdi.data_set drop advice; alter table rib.hospital drop error_code")
 	s.Exec(linktest.Read(t, linktest.Glob("../../../migrations", "*_link_messages.sql")[0]))
+	s.migrateAgain()
 	expectBoth()
 
 	s.count(bdi.Processed, "", reads("REPLACE", 1, 1, 39))

@@ -46,6 +46,7 @@ func New(carrier *bdi.Link) *Link {
 	l := &Link{Module: module, BDI: carrier}
 	module.ReadFile = readFile
 	module.Import = l.importInbound
+	module.CheckProblems = checkProblems
 	carrier.AddModule(module)
 	return l
 }

@@ -3,6 +3,7 @@ package rfid
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -55,7 +56,9 @@ func (l *Link) Mount(site *web.Site) {
 		"discard": "Drop a count's held and failed rows",
 	} {
 		web.Route(site, "POST /rfid/counts/{id}/"+action, summary,
-			func(ctx context.Context, in *web.ID) (*Run, error) { return l.act(ctx, in.ID, action) })
+			func(ctx context.Context, in *links.DecisionRequest) (*Run, error) {
+				return l.act(in.WithReason(ctx), in.ID, action)
+			})
 	}
 	web.Route(site, "GET /rfid/adjustments", "Inventory adjustments, the oldest first",
 		func(ctx context.Context, in *adjustmentsRequest) ([]Adjustment, error) {
@@ -91,6 +94,7 @@ func (h handlers) showCounts(w http.ResponseWriter, r *http.Request) error {
 type countPage struct {
 	*Run
 	Locations web.List[Count]
+	Losses    web.List[WriteOff]
 	Failures  web.List[Failure]
 	Changes   web.List[Adjustment]
 }
@@ -102,6 +106,7 @@ func (h handlers) showCount(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	page := countPage{Run: run, Locations: web.Cut(web.NewPager(r, "locations", web.PageSize), run.Counts)}
+	page.Losses = web.Cut(web.NewPager(r, "write-offs", web.PageSize), run.WriteOffs)
 	page.Failures, err = web.Fetch(ctx, web.NewPager(r, "failures", web.PageSize),
 		func(ctx context.Context, limit, offset int) ([]Failure, error) {
 			return h.link.Failures(ctx, run.ID, limit, offset)
@@ -119,10 +124,21 @@ func (h handlers) showCount(w http.ResponseWriter, r *http.Request) error {
 	return h.views.Render(w, r, "count", web.Frame{Title: fmt.Sprint("Count ", run.ID), Data: page})
 }
 
+func countPath(id int64) string { return fmt.Sprint("/links/rfid/", id) }
+
+// actOnCount leads to the count's page also if an earlier request has settled the count, since that page says how.
 func (h handlers) actOnCount(w http.ResponseWriter, r *http.Request) error {
-	id := web.PathID(r)
-	if _, err := h.link.act(r.Context(), id, r.PathValue("action")); err != nil {
+	ctx := links.WithFormReason(r)
+	action := r.PathValue("action")
+	set, err := getCountSet(ctx, h.link.Pool, web.PathID(r))
+	if err != nil {
 		return err
 	}
-	return web.SeeOther(w, r, fmt.Sprint("/links/rfid/", id))
+	if action == "approve" && set.Status == bdi.Incomplete {
+		return web.SeeOther(w, r, countPath(set.ID))
+	}
+	if _, err := h.link.act(ctx, set.ID, action); err != nil && !errors.Is(err, links.ErrConflict) {
+		return err
+	}
+	return web.SeeOther(w, r, countPath(set.ID))
 }

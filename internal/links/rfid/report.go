@@ -18,6 +18,8 @@ type Run struct {
 	Counts      []Count `json:"counts"`
 	// Errors are the failed rows whose causes are logged.
 	Errors []Failure `json:"errors"`
+	// WriteOffs are what a held count would lose if it were approved.
+	WriteOffs []WriteOff `json:"write_offs,omitempty"`
 	// Repeat is set if its files had been imported before.
 	Repeat bool `json:"repeat,omitempty"`
 }
@@ -54,7 +56,7 @@ func getCountSet(ctx context.Context, db bdi.Querier, id int64) (*bdi.Set, error
 	return s, nil
 }
 
-// Run returns what has become of a set, with its first thousand counts and errors.
+// Run returns what has become of a set, with its first thousand counts, errors and write-offs.
 func (l *Link) Run(ctx context.Context, id int64) (*Run, error) {
 	const mostListed = 1000
 	s, err := getCountSet(ctx, l.Pool, id)
@@ -77,10 +79,14 @@ func (l *Link) Run(ctx context.Context, id int64) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	// When an operator discards a set, only the set's own status changes. Its held counts share that.
+	if s.Status == bdi.Held {
+		run.WriteOffs, err = l.writeOffs(ctx, s, mostListed)
+		return run, err
+	}
+	// When an operator discards a set, only the set's own status changes. The counts that were held have gone with it.
 	for i := range run.Counts {
 		if run.Counts[i].Status == bdi.Held {
-			run.Counts[i].Status = run.Status
+			run.Counts[i].Status = bdi.Discarded
 		}
 	}
 	return run, nil

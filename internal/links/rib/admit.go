@@ -3,12 +3,10 @@ package rib
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/fault"
 	"github.com/dimp/dimp/internal/retry"
 )
@@ -21,6 +19,7 @@ const noRetry = 1
 // admitOutgoing records that a queued message could not be published. Unless the
 // failure is fatal it is tried again without end, since the bus will come back.
 func (l *Link) admitOutgoing(ctx context.Context, tx *transaction, o *outgoing) error {
+	tx.hospitalChanged = true
 	var id int64
 	var attempts int
 	err := tx.QueryRow(ctx, `
@@ -32,24 +31,8 @@ func (l *Link) admitOutgoing(ctx context.Context, tx *transaction, o *outgoing) 
 		on conflict (seq_no) do update set error = $2, attempts = h.attempts + 1, next_attempt_at = null
 		returning id, attempts`,
 		o.SeqNo, o.failure.Error(), o.fatal).Scan(&id, &attempts)
-	if err != nil {
+	if err != nil || o.fatal {
 		return err
-	}
-	if o.fatal {
-		tx.raiseOnCommit(alarm.Alarm{
-			Kind:    "rib_fatal",
-			Subject: fmt.Sprint(id, attempts),
-			Message: fmt.Sprintf("schedule %s cannot be published: %v; see dimp rib hospital show %d", o.Schedule.Number, o.failure, id),
-		})
-		return nil
-	}
-	if attempts == l.MaxAttempts {
-		tx.raiseOnCommit(alarm.Alarm{
-			Kind:    "rib_interrupted",
-			Subject: "hospital",
-			Lasting: true,
-			Message: fmt.Sprintf("schedules wait in hospital, and are tried again and again: %v", o.failure),
-		})
 	}
 	return l.scheduleRetry(ctx, tx, id, attempts)
 }
@@ -57,6 +40,7 @@ func (l *Link) admitOutgoing(ctx context.Context, tx *transaction, o *outgoing) 
 // reject records that a row of rib.message could not be consumed. It is
 // tried again until it has had maxAttempts, and then waits for an operator.
 func (l *Link) reject(ctx context.Context, tx *transaction, messageID int64, cause error, maxAttempts int) error {
+	tx.hospitalChanged = true
 	var id int64
 	var attempts int
 	err := tx.QueryRow(ctx, `
@@ -72,11 +56,6 @@ func (l *Link) reject(ctx context.Context, tx *transaction, messageID int64, cau
 	if attempts < maxAttempts {
 		return l.scheduleRetry(ctx, tx, id, attempts)
 	}
-	tx.raiseOnCommit(alarm.Alarm{
-		Kind:    "rib_rejected",
-		Subject: fmt.Sprint(id),
-		Message: fmt.Sprintf("a message is rejected: %v; see dimp rib hospital show %d", cause, id),
-	})
 	return nil
 }
 
@@ -132,6 +111,7 @@ func (l *Link) retryWhere(ctx context.Context, condition string) error {
 }
 
 func (l *Link) reprocess(ctx context.Context, tx *transaction, p *Patient) error {
+	tx.hospitalChanged = true
 	if err := p.loadPayload(ctx, tx); err != nil {
 		return err
 	}

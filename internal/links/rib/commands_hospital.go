@@ -12,7 +12,9 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/dimp/dimp/internal/appliance/cli"
+	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/bus"
+	"github.com/dimp/dimp/internal/links"
 )
 
 func (c commands) hospitalCommand() *cobra.Command {
@@ -21,9 +23,9 @@ func (c commands) hospitalCommand() *cobra.Command {
 	return cli.Group("hospital", "Messages that could not be published or consumed",
 		c.LinkCommand(cli.Spec{Use: "list", Short: "List them"}, c.listPatients),
 		c.showCommand(),
-		c.IDCommand(retry, c.retryPatient),
-		c.LinkCommand(edit, c.editPatient),
-		c.IDCommand(cli.Spec{Use: "drop ID", Short: "Give a message up, and release those behind it"}, c.dropPatient))
+		links.WithReasonFlag(c.IDCommand(retry, c.retryPatient)),
+		links.WithReasonFlag(c.LinkCommand(edit, c.editPatient)),
+		links.WithReasonFlag(c.IDCommand(cli.Spec{Use: "drop ID", Short: "Give a message up, and release those behind it"}, c.dropPatient)))
 }
 
 func (c commands) listPatients(ctx context.Context, _ []string) error {
@@ -31,9 +33,18 @@ func (c commands) listPatients(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
+	const dropsShown = 5
+	drops, err := c.link.drops(ctx, dropsShown, 0)
+	if err != nil {
+		return err
+	}
 	return c.Print(inHospital, func() {
 		c.Linef("Messages in hospital: %s", cli.Number(len(inHospital)))
 		c.printPatients(inHospital...)
+		for _, d := range drops {
+			c.Linef("Message %d:", d.ID)
+			links.PrintDecisions(c.Terminal, []audit.Decision{d.Decision})
+		}
 	})
 }
 
@@ -55,6 +66,7 @@ func (c commands) showCommand() *cobra.Command {
 		return c.Print(patient, func() {
 			if !onlyPayload {
 				c.printPatients(*patient)
+				links.PrintDecisions(c.Terminal, patient.Decisions)
 				fmt.Fprintln(c.Out)
 			}
 			fmt.Fprintln(c.Out, withoutControls(patient.Payload))

@@ -149,8 +149,8 @@ func (l *Link) process(ctx context.Context, tx *transaction, id int64, m message
 		return err
 	}
 	_, err = tx.Exec(ctx, `
-		with discharged as (delete from rib.hospital where message = $1)
-		update rib.message set outcome = $2 where id = $1`,
+		with discharged as (delete from rib.hospital where message = $1 returning id)
+		update rib.message set outcome = $2, hospital_id = (select id from discharged) where id = $1`,
 		id, outcome)
 	return err
 }

@@ -126,13 +126,15 @@ func TestLaterMessagesWaitWhileOthersFlow(t *testing.T) {
 	has(t, fmt.Sprint(err), "waits behind")
 	o.Exec("update rib.hospital set next_attempt_at = now()")
 	must(t, o.retryDue(ctx))
-	o.Expect("select attempts, next_attempt_at is null, (select kind from dimp.alarm) from rib.hospital order by id limit 2",
-		"2|t|rib_rejected", "0|f|rib_rejected")
+	o.Expect("select attempts, next_attempt_at is null from rib.hospital order by id limit 2", "2|t", "0|f")
+	linktest.ExpectProblems(o.Store, "rib_rejected")
+	linktest.ExpectReviewToFind(t, o.Store, o.Link, "rib_rejected")
 
 	_, err = o.LoadLocations(ctx, storetest.Write(t, "a.csv", []byte("Stores\nLocation;Stockholding\n00005;yes\n")))
 	must(t, errors.Join(err, o.retryDue(ctx), o.Drop(ctx, 3)))
 	o.Expect(`select string_agg(quantity::text, ' ' order by document_id), (select count(*) from rib.hospital)
 		from rib.fiscal_document_line`, "2 0 1 4|0")
+	linktest.ExpectProblems(o.Store)
 }
 
 func TestTheInboxAndTheProvider(t *testing.T) {
@@ -151,7 +153,7 @@ func TestTheInboxAndTheProvider(t *testing.T) {
 	has(t, linktest.Read(t, o.Provider+"/1.json"), `"item_id":"3101","quantity":"2"`, "ShipInfoDesc")
 	storetest.WriteFolder(o.Provider, storetest.Files{"1.answer.json": "\ufeff" + `{"status": "Rejected", "message": "no CFOP"}`})
 	run("<nil>")
-	o.Expect("select status, provider_answer, (select kind from dimp.alarm) from rib.fiscal_document",
+	o.Expect("select status, provider_answer, (select kind from dimp.problem) from rib.fiscal_document",
 		"rejected|no CFOP|rib_fiscal_rejected")
 
 	answers := make(chan string, 3)

@@ -16,22 +16,22 @@ import (
 	"github.com/dimp/dimp/xsd"
 )
 
-func TestTheAlarmOfARejectionWaitsForTheCommit(t *testing.T) {
+func TestTheProblemOfARejectionWaitsForTheCommit(t *testing.T) {
 	o := newOffice(t)
 	o.MaxAttempts = 1
 	toUnknownStore := o.shipment("a", 1, "4242", "5")
 	allowCommits := linktest.RefuseCommits(o.Store, "rib.hospital")
 	err := o.Consume(t.Context(), "a.xml", strings.NewReader(toUnknownStore), func(Consumed) {})
 	has(t, fmt.Sprint(err), "commit refused")
-	o.Expect("select count(*) from dimp.alarm", "0")
+	o.Expect("select count(*) from dimp.problem", "0")
 
 	allowCommits()
 	ctx := linktest.LeaveOneConnection(t, o.Link.Pool)
 	must(t, o.Consume(ctx, "a.xml", strings.NewReader(toUnknownStore), func(Consumed) {}))
-	o.Expect("select kind from dimp.alarm", "rib_rejected")
+	o.Expect("select kind from dimp.problem", "rib_rejected")
 }
 
-func TestThePublishersAlarmsWaitForTheCommit(t *testing.T) {
+func TestThePublishersProblemsWaitForTheCommit(t *testing.T) {
 	for kind, stream := range map[string]jetstream.StreamConfig{
 		"rib_fatal":       {Name: streamName, Subjects: []string{"rib.>"}, MaxMsgSize: 100},
 		"rib_interrupted": {Name: streamName, Subjects: []string{"rib.other"}},
@@ -45,11 +45,11 @@ func TestThePublishersAlarmsWaitForTheCommit(t *testing.T) {
 			allowCommits := linktest.RefuseCommits(o.Store, "rib.hospital")
 			_, err = o.Publish(t.Context(), o.conn)
 			has(t, fmt.Sprint(err), "commit refused")
-			o.Expect("select count(*) from dimp.alarm", "0")
+			o.Expect("select count(*) from dimp.problem", "0")
 
 			allowCommits()
 			o.publish(0)
-			o.Expect("select kind from dimp.alarm", kind)
+			o.Expect("select kind from dimp.problem", kind)
 		})
 	}
 }
@@ -65,7 +65,7 @@ func TestPostingToTheProviderNeedsOneConnection(t *testing.T) {
 
 	_, err := o.handOver(linktest.LeaveOneConnection(t, o.Link.Pool))
 	must(t, err)
-	o.Expect("select status, (select kind from dimp.alarm) from rib.fiscal_document", "rejected|rib_fiscal_rejected")
+	o.Expect("select status, (select kind from dimp.problem) from rib.fiscal_document", "rejected|rib_fiscal_rejected")
 }
 
 func TestNewLocationsWakeMessagesByCode(t *testing.T) {

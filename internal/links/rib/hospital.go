@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/xsd"
 )
@@ -31,6 +32,9 @@ type Patient struct {
 	Source      string     `json:"source,omitempty"`
 	// Payload is left out of lists.
 	Payload string `json:"payload,omitempty" db:"-"`
+
+	// Decisions are left out of lists too.
+	Decisions []audit.Decision `json:"decisions,omitempty" db:"-"`
 
 	// SeqNo is its row of rib.queue if it is outgoing, and otherwise 0.
 	SeqNo int64 `json:"-"`
@@ -104,17 +108,36 @@ func (l *Link) withPatient(ctx context.Context, id int64, work func(*transaction
 			return err
 		}
 		if len(found) == 0 {
-			return links.Refuse(links.ErrNotFound, "message %d is not in hospital", id)
+			return notInHospital(id)
 		}
 		return work(tx, &found[0])
+	})
+}
+
+func notInHospital(id int64) error {
+	return links.Refuse(links.ErrNotFound, "message %d is not in hospital", id)
+}
+
+// decide is withPatient for what an operator has done with a message, which it records.
+func (l *Link) decide(ctx context.Context, id int64, action string, work func(*transaction, *Patient) error) error {
+	return l.withPatient(ctx, id, func(tx *transaction, p *Patient) error {
+		tx.hospitalChanged = true
+		if err := recordDecision(ctx, tx, id, action); err != nil {
+			return err
+		}
+		return work(tx, p)
 	})
 }
 
 // Patient returns a message in hospital, with its payload.
 func (l *Link) Patient(ctx context.Context, id int64) (*Patient, error) {
 	var found *Patient
-	err := l.withPatient(ctx, id, func(tx *transaction, p *Patient) error {
+	err := l.withPatient(ctx, id, func(tx *transaction, p *Patient) (err error) {
 		found = p
+		p.Decisions, err = audit.Decisions(ctx, tx, audit.Subject(patientSubject, id))
+		if err != nil {
+			return err
+		}
 		return p.loadPayload(ctx, tx)
 	})
 	return found, err
@@ -124,7 +147,7 @@ func (l *Link) Patient(ctx context.Context, id int64) (*Patient, error) {
 // outgoing message is only made due for the publisher, so its outcome is Waiting.
 func (l *Link) Retry(ctx context.Context, id int64) (Consumed, error) {
 	var c Consumed
-	err := l.withPatient(ctx, id, func(tx *transaction, p *Patient) (err error) {
+	err := l.decide(ctx, id, "retry", func(tx *transaction, p *Patient) (err error) {
 		if p.Status == Waiting {
 			return links.Refuse(links.ErrConflict, "message %d waits behind an earlier one of %s; retry or drop that", id, p.ObjectID)
 		}
@@ -154,10 +177,10 @@ func (p *Patient) makeDueToPublish(ctx context.Context, tx pgx.Tx) error {
 
 // Drop gives a message up. One that has come in stays in rib.message. The schedule of an outgoing one can be submitted again.
 func (l *Link) Drop(ctx context.Context, id int64) error {
-	err := l.withPatient(ctx, id, func(tx *transaction, p *Patient) error {
+	err := l.decide(ctx, id, "drop", func(tx *transaction, p *Patient) error {
 		// An outgoing message's row of the hospital goes with its row of the queue.
 		_, err := tx.Exec(ctx, `
-			with dropped as (update rib.message set outcome = 'dropped' where id = $2),
+			with dropped as (update rib.message set outcome = 'dropped', hospital_id = $1 where id = $2),
 				unqueued as (delete from rib.queue where seq_no = $3 returning recv_no),
 				forgotten as (update rib.schedule set digest = '' where recv_no in (select recv_no from unqueued))
 			delete from rib.hospital where id = $1 and message is not null`,
@@ -176,7 +199,7 @@ func (l *Link) Edit(ctx context.Context, id int64, text string) error {
 	if err != nil {
 		return invalid("%v", err)
 	}
-	return l.withPatient(ctx, id, func(tx *transaction, p *Patient) error {
+	return l.decide(ctx, id, "edit", func(tx *transaction, p *Patient) error {
 		if !p.isOutgoing() { // whatever it came as, only a ShipInfo can be consumed
 			p.Family = familyShipInfo
 			p.Type = typeShipInfoCreate

@@ -15,7 +15,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/spf13/pflag"
 
-	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/appliance/settings/value"
 	"github.com/dimp/dimp/internal/bus"
@@ -170,6 +169,7 @@ func (l *Link) ownBusOptions() bus.Options {
 // Serve publishes, consumes and retries until ctx ends.
 func (l *Link) Serve(ctx context.Context) error {
 	if !l.Enabled {
+		l.ReviewAtStart(ctx, l)
 		return nil
 	}
 	conn, done, err := l.Connect(bus.Lasting)
@@ -178,9 +178,10 @@ func (l *Link) Serve(ctx context.Context) error {
 	}
 	defer done()
 	var loops sync.WaitGroup
-	loops.Go(func() { l.repeat(ctx, "consuming", func() error { return l.subscribe(ctx, conn) }) })
-	loops.Go(func() { l.repeat(ctx, "retrying", func() error { return l.retryDue(ctx) }) })
-	l.repeat(ctx, "publishing", func() error {
+	loops.Go(func() { l.ReviewAtStart(ctx, l) })
+	loops.Go(func() { l.repeat(ctx, consuming, func() error { return l.subscribe(ctx, conn) }) })
+	loops.Go(func() { l.repeat(ctx, retrying, func() error { return l.retryDue(ctx) }) })
+	l.repeat(ctx, publishing, func() error {
 		_, err := l.Publish(ctx, conn)
 		return err
 	})
@@ -193,9 +194,15 @@ func (l *Link) Serve(ctx context.Context) error {
 func (l *Link) repeat(ctx context.Context, what string, work func() error) {
 	const pause = 500 * time.Millisecond
 	failuresInARow := 0
+	mayHaveProblem := true // from before this process
 	for ctx.Err() == nil {
 		began := time.Now()
 		err := work()
+		if err != nil {
+			mayHaveProblem = true
+		} else if mayHaveProblem {
+			mayHaveProblem = l.closeInterruption(ctx, what) != nil
+		}
 		if err == nil || ctx.Err() != nil || time.Since(began) > time.Minute {
 			failuresInARow = 0
 		} else {
@@ -206,14 +213,15 @@ func (l *Link) repeat(ctx context.Context, what string, work func() error) {
 	}
 }
 
-// reportInterruption logs the first failure, and raises an alarm if they go on for a minute or so.
+// reportInterruption logs the first failure, and opens a problem if they go on for a minute or so.
 func (l *Link) reportInterruption(ctx context.Context, what string, failuresInARow int, cause error) {
-	const failuresPerAlarm = 120
+	const failuresPerReport = 120
 	switch {
 	case failuresInARow == 1:
 		l.Log.Warn("rib: "+what+" is interrupted", "error", cause)
-	case failuresInARow%failuresPerAlarm == 0:
-		message := fmt.Sprintf("%s messages does not work: %v", what, cause)
-		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rib_interrupted", Subject: what, Lasting: true, Message: message})
+	case failuresInARow%failuresPerReport == 0:
+		if err := l.openInterruption(ctx, what, cause); err != nil {
+			l.Log.Error("rib: "+what+" is still interrupted", "error", cause, "not_stored", err)
+		}
 	}
 }

@@ -96,6 +96,7 @@ func (l *Link) LoadLocations(ctx context.Context, path string) (int, error) {
 		return 0, err
 	}
 	err = l.withConsumerLock(ctx, func(tx *transaction) error {
+		tx.hospitalChanged = true
 		// A location with a type replaces one of its ID that has none, and the other way round.
 		_, err := tx.Exec(ctx, `
 			with loaded as (

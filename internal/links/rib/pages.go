@@ -3,8 +3,11 @@ package rib
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -64,9 +67,13 @@ func (l *Link) Mount(site *web.Site) {
 	web.Route(site, "GET /rib/hospital/{id}", "A message, with its payload",
 		func(ctx context.Context, in *web.ID) (*Patient, error) { return h.patient(ctx, in.ID) })
 	web.Route(site, "POST /rib/hospital/{id}/retry", "Try a message again",
-		func(ctx context.Context, in *web.ID) (Consumed, error) { return l.Retry(ctx, in.ID) })
+		func(ctx context.Context, in *links.DecisionRequest) (Consumed, error) {
+			return l.Retry(in.WithReason(ctx), in.ID)
+		})
 	web.Route(site, "DELETE /rib/hospital/{id}", "Drop a message",
-		func(ctx context.Context, in *web.ID) (web.Nothing, error) { return web.Nothing{}, l.Drop(ctx, in.ID) })
+		func(ctx context.Context, in *links.DecisionRequest) (web.Nothing, error) {
+			return web.Nothing{}, l.Drop(in.WithReason(ctx), in.ID)
+		})
 	web.Route(site, "PUT /rib/hospital/{id}", "Replace a message's payload",
 		func(ctx context.Context, in *editRequest) (web.Nothing, error) {
 			return web.Nothing{}, l.Edit(ctx, in.ID, string(in.RawBody))
@@ -102,6 +109,7 @@ type overviewPage struct {
 	Overview
 	Patients  web.List[Patient]
 	Documents web.List[Document]
+	Drops     web.List[drop]
 }
 
 func (h handlers) showOverview(w http.ResponseWriter, r *http.Request) error {
@@ -118,36 +126,104 @@ func (h handlers) showOverview(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	page := overviewPage{Overview: overview, Patients: inHospital, Documents: documents}
+	drops, err := web.Fetch(ctx, web.NewPager(r, "dropped", 10), h.link.drops)
+	if err != nil {
+		return err
+	}
+	page := overviewPage{Overview: overview, Patients: inHospital, Documents: documents, Drops: drops}
 	return h.views.Render(w, r, "rib", web.Frame{Title: h.link.About().Title, Data: page})
 }
 
-func (h handlers) showPatient(w http.ResponseWriter, r *http.Request) error {
-	patient, err := h.patient(r.Context(), web.PathID(r))
-	if err != nil {
-		return err
-	}
-	return h.views.Render(w, r, "patient", web.Frame{Title: fmt.Sprint("Message ", patient.ID), Data: patient})
+type patientPage struct {
+	*Patient
+	// Done is the action that has just led here, if any.
+	Done string
+	// Refusal is why the payload, as it was typed, has not been saved.
+	Refusal string
 }
 
-func (h handlers) actOnPatient(w http.ResponseWriter, r *http.Request) (err error) {
-	r.Body = http.MaxBytesReader(w, r.Body, bus.LargestMessage)
+// IsOutgoing reports whether the message is to be published.
+func (p patientPage) IsOutgoing() bool { return p.isOutgoing() }
+
+func (h handlers) showPatient(w http.ResponseWriter, r *http.Request) error {
 	id := web.PathID(r)
-	action := r.PathValue("action")
-	nextPage := "/links/rib"
-	switch action {
-	case "drop":
-		err = h.link.Drop(r.Context(), id)
-	case "edit":
-		err = h.link.Edit(r.Context(), id, r.FormValue("payload"))
-		nextPage = fmt.Sprint("/links/rib/", id)
-	case "retry":
-		_, err = h.link.Retry(r.Context(), id)
-	default:
-		err = links.Refuse(links.ErrNotFound, "a message cannot be told to %s", action)
+	patient, err := h.patient(r.Context(), id)
+	if errors.Is(err, links.ErrNotFound) {
+		return h.showDeparture(w, r, id)
 	}
 	if err != nil {
 		return err
 	}
-	return web.SeeOther(w, r, nextPage)
+	page := patientPage{Patient: patient, Done: r.FormValue("done")}
+	return h.views.Render(w, r, "patient", web.Frame{Title: fmt.Sprint("Message ", id), Data: page})
+}
+
+func (h handlers) showDeparture(w http.ResponseWriter, r *http.Request, id int64) error {
+	departed, err := h.link.departureOf(r.Context(), id)
+	if err != nil {
+		return err
+	}
+	return h.views.Render(w, r, "departed", web.Frame{Title: fmt.Sprint("Message ", id), Data: departed})
+}
+
+// actOnPatient leads to the message's page, which says how it went. It does so also
+// if the message has left the hospital meanwhile.
+func (h handlers) actOnPatient(w http.ResponseWriter, r *http.Request) (err error) {
+	r.Body = http.MaxBytesReader(w, r.Body, bus.LargestMessage)
+	if err := r.ParseForm(); err != nil {
+		return invalid("the form cannot be read: %v", err)
+	}
+	ctx := links.WithFormReason(r)
+	id := web.PathID(r)
+	action := r.PathValue("action")
+	switch action {
+	case "drop":
+		err = h.link.Drop(ctx, id)
+	case "edit":
+		err = h.link.Edit(ctx, id, r.FormValue("payload"))
+	case "retry":
+		err = h.retryAsTyped(ctx, id, r.Form)
+	default:
+		return links.Refuse(links.ErrNotFound, "a message cannot be told to %s", action)
+	}
+	if errors.Is(err, links.ErrInvalid) {
+		return h.showRefusedPayload(w, r, id, err)
+	}
+	if err != nil && !errors.Is(err, links.ErrNotFound) {
+		return err
+	}
+	return web.SeeOther(w, r, patientPath(id)+"?done="+action)
+}
+
+// retryAsTyped saves the form's payload if it has been changed, and tries the message.
+func (h handlers) retryAsTyped(ctx context.Context, id int64, form url.Values) error {
+	patient, err := h.link.Patient(ctx, id)
+	if err != nil {
+		return err
+	}
+	typed := form.Get("payload")
+	if form.Has("payload") && !isSameText(typed, patient.Payload) {
+		if err := h.link.Edit(ctx, id, typed); err != nil {
+			return err
+		}
+	}
+	_, err = h.link.Retry(ctx, id)
+	return err
+}
+
+// isSameText overlooks what a browser does to a text area: it changes the line ends, and drops a first empty line.
+func isSameText(a, b string) bool {
+	plain := func(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) }
+	return plain(a) == plain(b)
+}
+
+// showRefusedPayload shows the form again with what was typed, so that the work is not lost.
+func (h handlers) showRefusedPayload(w http.ResponseWriter, r *http.Request, id int64, refusal error) error {
+	patient, err := h.patient(r.Context(), id)
+	if err != nil {
+		return err
+	}
+	patient.Payload = r.FormValue("payload")
+	page := patientPage{Patient: patient, Refusal: refusal.Error()}
+	return h.views.Render(w, r, "patient", web.Frame{Title: fmt.Sprint("Message ", id), Status: http.StatusBadRequest, Data: page})
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/appliance/alarm"
+	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/transfer"
 	"github.com/dimp/dimp/internal/webhook"
@@ -78,24 +78,22 @@ func (l *Link) Record(ctx context.Context, id int64, a Answer) error {
 	if status != answerAuthorized && status != answerRejected {
 		return invalid("the status of the answer for document %d is %.40q; it must be authorized or rejected", id, status)
 	}
-	tag, err := l.Pool.Exec(ctx, `
-		update rib.fiscal_document set status = $2, provider_key = $3, provider_answer = $4
-		where id = $1 and (status <> 'authorized' or (status, provider_key) = ($2, $3))`,
-		id, status, strings.ReplaceAll(a.Key, "\x00", ""), strings.ReplaceAll(a.Message, "\x00", ""))
-	if err != nil {
-		return err
-	}
-	if tag.RowsAffected() == 0 {
-		return links.Refuse(links.ErrConflict, "there is no document %d, or it is authorized already", id)
-	}
-	if status == answerRejected {
-		l.Bell.Raise(ctx, alarm.Alarm{
-			Kind:    "rib_fiscal_rejected",
-			Subject: fmt.Sprint(id),
-			Message: fmt.Sprintf("the fiscal provider has rejected document %d: %.300s", id, a.Message),
-		})
-	}
-	return nil
+	return pgx.BeginFunc(ctx, l.Pool, func(tx pgx.Tx) error {
+		tag, err := tx.Exec(ctx, `
+			update rib.fiscal_document set status = $2, provider_key = $3, provider_answer = $4
+			where id = $1 and (status <> 'authorized' or (status, provider_key) = ($2, $3))`,
+			id, status, strings.ReplaceAll(a.Key, "\x00", ""), strings.ReplaceAll(a.Message, "\x00", ""))
+		if err != nil {
+			return err
+		}
+		if tag.RowsAffected() == 0 {
+			return links.Refuse(links.ErrConflict, "there is no document %d, or it is authorized already", id)
+		}
+		if status == answerRejected {
+			jobs.NoteTrouble(ctx, fmt.Sprint("the provider has rejected document ", id))
+		}
+		return fiscalCheck.Run(ctx, tx)
+	})
 }
 
 // providerIsHTTP reports whether documents are posted to the provider. Otherwise they are written to its folder.

@@ -140,7 +140,11 @@ func (l *Link) publishBatch(ctx context.Context, to destination) (count int, _ e
 				return err
 			}
 		}
-		_, err = tx.Exec(ctx, "delete from rib.queue where seq_no = any($1)", sent)
+		var wasInHospital bool
+		err = tx.QueryRow(ctx, `
+			with gone as (delete from rib.queue where seq_no = any($1) returning pub_status)
+			select exists (select from gone where pub_status <> 'U')`, sent).Scan(&wasInHospital)
+		tx.hospitalChanged = tx.hospitalChanged || wasInHospital
 		return err
 	})
 	return len(sent), err

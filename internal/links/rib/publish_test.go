@@ -169,7 +169,7 @@ func TestTheHospitalKeepsAnObjectsOrder(t *testing.T) {
 	must(t, err)
 	o.Exec("update rib.hospital set next_attempt_at = now()")
 	o.publish(0)
-	o.Expect("select pub_status, kind from rib.queue, dimp.alarm order by seq_no", "E|rib_fatal", "U|rib_fatal")
+	o.Expect("select pub_status, kind from rib.queue, dimp.problem where closed_at is null order by seq_no", "E|rib_fatal", "U|rib_fatal")
 
 	_, err = o.ensureStream(ctx, o.conn, true)
 	must(t, err)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/dimp/dimp/internal/appliance/alarm"
+	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/xsd"
@@ -25,6 +25,9 @@ func (l *Link) subscribe(ctx context.Context, conn *bus.Conn) error {
 		return err
 	}
 	defer messages.Stop()
+	if err := l.closeInterruption(ctx, consuming); err != nil {
+		return err
+	}
 	for {
 		delivered, err := messages.Next(jetstream.NextContext(ctx))
 		if err != nil {
@@ -90,8 +93,16 @@ func (l *Link) consumeDelivered(ctx context.Context, delivered jetstream.Msg) er
 func (l *Link) consumeInbox(ctx context.Context) (string, error) {
 	count := 0
 	err := l.TakeFiles(ctx, l.Inbox, func(f *links.Taken) error {
-		err := l.Consume(ctx, f.Name, f, func(Consumed) { count++ })
+		err := l.Consume(ctx, f.Name, f, func(c Consumed) {
+			count++
+			if c.HospitalID != 0 {
+				jobs.NoteTrouble(ctx, fmt.Sprintf("message %d is in hospital", c.HospitalID))
+			}
+		})
 		if err == nil {
+			if err := l.failedFiles().RemoveCutCopies(ctx, f); err != nil {
+				return err
+			}
 			return f.MoveTo("archive")
 		}
 		xmlErr, broken := errors.AsType[*xsd.Error](err)
@@ -101,12 +112,11 @@ func (l *Link) consumeInbox(ctx context.Context) (string, error) {
 		if f.MayBeArriving() {
 			return links.ErrEnough // so that later files do not overtake it
 		}
-		l.Bell.Raise(ctx, alarm.Alarm{
-			Kind:    "rib_rejected",
-			Subject: fmt.Sprint(f.Entry),
-			Message: fmt.Sprintf("%s is in failed/ now: %v", f.Name, xmlErr),
-		})
-		return f.MoveTo("failed")
+		jobs.NoteTrouble(ctx, f.Name+" is in failed/ now")
+		return l.failedFiles().Add(ctx, f, xmlErr.Error())
 	})
+	if err == nil {
+		err = l.failedFiles().Review(ctx)
+	}
 	return fmt.Sprint(count, " messages"), err
 }

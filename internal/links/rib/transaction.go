@@ -5,32 +5,24 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/links"
 )
 
-// transaction is a database transaction with the alarms that it has given cause for. They
-// are raised after it commits, so that nobody is told of something that was rolled back.
+// transaction is a database transaction that keeps the hospital's problems up to date.
 type transaction struct {
 	pgx.Tx
-	alarms []alarm.Alarm
+	// hospitalChanged has the problems worked out anew before the commit.
+	hospitalChanged bool
 }
 
-func (tx *transaction) raiseOnCommit(a alarm.Alarm) { tx.alarms = append(tx.alarms, a) }
-
 func (l *Link) inTransaction(ctx context.Context, work func(*transaction) error) error {
-	var tx transaction
-	err := pgx.BeginFunc(ctx, l.Pool, func(begun pgx.Tx) error {
-		tx.Tx = begun
-		return work(&tx)
+	return pgx.BeginFunc(ctx, l.Pool, func(begun pgx.Tx) error {
+		tx := &transaction{Tx: begun}
+		if err := work(tx); err != nil || !tx.hospitalChanged {
+			return err
+		}
+		return l.checkHospital(ctx, tx)
 	})
-	if err != nil {
-		return err
-	}
-	for _, a := range tx.alarms {
-		l.Bell.Raise(ctx, a)
-	}
-	return nil
 }
 
 // withConsumerLock runs work in a transaction. Only one such runs at a

@@ -16,6 +16,8 @@ type Day struct {
 	Files        int    `json:"files"`
 	Consumed     int    `json:"consumed"`
 	Closed       bool   `json:"closed"`
+	// Reopened is set if it was closed, and more has gone out since.
+	Reopened bool `json:"reopened"`
 }
 
 // Days returns the store days, the newest first. A day is closed if its latest file closes it.
@@ -31,7 +33,8 @@ func (l *Link) Days(ctx context.Context, limit, offset int) ([]Day, error) {
 			lateral (
 				select count(*),
 					count(*) filter (where state = 'consumed'),
-					coalesce((array_agg(closes_day order by id desc))[1], false)
+					coalesce((array_agg(closes_day order by id desc))[1], false),
+					coalesce(max(id) filter (where closes_day) < max(id), false)
 				from rtlog.file left join rtlog.delivery using (name)
 				where (store_id, business_date) = (d.store_id, d.business_date)
 			) files

@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/appliance/alarm"
+	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/transfer"
 )
 
@@ -82,7 +82,7 @@ func (d *delivery) advanceAll(ctx context.Context, names []string) error {
 			return fmt.Errorf("%s cannot be taken to Sales Audit: %w", name, err)
 		}
 	}
-	return nil
+	return pgx.BeginFunc(ctx, d.link.Pool, func(tx pgx.Tx) error { return notConsumedCheck.Run(ctx, tx, d.link.ConsumeWithin) })
 }
 
 // advance takes a file as far as it can go. Each step may be repeated after a crash.
@@ -103,7 +103,9 @@ func (d *delivery) advance(ctx context.Context, name string, atDestination bool)
 		return d.reveal(ctx, name)
 	case state == stateDelivered && atDestination:
 		d.waiting++
-		d.alarmIfOverdue(ctx, name, time.Since(since))
+		if d.link.ConsumeWithin > 0 && time.Since(since) > d.link.ConsumeWithin {
+			jobs.NoteTrouble(ctx, "Sales Audit has not consumed "+name+" in time")
+		}
 		return nil
 	default:
 		return d.archive(ctx, name)
@@ -134,19 +136,14 @@ func (d *delivery) archive(ctx context.Context, name string) error {
 	return d.local.Rename(name, "archive/"+name)
 }
 
-func (d *delivery) alarmIfOverdue(ctx context.Context, name string, waited time.Duration) {
-	if d.link.ConsumeWithin <= 0 || waited <= d.link.ConsumeWithin {
-		return
-	}
-	message := fmt.Sprintf("Sales Audit has not consumed %s after %s; check that its import runs", name, waited.Round(time.Second))
-	d.link.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_not_consumed", Lasting: true, Message: message})
-}
-
 func (d *delivery) saveState(ctx context.Context, name, state string) error {
 	return pgx.BeginFunc(ctx, d.link.Pool, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `
 			insert into rtlog.delivery values ($1, $2, now())
 			on conflict (name) do update set state = $2, since = now()`, name, state)
-		return err
+		if err != nil || state != stateConsumed {
+			return err
+		}
+		return notConsumedCheck.Run(ctx, tx, d.link.ConsumeWithin)
 	})
 }

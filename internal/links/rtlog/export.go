@@ -8,9 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
+	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/files"
 )
 
@@ -53,7 +52,7 @@ func (l *Link) withExporter(ctx context.Context, work func(context.Context, *exp
 
 // Export writes every transaction that has not gone out and can be mapped.
 func (l *Link) Export(ctx context.Context) (Exported, error) {
-	result, err := l.withExporter(ctx, func(ctx context.Context, x *exporter) error {
+	return l.withExporter(ctx, func(ctx context.Context, x *exporter) error {
 		days, err := l.queryDays(ctx, `
 			select distinct store_id, business_date
 			from rtlog.transaction
@@ -69,12 +68,6 @@ func (l *Link) Export(ctx context.Context) (Exported, error) {
 		}
 		return nil
 	})
-	if result.ErrorCount > 0 {
-		count := english.Plural(result.ErrorCount, "transaction", "")
-		message := fmt.Sprintf("%s cannot go to Sales Audit, such as %s", count, result.Errors[0].Message)
-		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_kept_back", Lasting: true, Message: message})
-	}
-	return result, err
 }
 
 // exportDay writes a day's waiting transactions, in as many files as MaxTransactions calls for.
@@ -109,11 +102,6 @@ func (x *exporter) exportNextFile(ctx context.Context, day storeDay, afterID int
 	}
 	if err := x.publish(ctx, exportedFile{name: name, day: day, transactionIDs: ids}); err != nil {
 		return nil, err
-	}
-	if progress.closed {
-		message := fmt.Sprintf("store %s has sent more for %s, which was closed; close it again: dimp rtlog close-day %[2]s",
-			day.Store, day.dateText())
-		x.link.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_reopened", Subject: fmt.Sprint(day, progress.files), Message: message})
 	}
 	return ids, nil
 }
@@ -158,8 +146,12 @@ func (x *exporter) keepBack(ctx context.Context, stored storedTransaction, probl
 		return nil
 	}
 	x.link.Log.Warn("transaction kept back", "transaction", stored.Content.String(), "cause", problem)
-	_, err := x.link.Pool.Exec(ctx, "update rtlog.transaction set problem = $2 where id = $1", stored.ID, cause)
-	return err
+	return pgx.BeginFunc(ctx, x.link.Pool, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, "update rtlog.transaction set problem = $2 where id = $1", stored.ID, cause); err != nil {
+			return err
+		}
+		return keptBackCheck.Run(ctx, tx)
+	})
 }
 
 // dayProgress is what has been written of a store's day so far.

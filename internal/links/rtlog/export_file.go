@@ -113,7 +113,10 @@ func (x *exporter) recordFile(ctx context.Context, f exportedFile) error {
 			from file
 			where t.id = any($7)`,
 			f.name, x.dir, f.day.Store, f.day.Date, len(f.transactionIDs), f.closesDay, f.transactionIDs)
-		return err
+		if err != nil {
+			return err
+		}
+		return checkExports(ctx, tx)
 	})
 }
 

@@ -9,11 +9,9 @@ import (
 	"io"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/appliance/alarm"
-	"github.com/dimp/dimp/internal/links"
+	"github.com/dimp/dimp/internal/database"
 	"github.com/dimp/dimp/xsd"
 )
 
@@ -28,11 +26,6 @@ type Ingested struct {
 	// Broken counts the files that could not be read to their end.
 	Broken int `json:"broken"`
 	Faults
-}
-
-func (n *Ingested) reject(file string, line int, format string, args ...any) {
-	n.Rejected++
-	n.add(file, line, format, args...)
 }
 
 const (
@@ -60,12 +53,31 @@ type ingester struct {
 	batch        []incoming
 	contentBytes int
 	inBatch      map[string]bool // by transaction.String
+	rejects      []reject        // not yet stored
+
+	// last is the latest transaction that was read without a fault.
+	last *transaction
+	// breakFault is set if the POSLog could not be read to its end.
+	breakFault *Fault
+	// breaksReached are the breaks in rtlog.reject that came after one of this POSLog's transactions.
+	breaksReached []int64
+}
+
+func (l *Link) newIngester(name string, counts *Ingested) *ingester {
+	return &ingester{link: l, file: database.Text(name), counts: counts, inBatch: map[string]bool{}}
 }
 
 // Ingest stores the transactions of a POSLog that are new, and adds to counts. What is
 // wrong with the file goes into counts too: an error is never the file's fault.
 func (l *Link) Ingest(ctx context.Context, name string, source io.Reader, counts *Ingested) error {
-	in := &ingester{link: l, file: strings.ToValidUTF8(name, "?"), counts: counts, inBatch: map[string]bool{}}
+	in := l.newIngester(name, counts)
+	if err := in.read(ctx, source); err != nil || in.breakFault == nil {
+		return err
+	}
+	return in.recordBreak(ctx)
+}
+
+func (in *ingester) read(ctx context.Context, source io.Reader) error {
 	var storeErr error
 	readErr := xsd.EachChild(source, "POSLog", maxTransactionBytes, func(e *xsd.Element) bool {
 		storeErr = in.take(ctx, e)
@@ -75,11 +87,22 @@ func (l *Link) Ingest(ctx context.Context, name string, source io.Reader, counts
 		storeErr = in.flush(ctx)
 	}
 	if fault, ok := errors.AsType[*xsd.Error](readErr); ok {
-		counts.Broken++
-		counts.add(in.file, fault.Line, "%s", maskCards(fault.Message))
+		in.breakFault = &Fault{Line: fault.Line, Message: maskCards(fault.Message)}
+		in.counts.Broken++
+		in.counts.add(in.file, fault.Line, "%s", in.breakFault.Message)
 		return storeErr
 	}
-	return errors.Join(storeErr, readErr)
+	if err := errors.Join(storeErr, readErr); err != nil {
+		return err
+	}
+	return in.forgetBreaks(ctx)
+}
+
+// reject counts a transaction as rejected, and keeps it for the next flush.
+func (in *ingester) reject(r reject) {
+	in.counts.Rejected++
+	in.counts.add(in.file, r.Line, "%s", r.Cause)
+	in.rejects = append(in.rejects, r)
 }
 
 // take adds a child of the POSLog to the batch, if it is a sound transaction.
@@ -87,16 +110,22 @@ func (in *ingester) take(ctx context.Context, e *xsd.Element) error {
 	if !strings.EqualFold(e.Name, "Transaction") {
 		return nil
 	}
+	if len(in.rejects) >= batchSize {
+		if err := in.flush(ctx); err != nil {
+			return err
+		}
+	}
 	in.counts.Read++
-	if e.Name != "Transaction" || !isARTS(e) {
-		in.counts.reject(in.file, e.Line, "%s must be spelled Transaction, and be in an ARTS POSLog namespace", e.Name)
-		return nil
-	}
 	t, fault := readTransaction(e)
-	if fault != nil {
-		in.counts.reject(in.file, fault.Line, "%.300s: %s", t, fault.Message)
+	if e.Name != "Transaction" || !isARTS(e) {
+		in.reject(newReject(t, e.Line, e.Name+" must be spelled Transaction, and be in an ARTS POSLog namespace"))
 		return nil
 	}
+	if fault != nil {
+		in.reject(newReject(t, fault.Line, fmt.Sprintf("%.300s: %s", t, fault.Message)))
+		return nil
+	}
+	in.last = t
 	content, err := json.Marshal(t)
 	if err != nil {
 		return err
@@ -119,22 +148,46 @@ func (in *ingester) take(ctx context.Context, e *xsd.Element) error {
 	return nil
 }
 
-// flush stores the batch, and counts what became of each transaction.
+// flush stores the batch, and the rejects that have come with it.
 func (in *ingester) flush(ctx context.Context) error {
-	if len(in.batch) == 0 {
+	if len(in.batch) == 0 && len(in.rejects) == 0 {
 		return nil
 	}
-	outcomes, err := in.storeBatch(ctx)
+	storedBefore := in.counts.Stored
+	err := pgx.BeginFunc(ctx, in.link.Pool, func(tx pgx.Tx) error {
+		outcomes, err := in.storeBatch(ctx, tx)
+		if err != nil {
+			return err
+		}
+		stored := in.countOutcomes(outcomes)
+		if err := keptBackCheck.Run(ctx, tx); err != nil {
+			return err
+		}
+		return in.settleRejects(ctx, tx, stored)
+	})
 	if err != nil {
+		in.counts.Stored = storedBefore
 		return err
 	}
+	in.batch = in.batch[:0]
+	in.rejects = nil
+	in.contentBytes = 0
+	clear(in.inBatch)
+	return nil
+}
+
+// countOutcomes counts what became of each transaction of the batch. It returns the JSON of those that the database has.
+func (in *ingester) countOutcomes(outcomes []string) (stored []string) {
 	for i, t := range in.batch {
 		switch outcomes[i] {
+		case "conflict":
+			cause := t.String() + " is stored already, and differs from this one; if both are real, give this one a number of its own"
+			r := newReject(t.transaction, t.line, cause)
+			r.Content = t.content
+			in.reject(r)
+			continue
 		case "duplicate":
 			in.counts.Duplicates++
-		case "conflict":
-			in.counts.reject(in.file, t.line,
-				"%s is stored already, and differs from this one; if both are real, give this one a number of its own", t)
 		default:
 			in.counts.Stored++
 			if t.problem != nil {
@@ -142,11 +195,9 @@ func (in *ingester) flush(ctx context.Context) error {
 				in.link.Log.Warn("transaction kept back", "transaction", t.String(), "cause", *t.problem)
 			}
 		}
+		stored = append(stored, string(t.content))
 	}
-	in.batch = in.batch[:0]
-	in.contentBytes = 0
-	clear(in.inBatch)
-	return nil
+	return stored
 }
 
 // storeBatchSQL stores transactions, and returns an outcome for each, in order. A transaction
@@ -184,7 +235,7 @@ const storeBatchSQL = `
 	)
 	select outcome from sent order by n`
 
-func (in *ingester) storeBatch(ctx context.Context) (outcomes []string, err error) {
+func (in *ingester) storeBatch(ctx context.Context, tx pgx.Tx) (outcomes []string, _ error) {
 	var stores, dates, registers, numbers, contents []string
 	var digests [][]byte
 	var problems []*string
@@ -198,40 +249,10 @@ func (in *ingester) storeBatch(ctx context.Context) (outcomes []string, err erro
 		digests = append(digests, digest[:16])
 		problems = append(problems, t.problem)
 	}
-	err = pgx.BeginFunc(ctx, in.link.Pool, func(tx pgx.Tx) error {
-		// One batch at a time, so that each sees what the others have stored.
-		_, err := tx.Exec(ctx, "lock rtlog.day in exclusive mode")
-		if err != nil {
-			return err
-		}
-		rows, _ := tx.Query(ctx, storeBatchSQL, stores, dates, registers, numbers, contents, digests, problems, in.file)
-		outcomes, err = pgx.CollectRows(rows, pgx.RowTo[string])
-		return err
-	})
-	return outcomes, err
-}
-
-// ingestInbox takes the watched folder's files. A file with no faults is removed
-// and not archived, since it may hold cards' numbers.
-func (l *Link) ingestInbox(ctx context.Context) (string, error) {
-	stored := 0
-	err := l.TakeFiles(ctx, l.Inbox, func(f *links.Taken) error {
-		var counts Ingested
-		err := l.Ingest(ctx, f.Name, f, &counts)
-		stored += counts.Stored
-		switch {
-		case err != nil:
-			return err
-		case counts.Broken > 0 && f.MayBeArriving():
-			return nil // it is read again next time
-		case counts.ErrorCount == 0:
-			return f.Remove()
-		}
-		first := counts.Errors[0]
-		message := fmt.Sprintf("%s has %s, and is in failed/ now; the first, at line %d: %s",
-			f.Name, english.Plural(counts.ErrorCount, "error", ""), first.Line, first.Message)
-		l.Bell.Raise(ctx, alarm.Alarm{Kind: "rtlog_rejected", Subject: fmt.Sprint(f.Entry), Message: message})
-		return f.MoveTo("failed")
-	})
-	return fmt.Sprint(stored, " new transactions"), err
+	// One batch at a time, so that each sees what the others have stored.
+	if _, err := tx.Exec(ctx, "lock rtlog.day in exclusive mode"); err != nil {
+		return nil, err
+	}
+	rows, _ := tx.Query(ctx, storeBatchSQL, stores, dates, registers, numbers, contents, digests, problems, in.file)
+	return pgx.CollectRows(rows, pgx.RowTo[string])
 }

@@ -113,8 +113,14 @@ func (l *Link) runExportJob(ctx context.Context) (summary string, _ error) {
 	result, err := l.Export(ctx)
 	summary = fmt.Sprintf("%s in %s; %d kept back",
 		english.Plural(result.Transactions, "transaction", ""), english.Plural(len(result.Files), "file", ""), result.ErrorCount)
+	if result.ErrorCount > 0 {
+		jobs.NoteTrouble(ctx, english.Plural(result.ErrorCount, "transaction", "")+" cannot go to Sales Audit")
+	}
 	return summary, err
 }
 
-// Serve has nothing to do, since the link's work is all in its jobs.
-func (l *Link) Serve(context.Context) error { return nil }
+// Serve reviews the link's problems. The rest of its work is in its jobs.
+func (l *Link) Serve(ctx context.Context) error {
+	l.ReviewAtStart(ctx, l)
+	return nil
+}

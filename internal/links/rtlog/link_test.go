@@ -125,7 +125,7 @@ func TestADay(t *testing.T) {
 	closeDay("")
 	ingest(t, l, poslog(simple(5)))
 	closeDay("5 REOPEN, 5 SALE, 6 DCLOSE 6")
-	s.Expect("select kind from dimp.alarm", "rtlog_reopened")
+	s.Expect("select closed_at is null from dimp.problem where kind = 'rtlog_reopened'", "f")
 }
 
 func TestEncryption(t *testing.T) {
@@ -152,7 +152,7 @@ func TestTheWatchedFolder(t *testing.T) {
 	_, err := l.ingestInbox(t.Context())
 	must(t, err)
 	s.Expect("select number from rtlog.transaction order by 1", "1", "2")
-	has(t, s.Query("select message from dimp.alarm"), "b.xml has 1 error,")
+	has(t, linktest.OpenProblems(s), "b.xml has 1 error,")
 	if left := glob(l.Inbox, "*.*"); len(left) != 2 || len(glob(l.Inbox, "failed/*b.xml")) != 1 {
 		t.Errorf("%v are left", left)
 	}
@@ -173,9 +173,14 @@ func TestAFileThatIsNotConsumed(t *testing.T) {
 			_, err = l.Deliver(t.Context())
 			must(t, err)
 		}
-		s.Expect("select count(*) from dimp.alarm where kind = 'rtlog_not_consumed'", alarms)
+		s.Expect("select count(*) from dimp.problem where kind = 'rtlog_not_consumed'", alarms)
 		s.Exec("update rtlog.delivery set since = since - interval '2h'")
 	}
+	linktest.ExpectReviewToFind(t, s, l, "rtlog_not_consumed")
+	must(t, os.Remove(glob(l.Destination, "*")[0]))
+	_, err = l.Deliver(t.Context())
+	must(t, err)
+	linktest.ExpectProblems(s)
 }
 
 // Each act on a file is followed by a commit, so the steps of the commits cover them too.

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -27,6 +28,7 @@ type handlers struct {
 func (l *Link) Mount(site *web.Site) {
 	h := handlers{link: l, site: site, views: site.ParseViews(pageFiles, nil)}
 	site.Page("GET /links/rtlog", h.showDays)
+	site.Page("POST /links/rtlog/close-day", h.closeDay)
 
 	web.Route(site, "GET /rtlog/days", "Store days, the newest first",
 		func(ctx context.Context, in *web.Paging) ([]Day, error) { return l.Days(ctx, in.Limit, in.Offset) })
@@ -34,6 +36,8 @@ func (l *Link) Mount(site *web.Site) {
 		func(ctx context.Context, in *web.Paging) ([]Problem, error) {
 			return l.Problems(ctx, in.Limit, in.Offset)
 		})
+	web.Route(site, "GET /rtlog/rejects", "Transactions that were rejected, and have not come since",
+		func(ctx context.Context, in *web.Paging) ([]Fault, error) { return l.Rejects(ctx, in.Limit, in.Offset) })
 
 	post := site.Operation("POST /rtlog/transactions", "Take a POSLog in")
 	post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/xml": {}}}
@@ -65,6 +69,7 @@ type daysPage struct {
 	Enabled  bool
 	Days     web.List[Day]
 	Problems web.List[Problem]
+	Rejects  web.List[Fault]
 }
 
 func (h handlers) showDays(w http.ResponseWriter, r *http.Request) error {
@@ -76,6 +81,27 @@ func (h handlers) showDays(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	page := daysPage{Enabled: h.link.Enabled, Days: days, Problems: problems}
+	rejects, err := web.Fetch(r.Context(), web.NewPager(r, "rejects", 10), h.link.Rejects)
+	if err != nil {
+		return err
+	}
+	page := daysPage{Enabled: h.link.Enabled, Days: days, Problems: problems, Rejects: rejects}
 	return h.views.Render(w, r, "rtlog", web.Frame{Title: h.link.About().Title, Data: page})
+}
+
+// closeDay closes a day that was reopened.
+func (h handlers) closeDay(w http.ResponseWriter, r *http.Request) error {
+	store := r.FormValue("store")
+	date, err := time.Parse(time.DateOnly, r.FormValue("day"))
+	if err != nil || store == "" {
+		return links.Refuse(links.ErrInvalid, "name a store, and a day such as 2026-06-30")
+	}
+	result, err := h.link.CloseDay(r.Context(), store, date, false)
+	if err != nil {
+		return err
+	}
+	if result.ErrorCount > 0 {
+		return links.Refuse(links.ErrConflict, "the day stays open while some of its transactions are kept back")
+	}
+	return web.SeeOther(w, r, pagePath)
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/dimp/dimp/internal/appliance/problems"
+	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
@@ -32,4 +34,23 @@ func RefuseCommits(s *storetest.Store, table string) (allow func()) {
 		create constraint trigger refuse_commit after insert or update on ` + table + `
 			initially deferred for each row execute function refuse_commit()`)
 	return func() { s.Exec("drop function refuse_commit cascade") }
+}
+
+// ExpectProblems checks the kinds of the open problems, in alphabetical order.
+func ExpectProblems(s *storetest.Store, kinds ...string) {
+	s.Expect("select kind from dimp.problem where "+problems.IsOpen+" order by kind", kinds...)
+}
+
+// OpenProblems returns the messages of the open problems, a line each.
+func OpenProblems(s *storetest.Store) string {
+	return s.Query("select message from dimp.problem where " + problems.IsOpen + " order by id")
+}
+
+// ExpectReviewToFind forgets all problems, as in a database of a release that kept none. It then
+// checks that a link's review finds those of some kinds.
+func ExpectReviewToFind(t testing.TB, s *storetest.Store, link links.Reviewer, kinds ...string) {
+	t.Helper()
+	s.Exec("delete from dimp.problem")
+	Must(t, link.ReviewProblems(t.Context()))
+	ExpectProblems(s, kinds...)
 }

@@ -123,7 +123,12 @@ where i.bdi_seq_id between r.begin_seq and r.end_seq
 update data_set s
 set message = 'a newer count has replaced what was held',
     advice = '',
-    status = case when exists (select from rfid.failure where set_id = s.id) then 'partial' else 'discarded' end
+    dropped = true,
+    status = case
+        when exists (select from rfid.failure where set_id = s.id) then 'partial'
+        when applied then 'processed'
+        else 'discarded'
+    end
 where module = 'ExtRfid_Tx' and status = 'held' and id < current_setting('bdi.set_id')::bigint
     and not exists (select from rfid.count where set_id = s.id and status = 'held');
 

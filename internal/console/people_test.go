@@ -70,6 +70,7 @@ func TestPeopleInTheBrowser(t *testing.T) {
 	if a := b.ask("GET /people", nil, "Authorization", own); a.StatusCode != http.StatusForbidden {
 		t.Errorf("a reader asks for the people: %s", a.Status)
 	}
+	b.tour("people", func(string) { b.see("Front <desk>") }, "/people")
 	b.press("Revoke…")
 	b.press("Revoke it")
 	b.see("Nobody has a token")

@@ -21,7 +21,7 @@ func (w Work) Undo(ctx context.Context, tx pgx.Tx, by int32) error {
 	// Children are deleted before their parents, and restored after them.
 	for _, t := range slices.Backward(w.tables()) {
 		if len(w.Later) > 0 {
-			statements = append(statements, w.handOn(t))
+			statements = append(statements, w.handOn(t, by))
 		}
 		statements = append(statements, w.deleteAdded(t, by)...)
 	}
@@ -78,25 +78,36 @@ func copyToJournal(t *table.Table, condition string, by int32, deleted bool) str
 
 // handOn returns a statement for the few tables that two import types write, in
 // which a later file can have changed one of the work's rows. The later file's row
-// stays. The statement cuts the work's version out of the journal, so that undoing
-// the later file would bring back the row from before the work.
-func (w Work) handOn(t *table.Table) string {
-	return fmt.Sprintf(`with overtaken as (delete from %[1]s where %[2]s and %[3]s returning *)
-		update %[1]s o set changed_file = l.changed_file, changed_line = l.changed_line, deleted = l.deleted
-		from overtaken l where %[4]s and (%[5]s) is not true and %[6]s`,
-		t.Journal(), w.Later.Has("changed_file"), w.Files.Has("source_file"),
-		w.Files.Has("o.changed_file"), w.Files.Has("o.source_file"), t.SameKey("o", "l"))
+// stays. The statement links the journal past the work's version, so that undoing
+// the later file would bring back the row from before the work. Each version keeps
+// its real end in ended_file, for Past.
+func (w Work) handOn(t *table.Table, by int32) string {
+	const keepEnd = "ended_file = coalesce(o.ended_file, o.changed_file)"
+	isOvertaken := w.Later.Has("changed_file") + " and " + w.Files.Has("source_file")
+	takeOut := fmt.Sprintf("update %s o set %s, changed_file = %d where %s", t.Journal(), keepEnd, by, isOvertaken)
+	if by == 0 {
+		takeOut = fmt.Sprintf("delete from %s where %s", t.Journal(), isOvertaken)
+	}
+	return fmt.Sprintf(`
+		update %[1]s o set %[2]s, changed_file = l.changed_file, changed_line = l.changed_line, deleted = l.deleted
+		from (select * from %[1]s where %[3]s) l
+		where %[4]s and (%[5]s) is not true and %[6]s;
+		%[7]s`,
+		t.Journal(), keepEnd, isOvertaken, w.Files.Has("o.changed_file"), w.Files.Has("o.source_file"), t.SameKey("o", "l"), takeOut)
 }
 
 // Prune drops the journal of the files that ended before a time. It spares a
 // file that an older release left half applied: before that file can run again,
-// the half must be taken back.
+// the half must be taken back. An undone file is kept as long as its undo, since
+// only its journal tells what the undo brought back.
 func Prune(ctx context.Context, db pgtx.Beginner, before time.Time) error {
 	return pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, `
 			update dimp.import_file f set pruned = true
 			where not pruned and finished_at < $1 and not (status = 'failed' and checkpoint > 0
 				and not exists (select from dimp.standing_file s where s.type = f.type and s.id > f.id))
+				and not (status = 'undone' and exists (
+					select from dimp.import undo where undo.undoes = f.import_id and undo.finished_at >= $1))
 			returning id`, before)
 		ids, err := pgx.CollectRows(rows, pgx.RowTo[int32])
 		if err != nil || len(ids) == 0 {

@@ -77,7 +77,7 @@ func Prune(ctx context.Context, db Beginner, before time.Time) error {
 //
 // Deprecated: it is no part of the feed methods, and is kept for older programs.
 func ItemsCalled(ctx context.Context, db Beginner, name string) ([]string, error) {
-	return price.ItemsCalled(ctx, db, name)
+	return price.ItemsCalled(ctx, db, "", name)
 }
 
 // StoresOf is price.StoresOf.

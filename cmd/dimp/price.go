@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -50,19 +51,21 @@ type priceAnswer struct {
 	HasPrice bool      `json:"has_price"`
 	Basis    string    `json:"basis"`
 	EventID  *int64    `json:"event_id,omitempty"`
+	// SharedWith lists the other items that the barcode rings up.
+	SharedWith []string `json:"shared_with,omitempty"`
 }
 
 // priceCommands are those that say what the tills charge.
 func (a *app) priceCommands() []*cobra.Command {
-	return []*cobra.Command{a.priceCommand(), a.whyCommand()}
+	return []*cobra.Command{a.priceCommand(), a.whyCommand(), a.labelsCommand()}
 }
 
 func (a *app) priceCommand() *cobra.Command {
 	var flags priceFlags
 	command := &cobra.Command{
 		Use:   "price ITEM",
-		Short: "Print what a till charges for an item",
-		Long: `Print what a till charges for an item.
+		Short: "Print what a till charges for an item or a barcode",
+		Long: `Print what a till charges for an item. ITEM is its ID or a barcode.
 
 The store is store_id. If that is not set, it is the one store that has the item.`,
 		Args:              cli.Takes(1, 1),
@@ -82,29 +85,41 @@ The store is store_id. If that is not set, it is the one store that has the item
 	return command
 }
 
-func (a *app) showPrice(ctx context.Context, conn *pgx.Conn, item string, at time.Time, pricingGroup *int64) error {
+func (a *app) showPrice(ctx context.Context, conn *pgx.Conn, name string, at time.Time, pricingGroup *int64) error {
+	items, err := price.ItemsCalled(ctx, conn, dto.StoreID(a.Import.StoreID), name)
+	if errors.Is(err, price.ErrNoItem) {
+		return fmt.Errorf("there is no item %q, and no such barcode; leading zeros count", name)
+	}
+	if err != nil {
+		return err
+	}
+	item := items[0]
 	store, err := a.storeOf(ctx, conn, item)
 	if err != nil {
 		return err
 	}
 	charged, err := price.Of(ctx, conn, store, item, at, pricingGroup)
 	if errors.Is(err, price.ErrNoItem) {
-		return fmt.Errorf("there is no item %q; leading zeros count", item)
+		return fmt.Errorf("there is no item %q any more; dimp why shows its history", item)
 	}
 	if err != nil {
 		return err
 	}
 	answer := priceAnswer{
-		ItemID:   item,
-		StoreID:  store,
-		At:       at,
-		Price:    charged.Amount.String(),
-		HasPrice: charged.Basis != "none",
-		Basis:    charged.Basis,
-		EventID:  charged.EventID,
+		ItemID:     item,
+		StoreID:    store,
+		At:         at,
+		Price:      charged.Amount.String(),
+		HasPrice:   charged.Basis != "none",
+		Basis:      charged.Basis,
+		EventID:    charged.EventID,
+		SharedWith: items[1:],
 	}
 	return a.print(answer, func() {
 		fmt.Fprintln(a.out, answer.Price)
+		if len(answer.SharedWith) > 0 {
+			a.warn(fmt.Sprintf("that is the price of item %s; the barcode also rings up %s", item, strings.Join(answer.SharedWith, ", ")))
+		}
 		if !answer.HasPrice {
 			a.warn(fmt.Sprintf("item %s has no price in store %s", item, store))
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/jackc/pgx/v5"
@@ -38,7 +39,7 @@ func (a *app) whyCommand() *cobra.Command {
 }
 
 func (a *app) printAnswer(answer *price.Answer) {
-	for _, line := range answer.Sentences() {
+	for _, line := range slices.Concat(answer.Sentences(), answer.OfferSentences()) {
 		fmt.Fprintln(a.out, cli.Plain(line))
 	}
 	t := cli.NewTable("WHEN", ">IMPORT", "BUNDLE", "FILE", "CHANGE")

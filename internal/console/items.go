@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strconv"
 
 	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/console/web"
@@ -17,6 +18,7 @@ type itemRequest struct {
 }
 
 func (c *Console) declareItems() {
+	c.declareLabels()
 	c.site.Page("GET /items", c.showItems)
 	c.site.Page("GET /item", c.showItem)
 	web.Route(c.site, "GET /items", "Find items by ID, barcode or name",
@@ -36,6 +38,8 @@ type itemPage struct {
 	Chart   *steps
 	Periods web.List[price.Period]
 	Events  web.List[price.Event]
+	// Current is the period that holds now.
+	Current price.Period
 }
 
 // showItem takes the item's ID from the query, since a browser would resolve ".." in a path.
@@ -46,11 +50,27 @@ func (c *Console) showItem(w http.ResponseWriter, r *http.Request) error {
 	}
 	newestFirst := slices.Clone(item.Timeline)
 	slices.Reverse(newestFirst)
+	current := slices.IndexFunc(newestFirst, func(p price.Period) bool { return !p.From.After(item.At) })
 	page := itemPage{
 		Item:    item,
 		Chart:   stepsOf(item.Timeline, item.At),
-		Periods: web.Cut(web.NewPager(r, "timeline", 10), newestFirst),
+		Periods: web.Cut(timelinePager(r, current), newestFirst),
 		Events:  web.Cut(web.NewPager(r, "history", web.PageSize), item.History),
 	}
+	if current >= 0 {
+		page.Current = newestFirst[current]
+	}
 	return c.views.Render(w, r, "item", web.Frame{Title: "Item " + item.ItemID, Data: page})
+}
+
+// timelinePager opens at the page that has the current period, unless the request names another.
+func timelinePager(r *http.Request, current int) *web.Pager {
+	const name, size = "timeline", 10
+	query := r.URL.Query()
+	if !query.Has(name) {
+		query.Set(name, strconv.Itoa(current/size+1))
+		r = r.Clone(r.Context())
+		r.URL.RawQuery = query.Encode()
+	}
+	return web.NewPager(r, name, size)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/price"
@@ -34,7 +33,7 @@ func (s *Service) Item(ctx context.Context, id, store string) (*Item, error) {
 	if store == "" {
 		store = s.Options.StoreID
 	}
-	answer, err := price.Explain(ctx, s.Pool, price.Question{Item: id, StoreID: store, At: time.Now().In(s.Zone)})
+	answer, err := price.Explain(ctx, s.Pool, price.Question{Item: id, StoreID: store, At: s.Now().In(s.Zone)})
 	if errors.Is(err, price.ErrNoItem) {
 		return nil, fail(ErrNotFound, "%v", err)
 	}
@@ -43,6 +42,9 @@ func (s *Service) Item(ctx context.Context, id, store string) (*Item, error) {
 	}
 	periods, err := price.Timeline(ctx, s.Pool, answer.StoreID, answer.ItemID)
 	if err != nil {
+		return nil, err
+	}
+	if err := price.NameEvents(ctx, s.Pool, periods); err != nil {
 		return nil, err
 	}
 	if periods == nil {

@@ -2,100 +2,86 @@ package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"time"
-
-	"github.com/jackc/pgx/v5"
+	"io"
+	"slices"
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/dto"
-	"github.com/dimp/dimp/internal/store/importlog"
+	"github.com/dimp/dimp/internal/store/history"
+	"github.com/dimp/dimp/internal/store/labels"
 	"github.com/dimp/dimp/internal/store/price"
-	"github.com/dimp/dimp/internal/store/search"
 )
 
-// PriceChange is a change of an item's price, with what a shelf label needs.
-type PriceChange struct {
-	price.Move
-	Name    string `json:"name"`
-	Barcode string `json:"barcode"`
-}
+// PriceChanges is a page of changes of price, in the order of the items.
+type PriceChanges = labels.PriceChanges
 
-// PriceChanges is a page of an import's changes, in the order of the items.
-type PriceChanges struct {
-	Total   int           `json:"total"`
-	Changes []PriceChange `json:"changes"`
-}
-
-// HasPriceChanges reports whether an import's price changes can be worked out.
-func HasPriceChanges(i *dimp.Result) bool { return len(pricedFiles(i)) > 0 }
-
-// pricedFiles returns an import's applied files that can change prices, if the journal still has their changes.
-func pricedFiles(i *dimp.Result) []*dimp.File {
-	if i.Undoes != 0 || i.Status == dimp.Running {
-		return nil
-	}
-	var priced []*dimp.File
-	for _, f := range i.Files {
+// HasPriceChanges reports whether an import has committed a file that can change
+// prices, and the journal still has that file's changes. It may have been undone since.
+func HasPriceChanges(i *dimp.Result) bool {
+	return i.Status != dimp.Running && slices.ContainsFunc(i.Files, func(f *dimp.File) bool {
 		setsPrices := f.Type == string(dto.ItemType) || f.Type == string(dto.PricingType)
-		if setsPrices && f.Stands() && !f.Pruned {
-			priced = append(priced, f)
-		}
-	}
-	return priced
-}
-
-// eachMove reads from one snapshot, since the journal and the tables must agree.
-func (s *Service) eachMove(ctx context.Context, i *dimp.Result, visit func([]price.Move) error) error {
-	return pgx.BeginTxFunc(ctx, s.Pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		work, err := importlog.PastWorkOf(ctx, tx, pricedFiles(i)...)
-		if err != nil {
-			return err
-		}
-		return price.Moves(ctx, tx, work, i.FinishedAt.Truncate(time.Second), visit)
+		return setsPrices && f.Commit != 0 && !f.Pruned
 	})
-}
-
-// withLabels looks up the name and barcode of each move's item.
-func (s *Service) withLabels(ctx context.Context, moves []price.Move) ([]PriceChange, error) {
-	ids := make([]string, len(moves))
-	for n, move := range moves {
-		ids[n] = move.ItemID
-	}
-	labels, err := search.Labels(ctx, s.Pool, ids)
-	if err != nil {
-		return nil, err
-	}
-	changes := make([]PriceChange, len(labels))
-	for n, label := range labels {
-		changes[n] = PriceChange{Move: moves[n], Name: label.Name, Barcode: label.Barcode}
-	}
-	return changes, nil
 }
 
 // PriceChanges starts working out a page of an import's price changes.
 func (s *Service) PriceChanges(ctx context.Context, i *dimp.Result, p Page) (*Task, error) {
-	title := fmt.Sprint("price changes of import ", i.ID, p)
+	return s.startPage(ctx, fmt.Sprint("price changes of import ", i.ID, p), labels.OfImport(s.Pool, i.ID, s.Zone), p)
+}
+
+// WritePriceChanges writes all of an import's price changes as CSV.
+func (s *Service) WritePriceChanges(ctx context.Context, to io.Writer, i *dimp.Result, plain bool) error {
+	spool, err := labels.OfImport(s.Pool, i.ID, s.Zone).Spool(ctx)
+	if err != nil {
+		return notFoundIfPruned(err)
+	}
+	defer spool.Close()
+	return spool.WriteCSV(ctx, to, plain)
+}
+
+// LabelSpan returns the time that a person asks about.
+func (s *Service) LabelSpan(when labels.When) (price.Span, error) {
+	span, err := when.Span(s.Now().In(s.Zone))
+	if err != nil {
+		return span, fail(ErrInvalid, "%v", err)
+	}
+	return span, nil
+}
+
+// Labels returns a page of what changes at this store's tills in a span.
+func (s *Service) Labels(ctx context.Context, span price.Span, p Page) (*PriceChanges, error) {
+	title := fmt.Sprint("shelf labels from ", span.From, " until ", span.Until, p)
+	task, err := s.startPage(ctx, title, labels.Between(s.Pool, s.Options.StoreID, span), p)
+	if err != nil {
+		return nil, err
+	}
+	if err := task.Wait(ctx); err != nil {
+		return nil, err
+	}
+	return task.Prices, nil
+}
+
+// AllLabels works out all that changes at this store's tills in a span. The caller must close the result.
+func (s *Service) AllLabels(ctx context.Context, span price.Span) (*labels.Spool, error) {
+	spool, err := labels.Between(s.Pool, s.Options.StoreID, span).Spool(ctx)
+	return spool, notFoundIfPruned(err)
+}
+
+func (s *Service) startPage(ctx context.Context, title string, list labels.List, p Page) (*Task, error) {
 	return s.remembered(ctx, title, func(ctx context.Context, _ dimp.Options, outcome *Outcome) error {
-		var page []price.Move
-		total := 0
-		err := s.eachMove(ctx, i, func(moves []price.Move) error {
-			for _, move := range moves {
-				if total >= p.Offset && len(page) < p.Limit {
-					page = append(page, move)
-				}
-				total++
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		changes, err := s.withLabels(ctx, page)
-		if err != nil {
-			return err
-		}
-		outcome.Prices = &PriceChanges{Total: total, Changes: changes}
-		return nil
+		page, err := list.Page(ctx, p)
+		outcome.Prices = page
+		return notFoundIfPruned(err)
 	})
+}
+
+// notFoundIfPruned makes a question that reaches beyond the journal the caller's error.
+func notFoundIfPruned(err error) error {
+	_, isPruned := errors.AsType[*history.BeyondJournalError](err)
+	if isPruned {
+		return fail(ErrNotFound, "%v", err)
+	}
+	return err
 }

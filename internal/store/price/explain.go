@@ -34,6 +34,14 @@ type Answer struct {
 	EventID  *int64     `json:"event_id,omitempty"`
 	StartsAt *time.Time `json:"starts_at,omitempty"`
 	Source   *Source    `json:"source,omitempty"`
+	// EventName and PricingGroupID are those of the event that gives the price.
+	EventName      string `json:"event_name,omitempty"`
+	PricingGroupID *int64 `json:"pricing_group_id,omitempty"`
+	// ForSale is what a till is told in authorized_for_sale.
+	ForSale bool `json:"for_sale"`
+	// Promotions and DiscountRules are those that are not over at At.
+	Promotions    []ItemPromotion    `json:"promotions,omitempty"`
+	DiscountRules []ItemDiscountRule `json:"discount_rules,omitempty"`
 	// SharedWith lists the other items that the barcode rings up.
 	SharedWith  []string `json:"shared_with,omitempty"`
 	OtherStores []string `json:"other_stores,omitempty"`
@@ -42,7 +50,7 @@ type Answer struct {
 
 // Explain answers a question. An item that was never there is ErrNoItem.
 func Explain(ctx context.Context, db pgtx.Beginner, q Question) (*Answer, error) {
-	items, err := ItemsCalled(ctx, db, q.Item)
+	items, err := ItemsCalled(ctx, db, dto.StoreID(q.StoreID), q.Item)
 	if errors.Is(err, ErrNoItem) {
 		return nil, fmt.Errorf("%w, and no such barcode: %q; leading zeros count", err, q.Item)
 	}
@@ -63,17 +71,19 @@ func Explain(ctx context.Context, db pgtx.Beginner, q Question) (*Answer, error)
 }
 
 // ItemsCalled returns the item with an ID or else those with it as a barcode,
-// even if they have been deleted since.
-func ItemsCalled(ctx context.Context, db pgtx.Beginner, name string) (items []string, err error) {
+// even if they have been deleted since. A barcode that the store's tills know
+// comes before the same one in another store. The store may be "" for any.
+func ItemsCalled(ctx context.Context, db pgtx.Beginner, store, name string) (items []string, err error) {
 	queries := []string{
-		"select item_id from store.item where item_id = $1",
-		"select distinct item_id from store.barcode where barcode = $1 order by 1",
-		"select distinct item_id from dimp.journal_item where item_id = $1",
-		"select distinct item_id from dimp.journal_barcode where barcode = $1 order by 1",
+		"select item_id from store.item where item_id = @name",
+		"select distinct item_id from store.barcode where barcode = @name and (@store = '' or store_id in (@store, 'CORP')) order by 1",
+		"select distinct item_id from store.barcode where barcode = @name order by 1",
+		"select distinct item_id from dimp.journal_item where item_id = @name",
+		"select distinct item_id from dimp.journal_barcode where barcode = @name order by 1",
 	}
 	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
 		for _, query := range queries {
-			rows, _ := tx.Query(ctx, query, name)
+			rows, _ := tx.Query(ctx, query, pgx.NamedArgs{"name": name, "store": store})
 			items, err = pgx.CollectRows(rows, pgx.RowTo[string])
 			if err != nil || len(items) > 0 {
 				return err
@@ -115,7 +125,33 @@ func (a *Answer) readPrice(ctx context.Context, db pgtx.Beginner, pricingGroup *
 	a.EventID = price.EventID
 	a.StartsAt = price.StartsAt
 	a.Source = price.Source
-	return nil
+	return pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error { return a.readTerms(ctx, tx, pricingGroup) })
+}
+
+// readTerms fills in what else decides what a customer pays.
+func (a *Answer) readTerms(ctx context.Context, tx pgx.Tx, pricingGroup *int64) error {
+	// Several events can share an ID. The listing's origin and price tell which of them it is.
+	query := `
+		select i.authorized_for_sale is true, coalesce(event.name, ''), event.pricing_group_id
+		from store.item i left join lateral (
+			select ` + eventNameOf("e") + ` as name, e.pricing_group_id
+			from store.price_basis($1, $2, $3, $4) b
+			join store.price_event_item l on (l.kind, l.event_id, l.store_id, l.price) = (b.basis, b.event_id, b.event_store_id, b.price)
+			join store.price_event e on ` + sameEvent() + `
+			where l.item_id = $2 and (e.pricing_group_id is null or e.pricing_group_id = $4)
+			order by (l.source_file, l.source_line) is distinct from (b.source_file, b.source_line) limit 1
+		) event on true
+		where i.item_id = $2`
+	err := tx.QueryRow(ctx, query, a.StoreID, a.ItemID, a.At, pricingGroup).Scan(&a.ForSale, &a.EventName, &a.PricingGroupID)
+	if err != nil {
+		return err
+	}
+	a.Promotions, err = promotionsOf(ctx, tx, a.StoreID, a.ItemID, a.At)
+	if err != nil {
+		return err
+	}
+	a.DiscountRules, err = discountRulesOf(ctx, tx, a.StoreID, a.ItemID, a.At)
+	return err
 }
 
 // Sentences say what the price is, and why.
@@ -133,6 +169,9 @@ func (a *Answer) Sentences() []string {
 	default:
 		lines = []string{fmt.Sprintf("%s costs %s in store %s.", item, a.Price, a.StoreID), a.reason()}
 	}
+	if a.Price != nil && !a.ForSale {
+		lines = append(lines, "It is not for sale: its feed has not authorised it, and the tills are told so.")
+	}
 	if len(a.SharedWith) > 0 {
 		lines = append(lines, "The barcode also rings up "+strings.Join(a.SharedWith, ", ")+".")
 	}
@@ -143,12 +182,30 @@ func (a *Answer) Sentences() []string {
 	return lines
 }
 
+// OfferSentences say which promotions and discount rules name the item.
+func (a *Answer) OfferSentences() []string {
+	var lines []string
+	for _, promotion := range a.Promotions {
+		lines = append(lines, promotion.sentence(a.At.Location()))
+	}
+	for _, rule := range a.DiscountRules {
+		lines = append(lines, rule.sentence(a.At.Location()))
+	}
+	if len(a.Promotions) == mostOffers || len(a.DiscountRules) == mostOffers {
+		lines = append(lines, fmt.Sprintf("There may be more: only the first %d of each kind are listed.", mostOffers))
+	}
+	return lines
+}
+
 // reason is the sentence that says what gives the price.
 func (a *Answer) reason() string {
 	reason := "That is its opening price"
 	if a.EventID != nil {
 		since := a.StartsAt.In(a.At.Location()).Format(time.DateTime)
-		reason = fmt.Sprintf("That is by %s %d, in force since %s", asWords(a.Basis), *a.EventID, since)
+		reason = fmt.Sprintf("That is by %s %s, in force since %s", asWords(a.Basis), withName(*a.EventID, a.EventName), since)
+	}
+	if a.PricingGroupID != nil {
+		reason += fmt.Sprintf(", only for pricing group %d", *a.PricingGroupID)
 	}
 	if source := a.Source; source != nil {
 		reason += fmt.Sprintf(", from line %d of %s in import %d (%s)", source.Line, source.File, source.ImportID, source.Bundle)

@@ -99,10 +99,11 @@ func (h historyTable) versionsQuery() string {
 	values := table.Each(shownColumns(t), "to_jsonb(%s) #>> '{}'", ", ")
 	return fmt.Sprintf(`
 		select row(%[1]s)::text as key, %[2]s, array[%[3]s]::text[],
-			coalesce(source_file, 0), coalesce(source_line, 0), changed_file, changed_line, deleted
+			coalesce(source_file, 0), coalesce(source_line, 0), end_file, changed_line, deleted
 		from (
-			select *, row_number() over (order by changed_file, source_file = changed_file, source_record) as position
-			from %[4]s where %[7]s
+			select %[6]s, end_file, changed_line, deleted,
+				row_number() over (order by end_file, source_file = end_file, source_record) as position
+			from %[4]s, coalesce(ended_file, changed_file) end_file where %[7]s
 			union all
 			select %[6]s, 0, 0, false, null from %[5]s where %[7]s
 		) v
@@ -111,12 +112,11 @@ func (h historyTable) versionsQuery() string {
 
 // appendEvents appends the events that lead from each version of a row to the next.
 func appendEvents(events []Event, columns []table.Column, versions []version, zone *time.Location) []Event {
-	add := func(v version, action string, file, line int32, before, after []*string) {
+	add := func(v version, action string, source Source, before, after []*string) {
 		values := differences(columns, before, after, zone)
 		if action == "changed" && len(values) == 0 {
 			return // settling a tie changes only a row's origin
 		}
-		source := Source{fileID: file, Line: int(line)}
 		events = append(events, Event{Source: source, What: v.What, Action: action, Values: values})
 	}
 	for i, v := range versions {
@@ -126,17 +126,32 @@ func appendEvents(events []Event, columns []table.Column, versions []version, zo
 		}
 		switch {
 		case previous != nil && !previous.Deleted:
-			add(v, "changed", previous.EndFile, previous.EndLine, previous.Values, v.Values)
+			add(v, "changed", previous.end(), previous.Values, v.Values)
 		case previous != nil && v.File < previous.EndFile: // only an undo brings an older row back
-			add(v, "added", -previous.EndFile, 0, nil, v.Values)
+			add(v, "added", Source{undoneID: lastEnd(versions[:i], v)}, nil, v.Values)
 		default:
-			add(v, "added", v.File, v.Line, nil, v.Values)
+			add(v, "added", Source{fileID: v.File, Line: int(v.Line)}, nil, v.Values)
 		}
 		if v.Deleted {
-			add(v, "removed", v.EndFile, v.EndLine, v.Values, nil)
+			add(v, "removed", v.end(), v.Values, nil)
 		}
 	}
 	return events
+}
+
+// end returns what ended a version. If that was an undo, it took back the version's own file.
+func (v version) end() Source {
+	return Source{fileID: v.EndFile, Line: int(v.EndLine), undoneID: v.File}
+}
+
+// lastEnd returns the file that last ended a version which is now back, or 0.
+func lastEnd(earlier []version, back version) int32 {
+	for _, v := range slices.Backward(earlier) {
+		if v.Key == back.Key && v.File == back.File {
+			return v.EndFile
+		}
+	}
+	return 0
 }
 
 // differences returns the columns in which two versions differ. A version is nil where there was no row.

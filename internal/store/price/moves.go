@@ -43,41 +43,51 @@ func Moves(ctx context.Context, db pgtx.Beginner, w history.Work, from time.Time
 	if items == "" {
 		return nil
 	}
-	var moves []Move
-	var stores []string
 	finder := MoveFinder{From: from}
 	return pgtx.Survey(ctx, db, func(tx pgx.Tx) error {
 		return ReadFacts(ctx, tx, w, items, nil, func(item string, before, after Facts) error {
-			if after.Find(ItemFact, "") == nil {
-				return nil
-			}
-			if before.Find(ItemFact, "") == nil {
-				before = nil
-			}
-			// A store whose row is gone no longer sells the item, unless all rows are.
-			stores = after.AppendStores(stores[:0])
-			if len(stores) == 0 || after.Find(openingFact, dto.AllStores) != nil {
-				stores = before.AppendStores(stores)
-			}
-			moves = moves[:0]
-			for _, store := range DistinctStores(stores) {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				moves = finder.AppendMoves(moves, item, store, before, after)
-			}
-			if len(moves) == 0 {
-				return nil
-			}
-			return visit(moves)
+			return finder.visitMoves(ctx, item, before, after, visit)
 		})
 	})
 }
 
 // MoveFinder finds the moves at a moment or after it.
 type MoveFinder struct {
-	From          time.Time
-	before, after Sweep // kept from item to item, to spare allocations
+	From time.Time
+	// withReturns adds a move where a promotion or clearance that made one ends. A shelf needs
+	// a label then, although the price is what it would have been anyway.
+	withReturns bool
+
+	// These are kept from item to item, to spare allocations.
+	before, after Sweep
+	moves         []Move
+	stores        []string
+}
+
+// visitMoves calls visit with an item's moves in all its stores, if there are any.
+func (f *MoveFinder) visitMoves(ctx context.Context, item string, before, after Facts, visit func([]Move) error) error {
+	if after.Find(ItemFact, "") == nil {
+		return nil
+	}
+	if before.Find(ItemFact, "") == nil {
+		before = nil
+	}
+	// A store whose row is gone no longer sells the item, unless all rows are.
+	f.stores = after.AppendStores(f.stores[:0])
+	if len(f.stores) == 0 || after.Find(openingFact, dto.AllStores) != nil {
+		f.stores = before.AppendStores(f.stores)
+	}
+	f.moves = f.moves[:0]
+	for _, store := range DistinctStores(f.stores) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		f.moves = f.AppendMoves(f.moves, item, store, before, after)
+	}
+	if len(f.moves) == 0 {
+		return nil
+	}
+	return visit(f.moves)
 }
 
 // AppendMoves appends the moves in one store of an item that exists after the work.
@@ -85,6 +95,12 @@ func (f *MoveFinder) AppendMoves(moves []Move, item, store string, before, after
 	from := f.From.UnixMicro()
 	oldSteps := f.before.Steps(before, store, from)
 	newSteps := f.after.Steps(after, store, from)
+	add := func(at int64, old, next *Fact) {
+		moves = append(moves, Move{
+			ItemID: item, StoreID: store, From: time.UnixMicro(at), Old: priceOf(old), New: priceOf(next),
+			Added: before.Find(ItemFact, "") == nil, ForSale: after.Find(ItemFact, "").Priced,
+		})
+	}
 	var lastOld, lastNew *Fact
 	for len(oldSteps)+len(newSteps) > 0 {
 		at := min(firstMoment(oldSteps), firstMoment(newSteps))
@@ -98,11 +114,12 @@ func (f *MoveFinder) AppendMoves(moves []Move, item, store string, before, after
 			newSteps = newSteps[1:]
 		}
 		isRepeat := samePrice(old, lastOld) && samePrice(next, lastNew)
-		if !samePrice(old, next) && !isRepeat {
-			moves = append(moves, Move{
-				ItemID: item, StoreID: store, From: time.UnixMicro(at), Old: priceOf(old), New: priceOf(next),
-				Added: before.Find(ItemFact, "") == nil, ForSale: after.Find(ItemFact, "").Priced,
-			})
+		wasMovedByOffer := (lastNew.is(dto.Promotion) || lastNew.is(dto.Clearance)) && !samePrice(lastOld, lastNew)
+		switch {
+		case !samePrice(old, next) && !isRepeat:
+			add(at, old, next)
+		case f.withReturns && wasMovedByOffer && !samePrice(lastNew, next):
+			add(at, lastNew, next)
 		}
 		lastOld, lastNew = old, next
 	}

@@ -23,13 +23,26 @@ func ReadFacts(
 	ctx context.Context, tx pgx.Tx, w history.Work, items string, args []any,
 	visit func(item string, before, after Facts) error,
 ) error {
+	var before, after Facts
+	return readVersions(ctx, tx, workRows{w}, items, args, func(item string, versions factVersions) error {
+		before = versions.inState(beforeWork, before)
+		after = versions.inState(afterWork, after)
+		return visit(item, before, after)
+	})
+}
+
+// readVersions calls visit with the facts of each item that a query lists, in all the states that a source has.
+func readVersions(
+	ctx context.Context, tx pgx.Tx, source rowSource, items string, args []any,
+	visit func(item string, versions factVersions) error,
+) error {
 	firstItems := fmt.Sprintf("select item_id from (%s) i limit %d", items, mostProbedItems+1)
 	rows, _ := tx.Query(ctx, firstItems, append([]any{pgtx.Once}, args...)...)
 	ids, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil || len(ids) == 0 {
 		return err
 	}
-	query := factsQuery{work: w}
+	query := factsQuery{source: source}
 	if len(ids) > mostProbedItems {
 		query.items = items
 	} else {
@@ -45,8 +58,8 @@ func ReadFacts(
 // The columns of a factsQuery.
 const (
 	itemColumn = iota
-	beforeColumn
-	afterColumn
+	firstStateColumn
+	lastStateColumn
 	kindColumn
 	storeColumn
 	pricedColumn
@@ -62,20 +75,18 @@ const (
 )
 
 // visitItems gathers the rows of a factsQuery by item.
-func visitItems(ctx context.Context, rows pgx.Rows, visit func(item string, before, after Facts) error) error {
+func visitItems(ctx context.Context, rows pgx.Rows, visit func(item string, versions factVersions) error) error {
 	var item string
-	var before, after Facts
+	var versions factVersions
 	flush := func() error {
-		if len(before)+len(after) == 0 {
+		if len(versions) == 0 {
 			return nil
 		}
 		// Rows that have arrived already would be read without a look at the context.
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		before.sort()
-		after.sort()
-		return visit(item, before, after)
+		return visit(item, versions)
 	}
 	for rows.Next() {
 		fields := rows.RawValues()
@@ -84,14 +95,11 @@ func visitItems(ctx context.Context, rows pgx.Rows, visit func(item string, befo
 				return err
 			}
 			item = string(fields[itemColumn])
-			before, after = before[:0], after[:0]
+			versions = versions[:0]
 		}
-		fact := factOf(fields)
-		if boolOf(fields[beforeColumn]) {
-			before = append(before, fact)
-		}
-		if boolOf(fields[afterColumn]) {
-			after = append(after, fact)
+		first, last := integerOf(fields[firstStateColumn]), integerOf(fields[lastStateColumn])
+		if first <= last {
+			versions = append(versions, factVersion{Fact: factOf(fields), first: int(first), last: int(last)})
 		}
 	}
 	if err := rows.Err(); err != nil {
@@ -117,7 +125,7 @@ func factOf(fields [][]byte) Fact {
 		f.category = sharedText(fields[categoryColumn])
 	}
 	if fields[priorityColumn] != nil {
-		f.priority = int32(binary.BigEndian.Uint32(fields[priorityColumn]))
+		f.priority = integerOf(fields[priorityColumn])
 	}
 	return f
 }
@@ -126,6 +134,8 @@ func factOf(fields [][]byte) Fact {
 func sharedText(field []byte) string { return unique.Make(string(field)).Value() }
 
 func boolOf(field []byte) bool { return field != nil && field[0] != 0 }
+
+func integerOf(field []byte) int32 { return int32(binary.BigEndian.Uint32(field)) }
 
 func bigintOf(field []byte) int64 {
 	if field == nil {

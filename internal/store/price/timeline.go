@@ -16,6 +16,12 @@ type Period struct {
 	Price   *Cents    `json:"price"`
 	Basis   string    `json:"basis"`
 	EventID int64     `json:"event_id,omitempty"`
+	// EventName is set by NameEvents.
+	EventName string `json:"event_name,omitempty"`
+
+	// With Basis and EventID, these are the key of the event.
+	componentID, detailID int64
+	storeID               string
 }
 
 // Timeline returns an item's prices in a store, past and future, as the tables
@@ -47,5 +53,27 @@ func periodOf(f *Fact, from time.Time) Period {
 	if f == nil {
 		return Period{From: from, Basis: "none"}
 	}
-	return Period{From: from, Price: priceOf(f), Basis: f.Kind, EventID: f.Event[0]}
+	return Period{From: from, Price: priceOf(f), Basis: f.Kind, EventID: f.Event[0], componentID: f.Event[1], detailID: f.Event[2], storeID: f.Store}
+}
+
+// NameEvents fills in the EventName of a Timeline's periods.
+func NameEvents(ctx context.Context, db pgtx.Querier, periods []Period) error {
+	var kinds, stores []string
+	var events, components, details []int64
+	for _, p := range periods {
+		kinds = append(kinds, p.Basis)
+		events = append(events, p.EventID)
+		components = append(components, p.componentID)
+		details = append(details, p.detailID)
+		stores = append(stores, p.storeID)
+	}
+	rows, _ := db.Query(ctx, `
+		select `+eventNameOf("e")+`
+		from unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::text[]) with ordinality e(`+eventKey+`, place)
+		order by place`, kinds, events, components, details, stores)
+	names, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	for i, name := range names {
+		periods[i].EventName = name
+	}
+	return err
 }

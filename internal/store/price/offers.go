@@ -1,0 +1,154 @@
+package price
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/dimp/dimp/internal/store/table"
+)
+
+// mostOffers is as many promotions, and as many discount rules, as an Answer lists.
+const mostOffers = 50
+
+// Offer is what a promotion and a discount rule have in common.
+type Offer struct {
+	ID       int64      `json:"id"`
+	Name     string     `json:"name,omitempty"`
+	StartsAt *time.Time `json:"starts_at,omitempty"`
+	EndsAt   *time.Time `json:"ends_at,omitempty"`
+	// PricingGroupID is set if only the customers of that group get it.
+	PricingGroupID   *int64 `json:"pricing_group_id,omitempty"`
+	PricingGroupName string `json:"pricing_group_name,omitempty"`
+}
+
+// ItemPromotion is a promotion that lists an item.
+type ItemPromotion struct {
+	Offer
+	Price Cents `json:"price"`
+}
+
+// ItemDiscountRule is a discount rule that names an item.
+type ItemDiscountRule struct {
+	Offer
+	// Role is source if the item must be bought, and target if it is discounted.
+	Role string `json:"role"`
+	// NamedBy is item, class or department.
+	NamedBy string `json:"named_by"`
+}
+
+// nameIn is SQL for the name that a table of texts has for a row, in the locale setting if it has one there.
+func nameIn(textTable, condition string) string {
+	return fmt.Sprintf(`coalesce((
+		select coalesce(name, description) from store.%s n, store.default_locale() wanted
+		where %s and coalesce(name, description) is not null
+		order by locale <> wanted, left(locale, 2) <> left(wanted, 2), locale limit 1), '')`, textTable, condition)
+}
+
+// eventNameOf is SQL for the name of the price event whose key a row has.
+func eventNameOf(alias string) string {
+	return nameIn("price_event_text", table.Named("price_event").SameKey("n", alias))
+}
+
+// groupColumns is SQL for the ID and name of the pricing group of a row, e.
+func groupColumns() string {
+	return "e.pricing_group_id, " + nameIn("pricing_group_text", "n.pricing_group_id = e.pricing_group_id")
+}
+
+// promotionsOf returns an item's promotions that are not over at a moment, the earliest first.
+// For one in which the item is cancelled, EndsAt is the last second before that.
+func promotionsOf(ctx context.Context, tx pgx.Tx, store, item string, at time.Time) ([]ItemPromotion, error) {
+	query := `
+		select l.event_id, ` + eventNameOf("e") + `, began, nullif(ended, 'infinity'), ` + groupColumns() + `, (l.price * 100)::bigint
+		from store.price_event_item l join store.price_event e on ` + sameEvent() + `,
+		lateral (select coalesce(nullif(l.starts_at, '-infinity'), e.starts_at)) b(began),
+		lateral (
+			-- A cancellation ends a listing early, and so does the item's next listing in the promotion.
+			select least(e.ends_at, min(moment) - interval '1s', 'infinity') from (
+				select effective_at from store.price_event_cancellation o where ` + sameListedItem() + `
+				union all
+				select starts_at from store.price_event_item o where ` + sameListedItem() + ` and o.starts_at > began
+			) m(moment)
+		) x(ended)
+		where l.item_id = $2 and l.store_id in ($1, 'CORP') and l.kind = 'promotion'
+			and ended >= greatest(began, date_trunc('second', $3::timestamptz))
+		order by began, l.event_id, l.price limit $4`
+	rows, _ := tx.Query(ctx, query, store, item, at, mostOffers)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[ItemPromotion])
+}
+
+// sameListedItem is the condition that a row, o, is for the event and item of a listing, l.
+func sameListedItem() string {
+	return table.Named("price_event").SameKey("o", "l") + " and o.item_id = l.item_id"
+}
+
+// discountRulesOf returns the rules that name an item, its class or its department,
+// and that are not over for it at a moment.
+func discountRulesOf(ctx context.Context, tx pgx.Tx, store, item string, at time.Time) ([]ItemDiscountRule, error) {
+	rules := table.Named("discount_rule")
+	key := table.Names(rules.Columns[:rules.Keys])
+	query := `
+		with called(named_by, id) as (
+			select 'item', $2::text
+			union all select 'class', classification_code from store.item_classification where item_id = $2
+			union all select 'department', department_id from store.item where item_id = $2
+		), entry as (
+			select ` + key + `, 'source' as role, source_id as id from store.discount_rule_source
+			union all select ` + key + `, 'target', target_id from store.discount_rule_target
+		)
+		select distinct e.rule_id, ` + nameIn("discount_rule_text", rules.SameKey("n", "e")) + `,
+			e.starts_at, nullif(ended, 'infinity'), ` + groupColumns() + `, role, named_by
+		from called join entry using (id) join store.discount_rule e on ` + rules.SameKey("entry", "e") + `,
+		lateral (
+			select least(e.ends_at, min(effective_at) - interval '1s', 'infinity') from store.discount_rule_cancellation c
+			where ` + rules.SameKey("c", "e") + ` and c.item_id = $2
+		) x(ended)
+		where e.store_id in ($1, 'CORP') and ended >= greatest(e.starts_at, date_trunc('second', $3::timestamptz))
+			and named_by = case lower(case role when 'source' then source_type else target_type end)
+				when 'class' then 'class' when 'department' then 'department' else 'item' end
+		order by e.starts_at, e.rule_id, role, named_by limit $4`
+	rows, _ := tx.Query(ctx, query, store, item, at, mostOffers)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[ItemDiscountRule])
+}
+
+func (p ItemPromotion) sentence(zone *time.Location) string {
+	return fmt.Sprintf("Promotion %s offers it at %s%s.", withName(p.ID, p.Name), p.Price, p.terms(zone))
+}
+
+func (r ItemDiscountRule) sentence(zone *time.Location) string {
+	named := "it"
+	if r.NamedBy != "item" {
+		named = "its " + r.NamedBy
+	}
+	role := "to be bought"
+	if r.Role == "target" {
+		role = "to be discounted"
+	}
+	return fmt.Sprintf("Discount rule %s names %s as one %s%s.", withName(r.ID, r.Name), named, role, r.terms(zone))
+}
+
+// terms is the end of a sentence, which says when an offer holds and for whom.
+func (o Offer) terms(zone *time.Location) string {
+	var terms strings.Builder
+	if o.StartsAt != nil {
+		terms.WriteString(" from " + o.StartsAt.In(zone).Format(time.DateTime))
+	}
+	if o.EndsAt != nil {
+		terms.WriteString(" until " + o.EndsAt.In(zone).Format(time.DateTime))
+	}
+	if o.PricingGroupID != nil {
+		terms.WriteString(", only for pricing group " + withName(*o.PricingGroupID, o.PricingGroupName))
+	}
+	return terms.String()
+}
+
+// withName gives an ID, and then the name if there is one.
+func withName(id int64, name string) string {
+	if name == "" {
+		return fmt.Sprint(id)
+	}
+	return fmt.Sprintf("%d (%s)", id, name)
+}

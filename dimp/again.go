@@ -23,8 +23,8 @@ func (r *run) earlierImport(dbCtx context.Context) (*Result, error) {
 	case err != nil:
 		return nil, err
 	case r.options.Unattended && (earlier.Status == Undone || earlier.Has(Discarded)):
-		r.repeat(earlier, fmt.Sprintf("this bundle is import %d, which is %s, so it was not applied again; dimp import applies it",
-			earlier.ID, earlier.Status))
+		text := fmt.Sprintf("this bundle is import %d, which is %s, so it was not applied again", earlier.ID, earlier.Status)
+		r.repeat(earlier, text, "dimp import applies it")
 		return nil, nil
 	case r.options.Force && earlier.Waits():
 		return nil, r.discard(dbCtx, earlier, "its bundle was imported again with --force")
@@ -48,17 +48,17 @@ func (r *run) earlierImport(dbCtx context.Context) (*Result, error) {
 		return nil, err
 	}
 	if earlier.Status.Done() && !slices.ContainsFunc(r.bundle.tasks, func(t *task) bool { return r.mayRun(earlier, t) }) {
-		r.repeat(earlier, fmt.Sprintf("this bundle is import %d already, so nothing ran; use --force to run it again", earlier.ID))
+		r.repeat(earlier, fmt.Sprintf("this bundle is import %d already, so nothing ran", earlier.ID), "use --force to run it again")
 		return nil, nil
 	}
 	return earlier, nil
 }
 
 // repeat gives an earlier import as the result, since nothing ran.
-func (r *run) repeat(earlier *Result, warning string) {
+func (r *run) repeat(earlier *Result, text, advice string) {
 	r.result = earlier
 	r.result.Repeat = true
-	r.result.Warn(Message{Code: codeRepeat, Message: warning})
+	r.result.Warn(advised(codeRepeat, text, advice))
 }
 
 // runAgain runs the rest of an earlier import, from a copy of its bundle.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/store/importlog"
+	"github.com/dimp/dimp/internal/store/lack"
 )
 
 // Approve applies the held files of an import, and those that waited for them,
@@ -146,6 +147,9 @@ func (r *run) release(i *Result) error {
 func (r *run) discard(dbCtx context.Context, held *Result, because string) error {
 	err := pgx.BeginFunc(dbCtx, r.db, func(tx pgx.Tx) error {
 		if err := discardIn(dbCtx, tx, held, because); err != nil {
+			return err
+		}
+		if err := lack.Report(dbCtx, tx, held.ID); err != nil {
 			return err
 		}
 		return recordDecision(dbCtx, tx, held.ID, decidedDiscard)

@@ -19,6 +19,7 @@ func (a *attempt) increment(ctx, dbCtx context.Context, t *task, f *File) error 
 	unread := f.Clone()
 	try := func(careful bool) error {
 		*f = *unread.Clone()
+		delete(a.skippedAt, f)
 		return pgx.BeginFunc(dbCtx, a.tx, func(tx pgx.Tx) error {
 			increment, err := a.loader.NewIncrement(dbCtx, tx, t.typ, f.ID)
 			if err != nil {
@@ -85,6 +86,7 @@ func (a *attempt) applyBatches(ctx, dbCtx context.Context, tx pgx.Tx, increment 
 			return err
 		}
 		a.options.tally(f, p, outcome)
+		a.noteSkipped(f, outcome)
 		if rejects := a.options.rejectsOf(p, lastPosition, outcome); len(rejects) > 0 {
 			if err := increment.Flush(dbCtx); err != nil {
 				return err
@@ -98,4 +100,14 @@ func (a *attempt) applyBatches(ctx, dbCtx context.Context, tx pgx.Tx, increment 
 		a.report(f, p.offset)
 	}
 	return increment.Finish(dbCtx)
+}
+
+// noteSkipped notes where a batch's skipped records are. Each of them has a warning.
+func (a *attempt) noteSkipped(f *File, outcome dao.Outcome) {
+	if outcome.Skipped == 0 {
+		return
+	}
+	for _, warning := range outcome.Warnings {
+		a.skippedAt[f] = append(a.skippedAt[f], int32(warning.Position))
+	}
 }

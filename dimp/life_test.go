@@ -28,12 +28,13 @@ var lifeEvents = []string{
 	"file processed", "file partial", "file failed", "file blocked", "file held",
 	"approval", "approval refused", "approval forced", "approval without a file", "discard",
 	"undo", "undo refused", "mending", "import again", "reprocessing", "failed file applied",
-	"hand edit", "kill", "restore",
+	"hand edit", "kill", "restore", "problem closed by other data",
 }
 
 // TestWholeLifeMatchesTheModel puts a store through all that can happen to it.
 // After each step the tables and the prices must be the model's, and a till that
 // reads throughout must have seen only the state before the step or the one after.
+// Whatever the store lacks must be an open problem.
 //
 // For a long run: go test ./dimp -run WholeLife -timeout 0 -v -rapid.checks 2000
 func TestWholeLifeMatchesTheModel(t *testing.T) {
@@ -163,6 +164,7 @@ func (l *life) watch(action func()) {
 		}
 	}
 	l.happened["reading by a till"] += len(seen)
+	l.expectNoFalseComfort()
 }
 
 func (l *life) read() (state string) {

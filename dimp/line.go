@@ -132,6 +132,7 @@ func (a *attempt) supersede(dbCtx context.Context, earlier *Result, fill *File) 
 			return err
 		}
 	}
+	a.superseded = append(a.superseded, earlier.ID)
 	earlier.Status = importlog.StatusOf(earlier)
 	earlier.Warn(Message{Message: fmt.Sprintf("its %s data was superseded by the Kill And Fill of import %d", fill.Type, a.result.ID)})
 	return importlog.SaveImport(dbCtx, a.tx, earlier)

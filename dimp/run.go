@@ -11,6 +11,7 @@ import (
 
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/store/importlog"
+	"github.com/dimp/dimp/internal/store/lack"
 	"github.com/dimp/dimp/internal/store/pgtx"
 	"github.com/dimp/dimp/manifests"
 )
@@ -37,6 +38,7 @@ type run struct {
 	// until the import has an ID, and again once the transaction is committed.
 	logged   *Result
 	progress progress
+	gap      *batchGap // set if batch numbers are missing before this bundle's
 }
 
 var errStopped = errors.New("the import was stopped")
@@ -107,7 +109,13 @@ func (r *run) logStop(dbCtx context.Context, reason error) error {
 		if err := saveFiles(dbCtx, tx, r.result.ID, stopped); err != nil {
 			return err
 		}
-		return importlog.SaveImport(dbCtx, tx, r.result)
+		if err := importlog.SaveImport(dbCtx, tx, r.result); err != nil {
+			return err
+		}
+		if err := lack.Note(dbCtx, tx, r.result, stopped); err != nil {
+			return err
+		}
+		return lack.Report(dbCtx, tx, r.result.ID)
 	})
 }
 
@@ -128,7 +136,7 @@ func (r *run) lock(dbCtx context.Context) error {
 	if err := pgtx.CompressLog(dbCtx, r.conn); err != nil {
 		return err
 	}
-	return importlog.MarkDead(dbCtx, r.db)
+	return lack.MarkDead(dbCtx, r.db)
 }
 
 func (r *run) importBundle(ctx, dbCtx context.Context, path string) error {
@@ -171,7 +179,15 @@ type damagedError struct{ error }
 func (r *run) logRefusal(dbCtx context.Context) error {
 	r.result.SHA256 = ""
 	r.result.Status, r.result.FinishedAt, r.result.Concluded = Failed, now(), true
-	return importlog.SaveImport(dbCtx, r.db, r.result)
+	return pgx.BeginFunc(dbCtx, r.db, func(tx pgx.Tx) error {
+		if err := importlog.SaveImport(dbCtx, tx, r.result); err != nil || r.preview != nil {
+			return err
+		}
+		if err := lack.NoteBundle(dbCtx, tx, r.result.ID); err != nil {
+			return err
+		}
+		return lack.Report(dbCtx, tx, r.result.ID)
+	})
 }
 
 func saveFiles(dbCtx context.Context, tx pgx.Tx, importID int32, files []*File) error {

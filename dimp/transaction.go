@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/store/lack"
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/history"
@@ -39,6 +40,10 @@ type attempt struct {
 	takenBack []*File
 	// wholeFills has a file of each fill that has replaced all of its type.
 	wholeFills []*File
+	// skippedAt has, for an incremental file, the positions of the records that may have had no effect.
+	skippedAt map[*File][]int32
+	// superseded has the earlier imports whose files the transaction has discarded.
+	superseded []int32
 }
 
 var errSetAside = errors.New("some files must not be applied now")
@@ -54,7 +59,7 @@ func (r *run) runBundle(ctx, dbCtx context.Context, earlier *Result) error {
 	err := errSetAside
 	for errors.Is(err, errSetAside) {
 		err = pgx.BeginFunc(dbCtx, r.db, func(tx pgx.Tx) error {
-			a := &attempt{run: r, tx: tx, setAside: setAside, files: map[*task][]*File{}}
+			a := &attempt{run: r, tx: tx, setAside: setAside, files: map[*task][]*File{}, skippedAt: map[*File][]int32{}}
 			return a.apply(ctx, dbCtx)
 		})
 	}
@@ -75,7 +80,13 @@ func (r *run) logStart(dbCtx context.Context, earlier *Result) error {
 	}
 	// An import that is held or waiting stays so in the log, in case this run is cut off.
 	if !r.result.Waits() {
-		if err := importlog.SaveImport(dbCtx, r.db, r.result); err != nil {
+		err := pgx.BeginFunc(dbCtx, r.db, func(tx pgx.Tx) error {
+			if err := importlog.SaveImport(dbCtx, tx, r.result); err != nil {
+				return err
+			}
+			return lack.Expect(dbCtx, tx, r.result.ID, typesOf(r.bundle.tasks))
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -196,6 +207,11 @@ func (a *attempt) conclude(ctx, dbCtx context.Context) error {
 	a.progress.stop()
 	if err := importlog.SaveImport(dbCtx, a.tx, a.result); err != nil {
 		return err
+	}
+	if a.preview == nil {
+		if err := a.accountForLacks(ctx, dbCtx); err != nil {
+			return err
+		}
 	}
 	return ctx.Err()
 }

@@ -40,12 +40,16 @@ func (t *task) createdAt() (latest time.Time) {
 	return latest
 }
 
+// batchGap is two batch numbers that came one after the other, with others missing between them.
+type batchGap struct{ before, after int }
+
 func (r *run) warnOfGap(dbCtx context.Context) error {
 	text, err := importlog.LastBatch(dbCtx, r.db, r.result)
 	last, lastErr := strconv.Atoi(text)
 	if batch, _ := strconv.Atoi(r.result.BatchID); lastErr == nil && batch-last > 1 {
 		text := fmt.Sprintf("this is batch %d, and the one before was %d; ask head office whether any is missing", batch, last)
 		r.result.Warn(Message{Message: text})
+		r.gap = &batchGap{before: last, after: batch}
 	}
 	return err
 }

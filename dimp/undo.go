@@ -15,7 +15,7 @@ import (
 // transaction. The Result is the undo's own entry in the log. It refuses while a
 // file stands that was committed later and builds on the import.
 func Undo(ctx context.Context, url string, id int32, options Options) (*Result, error) {
-	return start(ctx, url, NewResult(""), options, func(_, dbCtx context.Context, r *run) error {
+	return start(ctx, url, NewResult(""), options, func(ctx, dbCtx context.Context, r *run) error {
 		target, err := r.lockImport(dbCtx, id)
 		if err != nil {
 			return err
@@ -27,7 +27,13 @@ func Undo(ctx context.Context, url string, id int32, options Options) (*Result, 
 		undo := *r.result
 		undo.Bundle = fmt.Sprintf("undo of %d, %s", id, target.Bundle)
 		undo.Undoes, undo.Reading, undo.Status = id, target.Reading, Processed
-		if err := pgx.BeginFunc(dbCtx, r.db, func(tx pgx.Tx) error { return undoIn(dbCtx, tx, &undo, target, files) }); err != nil {
+		err = pgx.BeginFunc(dbCtx, r.db, func(tx pgx.Tx) error {
+			if err := undoIn(dbCtx, tx, &undo, target, files); err != nil {
+				return err
+			}
+			return r.accountForUndo(ctx, dbCtx, tx, target, files)
+		})
+		if err != nil {
 			return err
 		}
 		r.result = &undo

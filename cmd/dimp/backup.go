@@ -13,6 +13,8 @@ import (
 	"github.com/dimp/dimp/internal/appliance/backup"
 	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/cluster"
+	"github.com/dimp/dimp/internal/appliance/problems"
+	"github.com/dimp/dimp/internal/fault"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/transfer"
 	"github.com/dimp/dimp/migrations"
@@ -127,7 +129,11 @@ name in backup_to. Your own views and grants stay, and tills keep reading.`,
 func (a *app) restore(ctx context.Context, db database, file *os.File, force bool) error {
 	return db.asItIs(ctx, func(d *backup.Database) error {
 		onWait := func() { fmt.Fprintln(a.err, "Waiting for an import to finish.") }
+		d.BundleArchive = a.Serve.Archive
 		if err := d.Restore(ctx, file, force, onWait); err != nil {
+			return err
+		}
+		if err := a.warnIfBehind(ctx, d); err != nil {
 			return err
 		}
 		if db.private == nil {
@@ -135,6 +141,17 @@ func (a *app) restore(ctx context.Context, db database, file *os.File, force boo
 		}
 		return cluster.GrantTills(ctx, d.Conn)
 	})
+}
+
+// warnIfBehind says at once what a restore has left the tills without.
+func (a *app) warnIfBehind(ctx context.Context, d *backup.Database) error {
+	open, err := problems.List(ctx, d.Conn)
+	for _, p := range open {
+		if p.Kind == problems.Restored {
+			a.warn(fault.Join(p.Message, p.Advice))
+		}
+	}
+	return err
 }
 
 // fetchBackup opens the backup that a name stands for: the latest in a folder, a file,

@@ -32,6 +32,7 @@ func with(set []string, more ...string) []string { return slices.Concat(set, mor
 // theirs with cli.ListSettings.
 var settingsByCommand = map[string][]string{
 	"dimp status":   with(dbSettings, "time-zone"),
+	"dimp problems": with(dbSettings, "time-zone"),
 	"dimp import":   guardedSettings,
 	"dimp plan":     guardedSettings,
 	"dimp validate": readingSettings,
@@ -51,7 +52,7 @@ var settingsByCommand = map[string][]string{
 	"dimp doctor":   with(dbSettings, "time-zone", "inbox", "archive", "backup-to"),
 	"dimp token":    {"data-dir", "token"},
 	"dimp backup":   with(backupSettings, "backup-keep"),
-	"dimp restore":  backupSettings,
+	"dimp restore":  with(backupSettings, "archive"),
 	"dimp cluster":  {"data-dir", "till-listen", "till-password", "log-format"},
 
 	"dimp sample":           {"store-id"},

@@ -115,7 +115,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		root.AddCommand(commands...)
 	}
 	add("Import bundles, and see how they went",
-		a.statusCommand(), a.importCommand(), a.planCommand(), a.validateCommand())
+		a.statusCommand(), a.problemsCommand(), a.importCommand(), a.planCommand(), a.validateCommand())
 	add("Deal with an import that is held or wrong",
 		a.approveCommand(), a.discardCommand(), a.undoCommand(), a.reprocessCommand())
 	add("Look at the store's data",

@@ -39,9 +39,6 @@ func (b *Bell) RaiseForProblems(ctx context.Context) error {
 }
 
 func alarmFor(p problems.Problem) Alarm {
-	message := fault.Join(p.Message, p.Advice)
-	if p.Command != "" {
-		message += ": " + p.Command
-	}
+	message := fault.Join(p.Message, p.AdviceWithCommand())
 	return Alarm{Kind: p.Kind, Subject: fmt.Sprint("problem ", p.ID), Message: message, ImportID: p.ImportID, Lasting: p.Reminds}
 }

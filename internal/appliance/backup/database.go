@@ -22,8 +22,10 @@ import (
 
 // Database is a database as it is: opening it migrates nothing.
 type Database struct {
-	Conn    *pgx.Conn
-	address string // the URL without its password, since anyone can see a program's arguments
+	Conn *pgx.Conn
+	// BundleArchive, if set, is the inbox's archive. A restore looks there for bundles that the backup lacks.
+	BundleArchive string
+	address       string // the URL without its password, since anyone can see a program's arguments
 }
 
 // Open connects to a URL. The address is that URL without its password.
@@ -39,7 +41,7 @@ func Open(ctx context.Context, url, address string) (*Database, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the database cannot be reached: %w", err)
 	}
-	return &Database{conn, address}, nil
+	return &Database{Conn: conn, address: address}, nil
 }
 
 // Close lets go of the database and its locks.

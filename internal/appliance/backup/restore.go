@@ -40,6 +40,13 @@ func (d *Database) Restore(ctx context.Context, file *os.File, force bool, waiti
 	if hasImports && !force {
 		return ErrInUse
 	}
+	var former formerLog
+	if hasImports {
+		former, err = d.readFormerLog(ctx)
+		if err != nil {
+			return err
+		}
+	}
 	databaseVersion, err := migrations.Version(ctx, d.Conn)
 	if err != nil {
 		return err
@@ -62,6 +69,10 @@ func (d *Database) Restore(ctx context.Context, file *os.File, force bool, waiti
 	}
 	if err := migrations.Apply(ctx, d.Conn); err != nil {
 		return err
+	}
+	// The rows have been restored, so not even a stop may leave this unsaid.
+	if err := d.reportLost(context.WithoutCancel(ctx), former); err != nil {
+		return fmt.Errorf("the backup was restored, but what it lacks could not be noted: %w", err)
 	}
 	_, err = d.Conn.Exec(ctx, "analyze")
 	return err

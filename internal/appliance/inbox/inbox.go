@@ -20,6 +20,7 @@ import (
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/alarm"
+	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/retry"
 	"github.com/dimp/dimp/internal/store/importlog"
@@ -38,7 +39,7 @@ type Config struct {
 	// Trigger and Settle say when a file is finished, as in a transfer.Watcher.
 	Trigger string
 	Settle  time.Duration
-	// Stall is how long a file that cannot be taken may lie unchanged before it raises an alarm.
+	// Stall is how long a file that cannot be taken may lie unchanged before it is a problem.
 	Stall time.Duration
 	// Retention is how long archived bundles and rejects are kept. 0 is for ever.
 	Retention time.Duration
@@ -96,7 +97,7 @@ func (t tally) summary() string {
 	return "bundles: " + strings.Join(parts, ", ")
 }
 
-// Run imports all that is ready. A bundle that fails is no error of Run's.
+// Run imports all that is ready. A bundle that fails is no error of Run's, but a trouble of its job.
 func (in *Inbox) Run(ctx context.Context) (summary string, _ error) {
 	counts := tally{}
 	began := time.Now()
@@ -129,7 +130,7 @@ func (in *Inbox) Run(ctx context.Context) (summary string, _ error) {
 
 // importReady imports what is ready now, and reports whether more is arriving.
 func (in *Inbox) importReady(ctx context.Context, counts tally) (arriving bool, _ error) {
-	queue, err := in.Queue(ctx)
+	queue, err := in.Survey(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -142,7 +143,7 @@ func (in *Inbox) importReady(ctx context.Context, counts tally) (arriving bool, 
 			continue
 		}
 		if a.State != Ready {
-			in.reportNotTaken(ctx, "the inbox", a)
+			in.logNotTaken("the inbox", a)
 			continue
 		}
 		claimed := in.claim(a)
@@ -194,15 +195,11 @@ func (in *Inbox) importClaimed(ctx context.Context, a Arrival, counts tally) err
 	if err != nil {
 		return fmt.Errorf("import %s: %w", a.Name, err)
 	}
-	in.record(result, counts)
+	in.record(ctx, result, counts)
 	if result.Repeat && !result.Status.Done() {
-		messages := slices.Concat(result.Warnings, result.Errors)
-		in.Bell.Raise(ctx, alarm.Alarm{
-			Kind:     "repeat",
-			Subject:  fmt.Sprint(result.ID, a.Modified),
-			ImportID: result.ID,
-			Message:  fmt.Sprintf("%s has arrived again: %s", a.Name, messages[len(messages)-1].Message),
-		})
+		if err := in.reportRepeat(ctx, a, result); err != nil {
+			return err
+		}
 	}
 	return in.archive(ctx, a, result)
 }
@@ -222,20 +219,16 @@ func (in *Inbox) continueWaiting(ctx context.Context, counts tally) error {
 		}
 		result, err := dimp.Continue(ctx, in.URL, id, in.Options)
 		if _, refused := errors.AsType[dimp.Refusal](err); refused {
-			in.Bell.Raise(ctx, alarm.Alarm{
-				Kind:     "failed",
-				Subject:  fmt.Sprint(id, " waiting"),
-				ImportID: id,
-				Lasting:  true,
-				Message:  fmt.Sprintf("import %d cannot go on: %v; to drop it: dimp discard %[1]d", id, err),
-			})
+			if err := in.reportStuck(ctx, id, err); err != nil {
+				return err
+			}
 			continue
 		}
 		if err != nil {
 			return fmt.Errorf("go on with import %d: %w", id, err)
 		}
 		if !result.Repeat {
-			in.record(result, counts)
+			in.record(ctx, result, counts)
 			stuck = nil // it may have superseded a hold
 		}
 	}
@@ -243,7 +236,11 @@ func (in *Inbox) continueWaiting(ctx context.Context, counts tally) error {
 }
 
 // record logs and counts how an import has ended.
-func (in *Inbox) record(result *dimp.Result, counts tally) {
+func (in *Inbox) record(ctx context.Context, result *dimp.Result, counts tally) {
+	appliedBefore := result.Repeat && result.Status.Done()
+	if result.Status != dimp.Processed && !appliedBefore {
+		jobs.NoteTrouble(ctx, fmt.Sprintf("%s (import %d) is %s", result.Bundle, result.ID, result.Status))
+	}
 	log := in.Log.With("import", result.ID, "bundle", result.Bundle, "status", result.Status)
 	if result.Repeat {
 		counts["known already"]++
@@ -257,17 +254,9 @@ func (in *Inbox) record(result *dimp.Result, counts tally) {
 	}
 }
 
-// reportNotTaken logs a file that cannot be taken, or raises an alarm once it has stalled.
-func (in *Inbox) reportNotTaken(ctx context.Context, where string, a Arrival) {
+// logNotTaken logs a file that cannot be taken. Once it has stalled, it is a problem instead.
+func (in *Inbox) logNotTaken(where string, a Arrival) {
 	if !a.Stalled {
 		in.Log.Warn("file not taken", "file", a.Name, "in", where, "state", a.State)
-		return
 	}
-	in.Bell.Raise(ctx, alarm.Alarm{
-		Kind:    "stalled",
-		Subject: fmt.Sprint(where, a.Name, a.Modified.UnixNano()),
-		Lasting: true,
-		Message: fmt.Sprintf("%s in %s is %s, and has not changed for %s; have it sent again, or remove it",
-			a.Name, where, a.State, a.still.Round(time.Second)),
-	})
 }

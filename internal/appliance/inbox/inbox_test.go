@@ -74,6 +74,7 @@ func (s *store) run() string {
 	s.t.Helper()
 	summary, err := s.in.Run(s.t.Context())
 	s.must(err)
+	s.must(s.in.Bell.RaiseForProblems(s.t.Context()))
 	return summary
 }
 
@@ -114,7 +115,7 @@ func created(day string, files storetest.Files) storetest.Files {
 
 const (
 	imports = "select bundle, status from dimp.import order by id"
-	alarms  = "select kind, message from dimp.alarm order by id"
+	open    = "select kind, import_id from dimp.problem where closed_at is null order by id"
 	prices  = "select store.price('CORP', '1'), store.price('CORP', '2')"
 )
 
@@ -133,7 +134,7 @@ func TestWhatIsTaken(t *testing.T) {
 	s.run()
 	s.expectNames(s.in.Dir, ".c.zip Folder.lock b.jar.part cut.zip fresh.zip notes.txt")
 	s.expectNames(s.in.Archive, "a.ZIP broken.zip")
-	s.Expect("select kind, split_part(message, ',', 1) from dimp.alarm order by 2",
+	s.Expect("select kind, split_part(message, ',', 1) from dimp.alarm where kind = 'stalled' order by 2",
 		"stalled|cut.zip in the inbox is incomplete", "stalled|notes.txt in the inbox is not a zip or jar")
 
 	// A run waits for a bundle to settle, even one from a sender whose clock is ahead.
@@ -174,6 +175,7 @@ func TestOrderAndGaps(t *testing.T) {
 		"MOM-7-6.zip", "ABC-7-9.zip", "MOM-7-9.zip", "MOM-7-10.zip", "z-undated.zip", "a-undated.zip")
 	s.Expect("select import_id, left(message, 41) from dimp.import_message where message like 'this is batch%'",
 		"2|this is batch 9, and the one before was 6")
+	s.Expect(open, "batch_gap|2")
 }
 
 func TestAnOlderFileIsHeld(t *testing.T) {
@@ -221,6 +223,7 @@ func behindAHold(t *testing.T, later ...storetest.Files) *store {
 	s.send("3.zip", append(later, items(delta, storetest.Items(1, 1, "12")))...)
 	s.run()
 	s.Expect(imports, "1.zip|processed", "2.zip|held", "3.zip|blocked")
+	s.Expect(open, "held|2", "waiting|3")
 	s.expectNames(s.in.Dir, "")
 	return s
 }
@@ -239,6 +242,7 @@ func TestFilesWaitBehindAHold(t *testing.T) {
 		s.run()
 		s.Expect(imports, "1.zip|processed", "2.zip|processed", "3.zip|processed", "4.zip|processed")
 		s.Expect(prices, "13.00|21.00")
+		s.Expect(open)
 		s.expectNames(held(s), "")
 	})
 	t.Run("discarded", func(t *testing.T) {
@@ -248,6 +252,7 @@ func TestFilesWaitBehindAHold(t *testing.T) {
 		s.must(err)
 		s.run()
 		s.Expect(prices, "12.00|22.00")
+		s.Expect(open, "discarded|2")
 		s.expectNames(held(s), "")
 	})
 	t.Run("superseded, which frees the prices that it blocked", func(t *testing.T) {
@@ -256,6 +261,7 @@ func TestFilesWaitBehindAHold(t *testing.T) {
 		s.run()
 		s.Expect(imports, "1.zip|processed", "2.zip|discarded", "3.zip|discarded", "4.zip|processed")
 		s.Expect("select event_id from store.price_event order by source_file", "1", "2")
+		s.Expect(open)
 		s.Expect(prices, "14.00|22.00")
 		s.expectNames(held(s), "")
 	})
@@ -280,6 +286,7 @@ func TestFilesWaitBehindAHold(t *testing.T) {
 		_, err := dimp.Reprocess(t.Context(), s.URL, 2, s.Options)
 		s.must(err)
 		s.Expect(prices, "14.00|21.00")
+		s.Expect(open)
 	})
 }
 
@@ -294,11 +301,13 @@ func TestABundleThatComesAgain(t *testing.T) {
 	s.send("a.zip", same)
 	s.run()
 	s.Expect("select count(*) from store.item", "0")
-	s.Expect(alarms,
-		"repeat|a.zip has arrived again: this bundle is import 1, which is undone, so it was not applied again; dimp import applies it")
+	s.Expect(open, "undone|1", "repeat|1")
+	s.Expect("select split_part(message, ';', 1) from dimp.alarm where kind = 'repeat'",
+		"a.zip has arrived again: this bundle is import 1, which is undone, so it was not applied again")
 	s.send("a.zip", items(delta, storetest.Items(1, 1, "2")))
 	s.run()
 	s.expectNames(s.in.Archive, "1.1_a.zip 1.2_a.zip 3.1_a.zip a.zip")
+	s.Expect(open)
 
 	old := time.Now().Add(-2 * time.Hour)
 	s.must(os.Chtimes(filepath.Join(s.in.Archive, "a.zip"), old, old))
@@ -324,6 +333,7 @@ func TestReprocess(t *testing.T) {
 	}
 	s.Expect(imports, "MOM-8-1.zip|processed", "MOM-7-1.zip|processed")
 	s.Expect("select store.price('8', '2')", "5.00")
+	s.Expect(open)
 	if _, err := dimp.Reprocess(t.Context(), s.URL, 1, s.Options); err == nil {
 		t.Error("a processed import ran again")
 	}

@@ -24,6 +24,8 @@ func (in *Inbox) pull(ctx context.Context) (arriving bool, _ error) {
 	}
 	knownIncomplete := in.incompleteRemote
 	in.incompleteRemote = map[string]transfer.Entry{}
+	where := transfer.Redact(in.Remote)
+	var notTaken []Arrival
 	for _, a := range arrivals {
 		if a.State == Arriving {
 			arriving = true
@@ -46,9 +48,10 @@ func (in *Inbox) pull(ctx context.Context) (arriving bool, _ error) {
 			in.incompleteRemote[a.Name] = entry
 			in.markIncomplete(&a)
 		}
-		in.reportNotTaken(ctx, transfer.Redact(in.Remote), a)
+		in.logNotTaken(where, a)
+		notTaken = append(notTaken, a)
 	}
-	return arriving, nil
+	return arriving, in.reportStalled(ctx, inRemoteFolder, where, notTaken)
 }
 
 // has reports whether a name is taken in the inbox.

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/appliance/problems"
 	"github.com/dimp/dimp/internal/database"
 	"github.com/dimp/dimp/internal/retry"
 )
@@ -122,7 +125,6 @@ func (r *Runner) recordStart(ctx context.Context, conn *pgx.Conn, job Job, cause
 type outcome struct {
 	status, message string
 	trouble         string
-	err             error // the job's own, if the status is Failed
 }
 
 // execute calls a job, and ends its context if conn is told to stop it or is lost.
@@ -148,7 +150,7 @@ func execute(ctx context.Context, conn *pgx.Conn, job Job, cause string) outcome
 	case whyCancelled != nil:
 		return outcome{status: Interrupted, message: "it was cut off, and will be run again"}
 	}
-	return outcome{status: Failed, message: err.Error(), err: err}
+	return outcome{status: Failed, message: err.Error()}
 }
 
 // awaitStop returns errStopped once an operator stops a job, or the error that ends the wait.
@@ -181,15 +183,12 @@ func (r *Runner) recordEnd(ctx context.Context, job Job, id int64, ended outcome
 	defer cancel()
 	if ended.status == Failed {
 		r.Log.Error("job failed", "job", job.Name, "error", ended.message)
-		if r.Failed != nil {
-			r.Failed(ctx, job.Name, ended.err)
-		}
 	} else {
 		r.Log.Info("job ended", "job", job.Name, "status", ended.status, "summary", ended.message)
 	}
 	scheduled := job.Schedule != Schedule{}
 	delay := failedJobRetry.Delay(retry.Streak{Failures: earlierFailures + 1})
-	_, err := r.Pool.Exec(ctx, `
+	const sql = `
 		with run as (
 			update dimp.job_run set status = $3::text, message = $4, finished_at = $5, trouble = $8 where id = $2
 		)
@@ -197,9 +196,39 @@ func (r *Runner) recordEnd(ctx context.Context, job Job, id int64, ended outcome
 		set owed = owed and ($3 = 'interrupted' or $3 = 'failed' and $6),
 			failures = case $3 when 'failed' then failures + 1 else 0 end,
 			retry_at = case $3 when 'failed' then $5::timestamptz + $7::interval end
-		where name = $1`,
-		job.Name, id, ended.status, database.Text(ended.message), r.now(), scheduled, delay, database.Text(ended.trouble))
-	return err
+		where name = $1`
+	return pgx.BeginFunc(ctx, r.Pool, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, sql,
+			job.Name, id, ended.status, database.Text(ended.message), r.now(), scheduled, delay, database.Text(ended.trouble))
+		if err != nil {
+			return err
+		}
+		return reportEnd(ctx, tx, job, ended)
+	})
+}
+
+// reportEnd opens a problem for a job that has failed. Only a run that succeeds closes it.
+func reportEnd(ctx context.Context, tx pgx.Tx, job Job, ended outcome) error {
+	if ended.status == Succeeded {
+		return problems.Close(ctx, tx, problems.JobFailed, job.Name)
+	}
+	if ended.status != Failed {
+		return nil
+	}
+	advice := "mend the cause, and run it again"
+	if job.Schedule != (Schedule{}) {
+		advice = "mend the cause; it is tried again by itself, or run it now"
+	}
+	cause, _, _ := strings.Cut(ended.message, "\n") // the job's page has the rest
+	return problems.Open(ctx, tx, problems.Problem{
+		Kind:    problems.JobFailed,
+		Subject: job.Name,
+		Message: fmt.Sprintf("the job %s failed, so its work is not done: %s", job.Name, cause),
+		Advice:  advice,
+		Command: "dimp jobs run " + job.Name,
+		Page:    "/jobs/" + url.PathEscape(job.Name),
+		Reminds: true,
+	})
 }
 
 // RunWithin runs a job in this process, once it is free, as a part of other work.

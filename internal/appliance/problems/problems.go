@@ -36,6 +36,14 @@ type Problem struct {
 	Since   time.Time `json:"since"`
 }
 
+// AdviceWithCommand is the advice for someone at a terminal.
+func (p Problem) AdviceWithCommand() string {
+	if p.Command == "" {
+		return p.Advice
+	}
+	return p.Advice + ": " + p.Command
+}
+
 // Open opens a problem. If there is one of its kind and subject already, that only gets the new texts.
 func Open(ctx context.Context, db database.Session, p Problem) error {
 	// What has grown past its acknowledgement is a new problem, with an alarm of its own.
@@ -73,6 +81,11 @@ func Close(ctx context.Context, db database.Session, kind, subject string) error
 // Replace opens some problems of one kind, and closes all others of that kind. It
 // is for a caller that has just looked at everything which can have such a problem.
 func Replace(ctx context.Context, db database.Session, kind string, found []Problem) error {
+	return ReplaceAmong(ctx, db, kind, "", found)
+}
+
+// ReplaceAmong is Replace for only those problems whose subject starts with a prefix.
+func ReplaceAmong(ctx context.Context, db database.Session, kind, prefix string, found []Problem) error {
 	subjects := []string{}
 	for _, p := range found {
 		p.Kind = kind
@@ -81,8 +94,10 @@ func Replace(ctx context.Context, db database.Session, kind string, found []Prob
 		}
 		subjects = append(subjects, database.Text(p.Subject))
 	}
-	_, err := db.Exec(ctx, "update dimp.problem set closed_at = now() where kind = $1 and subject <> all($2) and closed_at is null",
-		kind, subjects)
+	_, err := db.Exec(ctx, `
+		update dimp.problem set closed_at = now()
+		where kind = $1 and starts_with(subject, $2) and subject <> all($3) and closed_at is null`,
+		kind, database.Text(prefix), subjects)
 	return err
 }
 

@@ -10,6 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/dimp/dimp/internal/appliance/problems"
 )
 
 // gauge is read from the database at each scrape, so it outlasts a restart. Each
@@ -17,6 +19,8 @@ import (
 type gauge struct{ name, label, help, query string }
 
 var gauges = []gauge{
+	{"dimp_problems", "kind", "Open problems. A kind that has had one stays, at 0.", `
+		select kind, count(*) filter (where ` + problems.IsOpen + `) from dimp.problem group by kind`},
 	{"dimp_imports", "status", "Imports in the log.", `
 		select s, (select count(*) from dimp.import where status = s and undoes is null)
 		from unnest('{running,processed,partial,failed,held,blocked,undone,discarded}'::text[]) s`},

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -57,12 +56,11 @@ func New(ctx context.Context, config *settings.Settings, dbURL string, log *slog
 		Repeat:  config.Serve.AlarmRepeat,
 	}
 	s.Runner = &jobs.Runner{
-		Pool:   pool,
-		Zone:   cmp.Or(config.Import.TimeZone, time.Local),
-		Log:    log,
-		Jobs:   moreJobs,
-		Failed: s.raiseJobFailed,
-		Now:    s.now,
+		Pool: pool,
+		Zone: cmp.Or(config.Import.TimeZone, time.Local),
+		Log:  log,
+		Jobs: moreJobs,
+		Now:  s.now,
 	}
 	for _, setUp := range []func() error{s.setUpInbox, s.setUpLinks} {
 		if err := setUp(); err != nil {
@@ -126,15 +124,6 @@ func (s *Server) setUpLinks() error {
 	return nil
 }
 
-func (s *Server) raiseJobFailed(ctx context.Context, job string, err error) {
-	s.Bell.Raise(ctx, alarm.Alarm{
-		Kind:    "job_failed",
-		Subject: job,
-		Lasting: true,
-		Message: fmt.Sprintf("the job %s failed, and will be tried again: %v", job, err),
-	})
-}
-
 // Close lets go of the database.
 func (s *Server) Close() { s.Pool.Close() }
 
@@ -161,6 +150,10 @@ func (s *Server) Run(ctx context.Context) error {
 	})
 	group.Go(func() error {
 		s.keepWatch(ctx)
+		return nil
+	})
+	group.Go(func() error {
+		s.keepInboxSurveyed(ctx)
 		return nil
 	})
 	return group.Wait()

@@ -5,29 +5,24 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
-	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/appliance/inbox"
-	"github.com/dimp/dimp/internal/store/importlog"
+	"github.com/dimp/dimp/internal/appliance/problems"
+	"github.com/dimp/dimp/internal/retry"
+	"github.com/dimp/dimp/internal/store/lack"
 )
 
 // outagePatience is how long the database may fail before that raises an alarm.
 const outagePatience = time.Minute
 
-// keepWatch raises alarms from what the import log says, not as things happen. So
+// keepWatch raises alarms from the register of problems, not as things happen. So
 // none is lost in a crash, and imports by other processes are covered too.
 func (s *Server) keepWatch(ctx context.Context) {
-	since := time.Now().Add(-7 * 24 * time.Hour)
 	nextOutageAlarm := time.Now().Add(outagePatience)
 	tick := time.Tick(time.Second)
 	for {
-		lookedAt := time.Now()
-		err := s.lookForTrouble(ctx, since)
+		err := s.Look(ctx)
 		if err == nil {
-			// An import's end is stamped a little before it is committed.
-			since = lookedAt.Add(-10 * time.Second)
 			err = s.Bell.Send(ctx)
 		}
 		switch {
@@ -54,41 +49,15 @@ func (s *Server) raiseOutage(ctx context.Context, cause error) time.Time {
 	return time.Now().Add(max(s.Bell.Repeat, outagePatience))
 }
 
-func (s *Server) lookForTrouble(ctx context.Context, since time.Time) error {
-	imports, err := importlog.Troubled(ctx, s.Pool, since)
-	if err != nil {
+// Look opens and closes the problems that no event tells of, and raises the alarms of all that are open.
+func (s *Server) Look(ctx context.Context) error {
+	if err := lack.LookForDead(ctx, s.Pool); err != nil {
 		return err
-	}
-	for _, result := range imports {
-		s.raiseTrouble(ctx, result, since)
 	}
 	if err := s.lookForSilence(ctx); err != nil {
 		return err
 	}
 	return s.Bell.RaiseForProblems(ctx)
-}
-
-// raiseTrouble raises one alarm when an import ends badly, and a lasting one while it is held.
-func (s *Server) raiseTrouble(ctx context.Context, result *dimp.Result, since time.Time) {
-	// An import that was cut off is not Concluded. Its cause has an alarm of its
-	// own, and the inbox runs it again.
-	if result.Concluded && result.Status != dimp.Held && result.FinishedAt.After(since) {
-		s.Bell.Raise(ctx, alarm.Alarm{
-			Kind:     string(result.Status),
-			Subject:  fmt.Sprint(result.ID, result.FinishedAt.UnixMicro()),
-			ImportID: result.ID,
-			Message:  describeTrouble(result, result.Status),
-		})
-	}
-	if result.Has(dimp.Held) {
-		s.Bell.Raise(ctx, alarm.Alarm{
-			Kind:     string(dimp.Held),
-			Subject:  fmt.Sprint(result.ID),
-			ImportID: result.ID,
-			Lasting:  true,
-			Message:  describeTrouble(result, dimp.Held),
-		})
-	}
 }
 
 func (s *Server) lookForSilence(ctx context.Context) error {
@@ -97,13 +66,24 @@ func (s *Server) lookForSilence(ctx context.Context) error {
 		return err
 	}
 	limit := s.Settings.Serve.AlarmSilence
-	if limit == 0 || time.Since(last) <= limit {
-		return nil
+	if limit == 0 || s.now().Sub(last) <= limit {
+		return problems.Close(ctx, s.Pool, problems.Silence, "")
 	}
-	message := fmt.Sprintf("no bundle has been imported since %s; check that head office sends them, and that the job %s is enabled",
-		last.In(s.Runner.Zone).Format(time.DateTime), inbox.JobName)
-	s.Bell.Raise(ctx, alarm.Alarm{Kind: "silence", Subject: fmt.Sprint(last.UnixMicro()), Lasting: true, Message: message})
-	return nil
+	return problems.Open(ctx, s.Pool, problems.Problem{
+		Kind: problems.Silence,
+		Message: fmt.Sprintf("no bundle has been imported since %s, so the tills may lack newer data",
+			last.In(s.Runner.Zone).Format(time.DateTime)),
+		Advice:  fmt.Sprintf("check that head office sends them, and that the job %s is enabled", inbox.JobName),
+		Page:    "/jobs/" + inbox.JobName,
+		Reminds: true,
+	})
+}
+
+// keepInboxSurveyed finds stalled files between the runs of the inbox, which may be a day apart.
+func (s *Server) keepInboxSurveyed(ctx context.Context) {
+	for retry.Wait(ctx, time.Minute) == nil {
+		_, _ = s.Inbox.Survey(ctx) // a failure has become a problem, or is the database's and has its own alarm
+	}
 }
 
 // LastArrival is when the latest new bundle was taken or, if none has been, when
@@ -116,35 +96,4 @@ func (s *Server) LastArrival(ctx context.Context) (last time.Time, err error) {
 				(select known_since from dimp.job where name = $1)),
 			now())`, inbox.JobName).Scan(&last)
 	return last, err
-}
-
-// describeTrouble says what gave an import a status.
-func describeTrouble(result *dimp.Result, status dimp.Status) string {
-	text := fmt.Sprintf("import %d (%s) is %s", result.ID, result.Bundle, status)
-	if status == dimp.Held {
-		file := result.HoldReason()
-		return fmt.Sprintf("%s: %s: %s", text, file.Name, file.LastError().Message)
-	}
-	for _, file := range result.Files {
-		if file.Status == status && len(file.Errors) > 0 {
-			return text + ": " + describeFile(file, result.ID)
-		}
-	}
-	if len(result.Errors) > 0 {
-		return text + ": " + result.Errors[0].Message
-	}
-	return text
-}
-
-// describeFile says what went wrong in a file that has errors.
-func describeFile(file *dimp.File, importID int32) string {
-	if file.Status == dimp.Partial {
-		return fmt.Sprintf("%s had %s rejected and %d rolled back; see dimp status %d",
-			file.Name, english.Plural(file.Rejected, "record", ""), file.RolledBack, importID)
-	}
-	last := file.Errors[len(file.Errors)-1]
-	if last.Line > 0 {
-		return fmt.Sprintf("%s, line %d: %s", file.Name, last.Line, last.Message)
-	}
-	return file.Name + ": " + last.Message
 }

@@ -69,10 +69,3 @@ func SaveArchive(ctx context.Context, db pgtx.Beginner, id int32, path string) e
 		return err
 	})
 }
-
-// Troubled returns the imports that are held, and those that ended as failed or
-// partial after a time.
-func Troubled(ctx context.Context, db pgtx.Beginner, since time.Time) ([]*Import, error) {
-	return readImports(ctx, db, `where id in (select import_id from dimp.import_file where status = 'held'
-		union select id from dimp.import where status in ('failed', 'partial') and finished_at > $1) order by id`, since)
-}

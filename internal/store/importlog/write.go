@@ -26,15 +26,18 @@ func Lock(ctx context.Context, conn *pgx.Conn, waiting func()) error {
 	return err
 }
 
-// MarkDead fails whatever claims to be running. Call it with the lock held.
-func MarkDead(ctx context.Context, db pgtx.Beginner) error {
-	const sql = `
-		update dimp.import set progress = null where progress is not null;
+// MarkDead fails the imports that claim to be running, and returns their IDs. Call it with the lock held.
+func MarkDead(ctx context.Context, tx pgx.Tx) ([]int32, error) {
+	if _, err := tx.Exec(ctx, "update dimp.import set progress = null where progress is not null"); err != nil {
+		return nil, err
+	}
+	rows, _ := tx.Query(ctx, `
 		with dead as (update dimp.import set status = 'failed', finished_at = now() where status = 'running' returning id),
 		files as (update dimp.import_file set status = 'failed' where status = 'running')
 		insert into dimp.import_message (import_id, is_warning, position, line, key, message, count)
-		select id, false, 0, 0, '', 'the import was cut off; import the bundle again', 0 from dead`
-	return pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error { return pgtx.Run(ctx, tx, sql) })
+		select id, false, 0, 0, '', 'the import was cut off; import the bundle again', 0 from dead
+		returning import_id`)
+	return pgx.CollectRows(rows, pgx.RowTo[int32])
 }
 
 // SaveImport writes an import's own row and messages, and gives it an ID if it

@@ -1,0 +1,131 @@
+package backup
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/store/lack"
+	"github.com/dimp/dimp/manifests"
+	"github.com/dimp/dimp/translators"
+	"github.com/dimp/dimp/xsd"
+)
+
+// A backup is older than the store, so a restore can leave the tills without bundles that
+// have come since. Those are known from the log that the restore replaces, and from the archive.
+
+// formerLog is what the import log had before a restore.
+type formerLog struct {
+	files    []lack.Lost // those that were applied or were to be, the oldest first
+	archived []string    // the names of its bundles in the archive, whatever became of them
+}
+
+// readFormerLog reads the log of a database, whichever release has written it.
+func (d *Database) readFormerLog(ctx context.Context) (log formerLog, err error) {
+	var knowsLacks bool
+	if err := d.Conn.QueryRow(ctx, "select to_regclass('dimp.lack') is not null").Scan(&knowsLacks); err != nil {
+		return log, err
+	}
+	queries := []string{`
+		select bundle, sha256, name, type, created_at
+		from dimp.import i join dimp.import_file f on f.import_id = i.id
+		where undoes is null and (f.status in ('processed', 'partial', 'held') or waiting)
+		order by i.id, f.id`}
+	if knowsLacks { // what an earlier restore has lost is still lost
+		queries = append(queries,
+			"select bundle, sha256, name, type, created_at from dimp.lack where kind = 'restored' and settled_by is null order by id")
+	}
+	for _, query := range queries {
+		rows, _ := d.Conn.Query(ctx, query)
+		log.files, err = pgx.AppendRows(log.files, rows, pgx.RowToStructByPos[lack.Lost])
+		if err != nil {
+			return log, err
+		}
+	}
+	log.archived, err = d.archivedNames(ctx)
+	return log, err
+}
+
+func (d *Database) archivedNames(ctx context.Context) ([]string, error) {
+	return d.queryStrings(ctx, "select regexp_replace(archive, '.*/', '') from dimp.import where archive <> ''")
+}
+
+// reportLost opens a problem if the restored log lacks bundles of the former log, or of the archive.
+func (d *Database) reportLost(ctx context.Context, former formerLog) error {
+	archived, err := d.archivedNames(ctx)
+	if err != nil {
+		return err
+	}
+	lost := former.files
+	for _, path := range bundlesIn(d.BundleArchive, slices.Concat(archived, former.archived)) {
+		lost = append(lost, filesOf(ctx, path)...)
+	}
+	return pgx.BeginFunc(ctx, d.Conn, func(tx pgx.Tx) error { return lack.NoteLost(ctx, tx, lost) })
+}
+
+// bundlesIn returns the paths of a folder's files, but for those with known names. The oldest is first.
+func bundlesIn(folder string, known []string) (paths []string) {
+	entries, _ := os.ReadDir(folder) // a new machine has no archive
+	slices.Sort(known)
+	archivedAt := map[string]time.Time{}
+	for _, entry := range entries {
+		_, isKnown := slices.BinarySearch(known, entry.Name())
+		info, err := entry.Info()
+		if isKnown || err != nil || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		path := filepath.Join(folder, entry.Name())
+		paths = append(paths, path)
+		archivedAt[path] = info.ModTime()
+	}
+	slices.SortStableFunc(paths, func(a, b string) int { return archivedAt[a].Compare(archivedAt[b]) })
+	return paths
+}
+
+// filesOf returns the feeds in a bundle. What is no bundle has none.
+func filesOf(ctx context.Context, path string) (files []lack.Lost) {
+	bundle, err := manifests.Open(path, manifests.Limits{
+		Entries: dimp.DefaultMaxEntries, ExpandedSize: dimp.DefaultMaxExpandedSize, Ratio: dimp.DefaultMaxExpansionRatio,
+	})
+	if err != nil {
+		return nil
+	}
+	defer bundle.Close()
+	if err := bundle.Digest(ctx); err != nil {
+		return nil
+	}
+	var createdAt *time.Time
+	if created, _ := dimp.Inspect(ctx, path, dimp.Options{}); !created.IsZero() {
+		createdAt = &created
+	}
+	for _, file := range bundle.Files {
+		feed := feedOf(ctx, bundle, file.Name)
+		if feed == nil {
+			continue
+		}
+		files = append(files, lack.Lost{
+			Bundle: manifests.Name(path), SHA256: bundle.SHA256, Name: file.Name, Type: string(feed.Type), CreatedAt: createdAt,
+		})
+	}
+	return files
+}
+
+// feedOf returns the feed that a file's name or else its root element selects, or nil.
+func feedOf(ctx context.Context, bundle *manifests.Bundle, name string) *translators.Feed {
+	if feed := translators.ByName(name); feed != nil {
+		return feed
+	}
+	content, _, err := bundle.Open(ctx, name)
+	if err != nil {
+		return nil
+	}
+	defer content.Close()
+	root, _ := xsd.RootName(content) // a file that is not XML is no feed either
+	return translators.ByRoot(root)
+}

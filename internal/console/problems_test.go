@@ -1,0 +1,136 @@
+package console_test
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/dimp/dimp/internal/testkit/storetest"
+)
+
+func (s *site) expectVerdict(want string, texts ...string) {
+	s.t.Helper()
+	s.call("GET /api/v1/overview", nil, http.StatusOK, append(texts, `"verdict":"`+want)...)
+}
+
+// arrive puts a bundle in the inbox.
+func (s *site) arrive(name string, files storetest.Files) {
+	must(s.t, os.WriteFile(filepath.Join(s.server.Inbox.Dir, name), storetest.Zip(files), 0o600))
+}
+
+// movedClock is the real clock, set ahead by as much as a test says.
+type movedClock struct{ ahead atomic.Int64 }
+
+func (c *movedClock) now() time.Time { return time.Now().Add(time.Duration(c.ahead.Load())) }
+
+func (c *movedClock) moveTo(moment time.Time) { c.ahead.Store(int64(time.Until(moment))) }
+
+// nextRun is 02:00 in the store, in so many days.
+func nextRun(days int) time.Time {
+	now := time.Now().In(storetest.Chicago)
+	if now.Hour() < 2 {
+		days--
+	}
+	return time.Date(now.Year(), now.Month(), now.Day()+days, 2, 0, 0, 0, storetest.Chicago)
+}
+
+func TestAFailureAtTwoOClockOutlastsTheWeekend(t *testing.T) {
+	t.Parallel()
+	clock := &movedClock{}
+	s := newSiteAt(t, clock.now, "--alarm-silence", "0")
+	const runs = "select cause, status, trouble from dimp.job_run where job = 'import' order by id"
+	s.Import(storetest.Bundle(t, items(fill, storetest.Items(1, 30, "10"))))
+	s.arrive("saturday.zip", items(fill, "<Item"))
+	clock.moveTo(nextRun(1).Add(-time.Hour))
+	s.expectVerdict("not_in_yet")
+	s.Expect(runs)
+
+	clock.moveTo(nextRun(1))
+	s.Await(runs, "schedule|succeeded|saturday.zip (import 2) is failed")
+	s.expectVerdict("needs_attention", "saturday.zip (import 2) failed, so the tills lack its Item data")
+
+	// On Monday a file of the same name comes, with other data.
+	s.arrive("monday.zip", items(delta, storetest.Items(1, 1, "11")))
+	clock.moveTo(nextRun(3))
+	s.Await("select status from dimp.import where id = 3", "processed")
+	s.expectVerdict("needs_attention", "saturday.zip")
+	s.call("GET /metrics", nil, http.StatusOK, `dimp_problems{kind="failed"} 1`)
+	for range 2 {
+		must(t, s.server.Look(t.Context()))
+	}
+	s.Expect("select kind, import_id from dimp.alarm", "failed|2")
+
+	s.Import(storetest.Bundle(t, items(fill, storetest.Items(1, 30, "12"))))
+	s.call("GET /api/v1/problems", nil, http.StatusOK, `"problems":[]`)
+	s.call("GET /metrics", nil, http.StatusOK, `dimp_problems{kind="failed"} 0`)
+}
+
+func TestSilenceIsAProblemUntilABundleComes(t *testing.T) {
+	t.Parallel()
+	clock := &movedClock{}
+	s := newSiteAt(t, clock.now, "--import-enabled=false", "--backup-schedule", "off")
+	clock.moveTo(time.Now().Add(27 * time.Hour))
+	must(t, s.server.Look(t.Context()))
+	s.expectVerdict("nothing_arrived", "no bundle has been imported since")
+	s.Expect("select kind from dimp.alarm", "silence")
+	s.Import(storetest.Bundle(t, items(fill, storetest.Items(1, 3, "10"))))
+	s.call("GET /api/v1/problems", nil, http.StatusOK, `"problems":[]`)
+}
+
+func TestAnInboxThatHasGoneIsAProblemUntilItIsBack(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	const open = "select kind from dimp.problem where closed_at is null order by id"
+	must(t, os.Remove(s.server.Inbox.Dir))
+	s.call("POST /api/v1/jobs/import/run", nil, http.StatusOK)
+	s.Await(open, "inbox_unreadable", "job_failed")
+	s.expectVerdict("needs_attention", `"job":"import"`, "the inbox cannot be read")
+
+	must(t, os.Mkdir(s.server.Inbox.Dir, 0o700))
+	s.arrive("notes.txt", nil)
+	stalled, longAgo := filepath.Join(s.server.Inbox.Dir, "notes.txt"), time.Now().Add(-2*time.Hour)
+	must(t, os.Chtimes(stalled, longAgo, longAgo))
+	s.call("POST /api/v1/jobs/import/run", nil, http.StatusOK)
+	s.Await(open, "stalled")
+	must(t, os.Remove(stalled))
+	s.expectVerdict("nothing_arrived", `"reasons":[]`)
+}
+
+func TestAcknowledgingAProblem(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	for _, name := range []string{"<b>.zip", "second.zip"} {
+		s.Try(storetest.Write(t, name, storetest.Zip(items(delta, `<Item ID="x" ItemCost="1,5"/>`))))
+	}
+	s.call("GET /api/v1/problems", nil, http.StatusOK, `"id":1,"kind":"partial"`, `"advice":"mend the rejects`, `"since":`)
+	for _, page := range []string{"GET /", "GET /problems"} {
+		answer := s.ask(page, nil, "Authorization", "Bearer "+token)
+		if !strings.Contains(answer.body, `<a href="/imports/1">&lt;b&gt;.zip`) || strings.Contains(answer.body, "dimp status") {
+			t.Errorf("%s:\n%s", page, answer.body)
+		}
+	}
+	byReader := s.ask("POST /api/v1/problems/1/ack?reason=mine", nil, "Authorization", "Bearer "+readToken)
+	if byReader.StatusCode != http.StatusForbidden {
+		t.Errorf("a reader got %s", byReader.Status)
+	}
+	s.call("POST /api/v1/problems/1/ack", nil, http.StatusBadRequest, "give a reason")
+	s.call("POST /api/v1/problems/9/ack?reason=none", nil, http.StatusNotFound)
+	s.call("POST /api/v1/problems/1/ack", []byte(`{"reason":"withdrawn"}`), http.StatusOK, `"problems":[{"id":2`)
+	s.expectVerdict("needs_attention")
+
+	b := s.browserAtToday()
+	b.press("Problems")
+	b.press("Acknowledge…")
+	b.write("a test item")
+	b.press("Acknowledge it")
+	b.see("No problem is open")
+	b.see("a test item")
+	b.press("Today")
+	b.see("What is still missing has been acknowledged")
+	s.expectVerdict("all_in", `"acknowledged":2`)
+	s.call("GET /api/v1/problems/acknowledged", nil, http.StatusOK, `"reason":"withdrawn"`, `"by":"`)
+}

@@ -53,6 +53,9 @@ func (a *attempt) noteLacks(ctx, dbCtx context.Context) error {
 			return err
 		}
 	}
+	if err := problems.Close(dbCtx, a.tx, problems.Failed, lack.StuckSubject(a.result.ID)); err != nil {
+		return err
+	}
 	// A run that fails again is a new problem, with an alarm of its own.
 	if slices.ContainsFunc(ran, func(f *File) bool { return f.Status == Failed }) {
 		if err := problems.Close(dbCtx, a.tx, problems.Failed, lack.Subject(a.result.ID)); err != nil {

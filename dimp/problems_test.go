@@ -281,14 +281,14 @@ func TestUpgradeOpensWhatTheReleaseLeft(t *testing.T) {
 	t.Parallel()
 	s := troubledStore{releasedStore(t), t}
 	// A delta with a reject, of which only its bundle knows the key.
-	rejecting := storetest.Write(t, "old.zip", storetest.Zip(customers(delta, `<Customer ChangeType="ADD" ID="7" BirthDate="never"/>`)))
+	rejecting := storetest.Write(t, "old.zip", storetest.Zip(taxes(delta, taxRule("much"))))
 	validated, _ := dimp.Validate(t.Context(), rejecting, s.Options)
 	s.Exec(fmt.Sprintf(`
 		insert into dimp.import (id, bundle, sha256, store_id, batch_id, status, started_at, source, concluded,
 			locale, time_zone, this_store_id, keep_good)
 		values (4, 'old.zip', '%s', '', '', 'partial', now(), '%s', true, 'en', 'UTC', '', false);
 		insert into dimp.import_file (id, import_id, name, type, fill_type, status, rejected)
-		values (99, 4, 'Customer.xml', 'Customer', 'DeltaIncremental', 'partial', 1);
+		values (99, 4, 'Tax.xml', 'Tax', 'DeltaIncremental', 'partial', 1);
 		insert into dimp.reject values (99, 1, 1, 'wrong')`, validated.SHA256, rejecting))
 	conn, err := dimp.Connect(t.Context(), s.URL)
 	s.must(nil, err)
@@ -297,6 +297,7 @@ func TestUpgradeOpensWhatTheReleaseLeft(t *testing.T) {
 
 	s.must(dimp.Approve(t.Context(), s.URL, releasedHeldID, s.Options))
 	s.Import(storetest.Write(t, "Customer.xml", []byte(releasedHalfFinished["Customer.xml"])))
-	s.send(customers(delta, `<Customer ChangeType="ADD" ID="8"/>`), "partial|4")
-	s.send(customers(delta, `<Customer ChangeType="ADD" ID="7"/>`))
+	s.Expect(openProblems, "partial|4")
+	s.send(taxes(delta), "partial|4")
+	s.send(taxes(delta, taxRule("6")))
 }

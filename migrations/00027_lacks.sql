@@ -70,7 +70,7 @@ with troubled as (
 insert into dimp.problem (kind, subject, message, advice, command, page, import_id, extent, reminds, since)
 select kind, import_id::text as subject,
     format('%s (import %s) %s, so the tills lack some of its data', t.bundle, import_id, what),
-    advice, 'dimp status ' || import_id, '/imports/' || import_id, import_id, count(*), kind = 'held',
+    advice || '; the import says more', 'dimp status ' || import_id, '/imports/' || import_id, import_id, count(*), kind = 'held',
     coalesce(i.finished_at, i.started_at)
 from troubled t
 join dimp.import i on i.id = import_id

@@ -16,7 +16,7 @@ type problemList struct {
 
 type acknowledgement struct {
 	web.ID
-	Reason string `query:"reason" doc:"Why the problem may stay. It is required, here or in the body"`
+	Reason string `query:"reason" maxLength:"500" doc:"Why the problem may stay. It is required, here or in the body"`
 	Body   *struct {
 		Reason string `json:"reason,omitempty" maxLength:"500"`
 	}

@@ -1,14 +1,23 @@
 package console_test
 
 import (
+	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/dimp/dimp/internal/appliance/serve"
+	"github.com/dimp/dimp/internal/appliance/settings"
+	"github.com/dimp/dimp/internal/links/all"
 	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
@@ -29,6 +38,33 @@ func (c *movedClock) now() time.Time { return time.Now().Add(time.Duration(c.ahe
 
 func (c *movedClock) moveTo(moment time.Time) { c.ahead.Store(int64(time.Until(moment))) }
 
+// newClockedSite is a site whose jobs, alarms and pages all go by a clock that the test moves.
+func newClockedSite(t *testing.T, flags ...string) (*site, *movedClock) {
+	s, clock := &site{Store: storetest.New(t), t: t}, &movedClock{}
+	config := settings.New(all.Links()...)
+	usual := []string{"--data-dir", t.TempDir(), "--config", "/dev/null", "--time-zone", "America/Chicago", "--inbox-settle", "0s"}
+	must(t, config.Flags().Parse(append(usual, flags...)))
+	must(t, config.Load())
+	s.Options = config.Import
+	ctx := t.Context()
+	server, err := serve.New(ctx, config, s.URL, slog.New(slog.DiscardHandler))
+	must(t, err)
+	server.Now = clock.now
+	must(t, server.Runner.Declare(ctx, true))
+	var running sync.WaitGroup
+	running.Go(func() { _ = server.Runner.Serve(ctx) })
+	handler, done := server.Handler(ctx, token)
+	web := httptest.NewServer(handler)
+	t.Cleanup(func() {
+		web.Close()
+		done()
+		running.Wait()
+		server.Close()
+	})
+	s.server, s.url = server, web.URL
+	return s, clock
+}
+
 // nextRun is 02:00 in the store, in so many days.
 func nextRun(days int) time.Time {
 	now := time.Now().In(storetest.Chicago)
@@ -40,8 +76,7 @@ func nextRun(days int) time.Time {
 
 func TestAFailureAtTwoOClockOutlastsTheWeekend(t *testing.T) {
 	t.Parallel()
-	clock := &movedClock{}
-	s := newSiteAt(t, clock.now, "--alarm-silence", "0")
+	s, clock := newClockedSite(t, "--alarm-silence", "0")
 	const runs = "select cause, status, trouble from dimp.job_run where job = 'import' order by id"
 	s.Import(storetest.Bundle(t, items(fill, storetest.Items(1, 30, "10"))))
 	s.arrive("saturday.zip", items(fill, "<Item"))
@@ -71,8 +106,7 @@ func TestAFailureAtTwoOClockOutlastsTheWeekend(t *testing.T) {
 
 func TestSilenceIsAProblemUntilABundleComes(t *testing.T) {
 	t.Parallel()
-	clock := &movedClock{}
-	s := newSiteAt(t, clock.now, "--import-enabled=false", "--backup-schedule", "off")
+	s, clock := newClockedSite(t, "--import-enabled=false")
 	clock.moveTo(time.Now().Add(27 * time.Hour))
 	must(t, s.server.Look(t.Context()))
 	s.expectVerdict("nothing_arrived", "no bundle has been imported since")
@@ -103,9 +137,8 @@ func TestAnInboxThatHasGoneIsAProblemUntilItIsBack(t *testing.T) {
 func TestAcknowledgingAProblem(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	for _, name := range []string{"<b>.zip", "second.zip"} {
-		s.Try(storetest.Write(t, name, storetest.Zip(items(delta, `<Item ID="x" ItemCost="1,5"/>`))))
-	}
+	s.Try(storetest.Write(t, "<b>.zip", storetest.Zip(items(delta, `<Item ID="x" ItemCost="1,5"/>`))))
+	s.Try(storetest.Write(t, "second.zip", storetest.Zip(items(delta, `<Item ID="y" ItemCost="1,5"/>`))))
 	s.call("GET /api/v1/problems", nil, http.StatusOK, `"id":1,"kind":"partial"`, `"advice":"mend the rejects`, `"since":`)
 	for _, page := range []string{"GET /", "GET /problems"} {
 		answer := s.ask(page, nil, "Authorization", "Bearer "+token)
@@ -122,11 +155,13 @@ func TestAcknowledgingAProblem(t *testing.T) {
 	s.call("POST /api/v1/problems/1/ack", []byte(`{"reason":"withdrawn"}`), http.StatusOK, `"problems":[{"id":2`)
 	s.expectVerdict("needs_attention")
 
-	b := s.browserAtToday()
+	b := newBrowser(s)
+	b.signIn()
 	b.press("Problems")
+	b.see("closes by itself")
 	b.press("Acknowledge…")
+	b.do(chromedp.KeyEvent(kb.Tab))
 	b.write("a test item")
-	b.press("Acknowledge it")
 	b.see("No problem is open")
 	b.see("a test item")
 	b.press("Today")

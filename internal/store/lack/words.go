@@ -29,13 +29,15 @@ func describe(kind string, i *importlog.Import, shortfalls []shortfall) problems
 		p.Advice = "approve or discard the one that is held"
 	case problems.Failed:
 		p.Message = fmt.Sprintf("%s failed, so the tills lack %s%s", title(i), lacking, whyFailed(i, shortfalls))
-		p.Advice = "have it sent again, or run it again once the cause is mended"
+		p.Advice = "have it sent again, or run it again once the cause is mended; the import lists its errors"
+		p.Command = fmt.Sprint("dimp status ", i.ID)
 	case problems.CutOff:
 		p.Message = fmt.Sprintf("%s was cut off, so the tills lack %s", title(i), lacking)
 		p.Advice = "import it again; the inbox does so by itself for a bundle that is still there"
 	case problems.Partial:
 		p.Message = fmt.Sprintf("%s had records rejected, so the tills lack %s", title(i), lackingRecords(shortfalls))
-		p.Advice = "mend the rejects and import them, or have those records sent again"
+		p.Advice = "mend the rejects and import them, or have those records sent again; the import lists them"
+		p.Command = fmt.Sprint("dimp status ", i.ID)
 	default:
 		p.Message = fmt.Sprintf("%s was %s, and nothing has come in place of %s", title(i), kind, lacking)
 		p.Advice = "have head office send the right data"
@@ -57,7 +59,6 @@ func problemAbout(kind string, i *importlog.Import) problems.Problem {
 		Kind:     kind,
 		Subject:  Subject(i.ID),
 		ImportID: i.ID,
-		Command:  fmt.Sprint("dimp status ", i.ID),
 		Page:     fmt.Sprint("/imports/", i.ID),
 	}
 }

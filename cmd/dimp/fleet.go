@@ -12,8 +12,8 @@ import (
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/cluster"
+	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/bus"
-	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/fleet"
 )
@@ -73,10 +73,17 @@ type officeFunc func(ctx context.Context, office *fleet.Office, args []string) e
 
 // withOffice returns a command's RunE, which connects to the hub for work.
 func (a *app) withOffice(work officeFunc) func(*cobra.Command, []string) error {
+	return a.withDialer(fleet.Config.Dial, work)
+}
+
+// dialer is a way to connect to the hub as head office.
+type dialer func(fleet.Config, context.Context, *slog.Logger) (*fleet.Office, error)
+
+func (a *app) withDialer(dial dialer, work officeFunc) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		defer a.handOverFleet()
 		warnings := slog.New(slog.NewTextHandler(a.err, &slog.HandlerOptions{Level: slog.LevelWarn}))
-		office, err := a.Fleet.Dial(command.Context(), warnings)
+		office, err := dial(a.Fleet, command.Context(), warnings)
 		if err != nil {
 			return err
 		}
@@ -208,12 +215,13 @@ func (a *app) publishBundle(ctx context.Context, office *fleet.Office, path stri
 func (a *app) orderCommand(kind, short string) *cobra.Command {
 	var stores []string
 	var force bool
+	var reason string
 	command := &cobra.Command{
 		Use:   kind + " BUNDLE",
 		Short: short,
 		Args:  cli.Takes(1, 1),
 		RunE: a.withOffice(func(ctx context.Context, office *fleet.Office, args []string) error {
-			receipt, err := office.SendOrder(ctx, kind, args[0], stores, force)
+			receipt, err := office.SendOrder(audit.Because(ctx, reason), kind, args[0], stores, force)
 			if err != nil {
 				return err
 			}
@@ -221,6 +229,7 @@ func (a *app) orderCommand(kind, short string) *cobra.Command {
 		}),
 	}
 	storesFlag(command, "stores", &stores, "only in these `stores`, with commas between")
+	command.Flags().StringVar(&reason, "reason", "", "why, as a `text` for the record at head office and in each store")
 	if kind == fleet.Approve {
 		command.Flags().BoolVar(&force, "force", false, "approve it even where newer data of its type has come since")
 	}
@@ -232,30 +241,18 @@ func (a *app) printReceipt(what string, r *fleet.Receipt) error {
 		for _, warning := range r.Warnings {
 			a.warn(warning)
 		}
-		fmt.Fprintf(a.out, "%s %s (%s) for %s%s.\n", what, cli.Plain(r.Name), r.ID, storesText(r.SentTo), a.releaseText(r.Bundle))
+		fmt.Fprintf(a.out, "%s %s (%s) for %s%s.\n", what, cli.Plain(r.Name), r.ID, fleet.DescribeStores(r.SentTo), a.releaseText(r.Bundle))
 		fmt.Fprintf(a.out, "To follow it: dimp fleet status %s\n", r.ID)
 	})
 }
 
-func storesText(stores []string) string {
-	switch {
-	case stores[0] == dto.AllStores:
-		return "all stores"
-	case len(stores) == 1:
-		return "store " + stores[0]
-	case len(stores) <= 3:
-		return "stores " + strings.Join(stores, ", ")
-	}
-	return cli.Number(len(stores)) + " stores"
-}
-
-// releaseText says when stores take a bundle, as clauses to follow storesText.
+// releaseText says when stores take a bundle, as clauses to follow the stores.
 func (a *app) releaseText(b fleet.Bundle) (text string) {
 	if !b.At.IsZero() {
 		text += ", from " + a.clock(b.At)
 	}
 	if len(b.Canaries) > 0 {
-		text += ", " + storesText(b.Canaries) + " first"
+		text += ", " + fleet.DescribeStores(b.Canaries) + " first"
 	}
 	if b.Now {
 		text += ", urgent"

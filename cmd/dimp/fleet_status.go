@@ -8,15 +8,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/internal/appliance/cli"
+	"github.com/dimp/dimp/internal/fault"
 	"github.com/dimp/dimp/internal/fleet"
 )
 
 func (a *app) fleetStatusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "status [BUNDLE]",
-		Short: "Show the stores by outcome, the stragglers and the commonest errors",
+		Short: "Show the stores by outcome, why any has not applied a bundle, and their open problems",
 		Args:  cli.Takes(0, 1),
-		RunE: a.withOffice(func(ctx context.Context, office *fleet.Office, args []string) error {
+		RunE: a.withDialer(fleet.Config.DialBriefly, func(ctx context.Context, office *fleet.Office, args []string) error {
 			status, err := office.Status(ctx, optionalArg(args, 0, ""))
 			if err != nil {
 				return err
@@ -46,29 +47,62 @@ func printFirst[T any](a *app, list []T, t *cli.Table, row func(T) []string) {
 	}
 }
 
-func (a *app) printFleet(s *fleet.Status) {
+func fleetSummary(s *fleet.Status) string {
 	switch {
 	case len(s.Bundles) == 0:
-		fmt.Fprintf(a.out, "Nothing has been published yet. Stores: %s.\n", cli.Number(len(s.Stores)))
+		return fmt.Sprintf("Nothing has been published yet. Stores: %s.", cli.Number(len(s.Stores)))
 	case len(s.Outcomes) == 0:
-		fmt.Fprintln(a.out, "No store is enrolled, or has been heard from.")
-	default:
-		fmt.Fprintf(a.out, "Stores: %s.\n", outcomesText(s.Outcomes))
+		return "No store is enrolled, or has been heard from."
 	}
+	return fmt.Sprintf("Stores: %s.", outcomesText(s.Outcomes))
+}
+
+func (a *app) printFleet(s *fleet.Status) {
+	headline := append([]string{fleetSummary(s)}, s.Warnings()...)
+	fmt.Fprintln(a.out, cli.Plain(strings.Join(headline, " ")))
 	bundles := cli.NewTable("BUNDLE", "ID", "PUBLISHED", "FOR", "STORES", ">APPLIED", ">NOT APPLIED")
 	printFirst(a, s.Bundles, bundles, a.fleetBundleRow)
-	stragglers := cli.NewTable("STRAGGLER", "LINK", "LAST HEARD", "BUNDLE", "OUTCOME", "DOING")
+	printFirst(a, s.Unsettled, cli.NewTable("STORE", "BUNDLE", "OUTCOME", "WHY"), unsettledRow)
+	printFirst(a, s.AllProblems(), cli.NewTable("STORE", "SINCE", "OPEN PROBLEM"), a.storeProblemRow)
+	stragglers := cli.NewTable("STRAGGLER", "LINK", "LAST HEARD", "BUNDLE", "OUTCOME", "CAUSE", "DOING")
 	printFirst(a, s.Stragglers, stragglers, a.stragglerRow)
 	printFirst(a, s.Errors, cli.NewTable(">STORES", "SUCH AS", "ERROR"), fleetErrorRow)
+	a.printGivenOrders(s.Bundles)
+}
+
+func (a *app) printGivenOrders(bundles []fleet.Progress) {
+	table := cli.NewTable("ORDER", "BUNDLE", "TO", "GIVEN", "BY", "REASON")
+	for _, b := range bundles {
+		for _, o := range b.Orders {
+			table.Add(o.Action, b.Name, o.To, a.clock(o.At), o.Person, o.Reason)
+		}
+	}
+	table.Print(a.out)
+}
+
+func unsettledRow(u fleet.Unsettled) []string {
+	return []string{u.StoreID, u.Bundle, u.Outcome, u.Explanation()}
+}
+
+func (a *app) storeProblemRow(p fleet.StoreProblem) []string {
+	since := ""
+	if !p.Since.IsZero() {
+		since = a.clock(p.Since)
+	}
+	return []string{p.StoreID, since, fault.Join(p.Message, p.Advice)}
 }
 
 func (a *app) fleetBundleRow(b fleet.Progress) []string {
-	recipients := storesText(b.Stores) + a.releaseText(b.Bundle)
+	recipients := fleet.DescribeStores(b.Stores) + a.releaseText(b.Bundle)
 	if b.Recalled {
 		recipients += ", recalled"
 	}
+	outcomes := outcomesText(b.Outcomes)
+	if b.Refusals > 0 {
+		outcomes += fmt.Sprintf(" (%s refused an order)", cli.Number(b.Refusals))
+	}
 	return []string{
-		b.Name, b.ID, a.clock(b.Published), recipients, outcomesText(b.Outcomes),
+		b.Name, b.ID, a.clock(b.Published), recipients, outcomes,
 		cli.Number(b.Applied), cli.Number(b.Read - b.Applied),
 	}
 }
@@ -78,7 +112,7 @@ func (a *app) stragglerRow(s fleet.Standing) []string {
 	if !s.LastSeen.IsZero() {
 		lastHeard = a.clock(s.LastSeen)
 	}
-	return []string{s.StoreID, s.Link, lastHeard, s.Bundle, s.Outcome, s.Activity}
+	return []string{s.StoreID, s.Link, lastHeard, s.Bundle, s.Outcome, s.Cause, s.Doing()}
 }
 
 func fleetErrorRow(e fleet.Error) []string {

@@ -85,12 +85,15 @@ func TestHeadOfficeActsOnAStore(t *testing.T) {
 	office.awaitOutcomes(small, "processed:1")
 	db.Expect(price, "2|11")
 
-	office.run("fleet", "undo", first)
+	office.run("fleet", "undo", first, "--reason", "wrong prices")
 	storetest.Await(t, "the refusal", func() bool {
 		return strings.Contains(office.run("fleet", "status", first), "undo was refused: import 3")
 	})
+	linktest.Has(t, office.run("fleet", "status", first), "Stores: 1 processed. 1 store has refused the order to undo.", "wrong prices")
 	office.run("fleet", "undo", small)
 	office.awaitOutcomes(small, "undone:1")
+	// The tills have the first bundle again, which head office wanted undone.
+	db.Await("select count(*) from dimp.problem where kind = 'fleet_refused' and closed_at is null", "1")
 	db.Expect(price, "30|10")
 	linktest.Has(t, s.get(t, "/links/fleet"), "Published for this store", small, "recalled")
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/console/web"
@@ -12,10 +13,34 @@ import (
 
 func (c *Console) declareFleet() {
 	c.site.Page("GET /links/fleet", c.fleetPage)
-	web.Route(c.site, "GET /fleet", "Stores by outcome, the stragglers and the commonest errors",
+	web.Route(c.site, "GET /fleet", "Stores by outcome, why any has not applied a bundle, and their open problems",
 		func(ctx context.Context, in *fleetRequest) (*fleet.Status, error) {
 			return c.FleetStatus(ctx, in.Bundle)
 		})
+	c.site.Page("POST /links/fleet/orders", c.sendFleetOrder)
+	web.Route(c.site, "POST /fleet/orders", "Have stores recall, approve, discard or undo a bundle",
+		func(ctx context.Context, in *fleetOrderRequest) (*fleet.Receipt, error) {
+			return c.SendFleetOrder(ctx, in.Body)
+		})
+}
+
+type fleetOrderRequest struct{ Body service.FleetOrder }
+
+func (c *Console) sendFleetOrder(w http.ResponseWriter, r *http.Request) error {
+	order := service.FleetOrder{
+		Order:  r.FormValue("order"),
+		Bundle: r.FormValue("bundle"),
+		Force:  r.FormValue("force") != "",
+		Reason: r.FormValue("reason"),
+	}
+	if stores := strings.TrimSpace(r.FormValue("stores")); stores != "" {
+		order.Stores = strings.Split(stores, ",")
+	}
+	receipt, err := c.SendFleetOrder(r.Context(), order)
+	if err != nil {
+		return err
+	}
+	return web.SeeOther(w, r, "/links/fleet?bundle="+receipt.ID)
 }
 
 type fleetRequest struct {
@@ -34,6 +59,8 @@ type fleetPage struct {
 	Bundles            web.List[fleet.Progress]
 	Stragglers, Stores web.List[fleet.Standing]
 	Errors             web.List[fleet.Error]
+	Unsettled          web.List[fleet.Unsettled]
+	Problems           web.List[fleet.StoreProblem]
 	// Own is the bundles that head office has sent to this store.
 	Own web.List[*fleet.Delivery]
 }
@@ -50,6 +77,8 @@ func (c *Console) fleetPage(w http.ResponseWriter, r *http.Request) error {
 	case err == nil:
 		page.Chain = status
 		page.Bundles = web.Cut(web.NewPager(r, "bundles", size), status.Bundles)
+		page.Unsettled = web.Cut(web.NewPager(r, "unsettled", size), status.Unsettled)
+		page.Problems = web.Cut(web.NewPager(r, "problems", size), status.AllProblems())
 		page.Errors = web.Cut(web.NewPager(r, "errors", size), status.Errors)
 		page.Stragglers = web.Cut(web.NewPager(r, "stragglers", size), status.Stragglers)
 		page.Stores = web.Cut(web.NewPager(r, "stores", size), status.Stores)
@@ -60,7 +89,7 @@ func (c *Console) fleetPage(w http.ResponseWriter, r *http.Request) error {
 	case errors.Is(err, service.ErrForbidden):
 		// This is a store, which sees only its own bundles.
 	default:
-		page.Problem = err.Error()
+		page.Problem = errorText(err)
 	}
 	return c.views.Render(w, r, "fleet", web.Frame{Title: "The fleet", Data: page})
 }

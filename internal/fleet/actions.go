@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/audit"
+	"github.com/dimp/dimp/internal/fault"
 )
 
 // carryOutOrders carries out the recalls, approvals, discards and undos that can be, the oldest first.
@@ -50,7 +52,8 @@ func (a *Agent) carryOut(ctx context.Context, d *Delivery, o order) (done bool, 
 			return false, err
 		}
 		if imported == nil {
-			d.Report = Report{Outcome: Recalled}
+			d.setReport(Report{Outcome: Recalled, Why: Why{Recalled, o.describeRecall()}})
+			a.Log.Info("order from head office", "order", o.Kind, "bundle", d.Bundle.Name, "by", o.Person)
 		}
 	}
 	action := actionFor(o.Kind, imported)
@@ -89,16 +92,40 @@ func actionFor(kind string, imported *dimp.Result) string {
 }
 
 // act has the store act on an import. If the store refuses, that goes into the report and is no error.
+// Any other failure goes into the report too, until the order succeeds.
 func (a *Agent) act(ctx context.Context, d *Delivery, o order, action string, importID int32) error {
 	a.setActivity(action + " " + d.Bundle.Name)
-	err := a.Local.Act(ctx, action, importID, o.Force)
-	d.Refusal = ""
-	if refusal, refused := errors.AsType[dimp.Refusal](err); refused {
-		d.Refusal = fmt.Sprintf("%s was refused: %v", o.Kind, refusal)
-	} else if err != nil {
-		return err
+	actErr := a.Local.Act(audit.Because(audit.By(ctx, o.giver()), o.Reason), action, importID, o.Force)
+	if ctx.Err() != nil {
+		return ctx.Err()
 	}
-	a.Log.Info("order from head office", "order", o.Kind, "bundle", d.Bundle.Name, "import", importID, "refusal", d.Refusal)
-	_, err = a.refreshReport(ctx, d)
-	return err
+	_, refreshErr := a.refreshReport(ctx, d)
+	d.clearRefusal()
+	if actErr != nil {
+		text, _ := fault.Split(actErr) // the advice is for the store's own command line
+		d.RefusedOrder = o.Kind
+		if _, refused := errors.AsType[dimp.Refusal](actErr); !refused {
+			d.Refusal = fmt.Sprintf("%s has failed, and will be tried again: %s", o.Kind, text)
+			return actErr
+		}
+		d.Refusal = fmt.Sprintf("%s was refused: %s", o.Kind, text)
+	}
+	a.Log.Info("order from head office", "order", o.Kind, "bundle", d.Bundle.Name, "import", importID, "by", o.Person, "refusal", d.Refusal)
+	return refreshErr
+}
+
+// giver names who gave an order, for the store's record.
+func (o order) giver() string {
+	if o.Person == "" {
+		return "head office"
+	}
+	return o.Person + " at head office"
+}
+
+// describeRecall says who has withdrawn a bundle and why. There is no import whose record could.
+func (o order) describeRecall() string {
+	if o.Reason == "" {
+		return "recalled by " + o.giver()
+	}
+	return fmt.Sprintf("recalled by %s: %s", o.giver(), o.Reason)
 }

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math/rand/v2"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/appliance/alarm"
+	"github.com/dimp/dimp/internal/appliance/problems"
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/retry"
@@ -26,14 +24,18 @@ type Local interface {
 	// ImportOf returns a bundle's import. If there is none, it returns the
 	// bundle's refusal since a time, and else nil.
 	ImportOf(ctx context.Context, b Bundle, since time.Time) (*dimp.Result, error)
-	// Act approves, discards or undoes an import.
+	// Act approves, discards or undoes an import. The context says who has ordered that, and why.
 	Act(ctx context.Context, kind string, id int32, force bool) error
 	// Withdraw takes a file out of the inbox. It returns false if its import has begun.
 	Withdraw(name string) (bool, error)
 	// ImportNow has the inbox imported without waiting for its schedule.
 	ImportNow(context.Context) error
-	// Raise raises an alarm in the store.
-	Raise(context.Context, alarm.Alarm)
+	// ImportJob returns the state of the job that imports the inbox.
+	ImportJob(context.Context) (ImportJob, error)
+	// Problems returns all of the store's open problems.
+	Problems(context.Context) ([]problems.Problem, error)
+	// ReplaceProblems opens some problems of one kind, and closes the others of that kind.
+	ReplaceProblems(ctx context.Context, kind string, found []problems.Problem) error
 }
 
 // Agent is a store's end of the fleet. It reads head office's orders, downloads
@@ -43,6 +45,8 @@ type Agent struct {
 	StoreID, Inbox, Version string
 	Local                   Local
 	Log                     *slog.Logger
+	// Now is the clock by which a setback becomes a problem.
+	Now func() time.Time
 
 	conn   *bus.Conn
 	ledger *ledger
@@ -56,6 +60,12 @@ type Agent struct {
 	canaryOutcomes map[string]string
 	// importRequests has the reasons for which an immediate import has been asked already.
 	importRequests map[importRequest]bool
+	// registered has the problems that were last written to the store's register, by kind.
+	registered map[string][]problems.Problem
+	// beatNow has the next heartbeat sent at once.
+	beatNow chan struct{}
+	// hasLoggedOutage is false until the first, so that one from before a restart is logged again.
+	hasLoggedOutage bool
 }
 
 // Run works until ctx ends. If another agent uses the same Dir, it first waits for that one to end.
@@ -71,13 +81,14 @@ func (a *Agent) Run(ctx context.Context) error {
 	}
 	a.canaryOutcomes = map[string]string{}
 	a.importRequests = map[importRequest]bool{}
+	a.registered = map[string][]problems.Problem{}
+	a.beatNow = make(chan struct{}, 1)
 	a.setActivity("")
 
 	news := make(chan struct{}, 1)
-	connected := make(chan struct{}, 1)
 	onConnect := func(*nats.Conn) {
 		notify(news)
-		notify(connected)
+		notify(a.beatNow)
 	}
 	a.conn, err = a.connect(a.Log, bus.Lasting, nats.CustomInboxPrefix(replyPrefix(a.StoreID)),
 		nats.ConnectHandler(onConnect), nats.ReconnectHandler(onConnect))
@@ -92,7 +103,7 @@ func (a *Agent) Run(ctx context.Context) error {
 	}
 
 	var heartbeats sync.WaitGroup
-	heartbeats.Go(func() { a.sendHeartbeats(ctx, connected) })
+	heartbeats.Go(func() { a.sendHeartbeats(ctx) })
 	a.work(ctx, news)
 	heartbeats.Wait()
 	return nil
@@ -121,31 +132,6 @@ func notify(signals chan<- struct{}) {
 
 func (a *Agent) setActivity(activity string) { a.activity.Store(new(truncate(activity))) }
 
-// truncate shortens a text, so that a report or heartbeat with it stays within maxReportSize.
-func truncate(text string) string {
-	const maxBytes = 500
-	return strings.ToValidUTF8(text[:min(len(text), maxBytes)], "")
-}
-
-// sendHeartbeats runs beside work, so that a long download or import does not make the store look silent.
-func (a *Agent) sendHeartbeats(ctx context.Context, connected <-chan struct{}) {
-	subject := "fleet.store." + a.StoreID + "." + a.ledger.Salt
-	for {
-		pause := a.Heartbeat - rand.N(a.Heartbeat/10) // so that stores which connected together drift apart
-		beat := heartbeat{Every: a.Heartbeat, Version: a.Version, Activity: *a.activity.Load()}
-		if err := putJSON(ctx, a.conn, subject, beat); err != nil {
-			// The error is not logged here, because work meets it too and logs it.
-			pause = min(pause, 5*time.Second)
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-connected:
-		case <-time.After(pause):
-		}
-	}
-}
-
 // work makes a pass every second until ctx ends. Most passes look only at the store. The
 // orders are read when news comes, again a second later in case a replica of the hub
 // lagged, and once in every heartbeat's interval in case news was lost.
@@ -155,7 +141,7 @@ func (a *Agent) work(ctx context.Context, news <-chan struct{}) {
 		pause    time.Duration
 		nextRead time.Time // when to read the orders; zero means in the next pass
 		hadNews  bool
-		failure  outage
+		failures retry.Streak
 	)
 	for {
 		select {
@@ -168,6 +154,11 @@ func (a *Agent) work(ctx context.Context, news <-chan struct{}) {
 		}
 		readOrders := time.Now().After(nextRead)
 		busy, err := a.pass(ctx, readOrders)
+		if ctx.Err() != nil {
+			return
+		}
+		a.noteOutage(err)
+		a.updateProblems(ctx, readOrders)
 
 		pause = time.Second
 		switch {
@@ -180,36 +171,26 @@ func (a *Agent) work(ctx context.Context, news <-chan struct{}) {
 		case readOrders:
 			nextRead = time.Now().Add(a.Heartbeat)
 		}
-		if err == nil || ctx.Err() != nil {
-			failure = outage{}
+		if err == nil {
+			failures.Reset()
 			continue
 		}
-		a.noteFailure(ctx, &failure, err)
-		pause = backOff.Delay(failure.Streak)
+		failures.Fail(time.Now())
+		pause = backOff.Delay(failures)
 	}
 }
 
-// outage is a run of passes that have all failed.
-type outage struct {
-	retry.Streak
-	lastLogged string
-}
-
-// noteFailure logs a pass's error unless it repeats the last, and raises an alarm after an hour of them.
-func (a *Agent) noteFailure(ctx context.Context, failure *outage, err error) {
-	failure.Fail(time.Now())
-	message := err.Error()
-	a.setActivity(message)
-	if message != failure.lastLogged {
-		failure.lastLogged = message
+// noteOutage records how a pass has gone. An error goes into the heartbeat, and into the log unless it repeats the last.
+func (a *Agent) noteOutage(err error) {
+	previous := a.ledger.Outage.Error
+	a.ledger.Outage.note("pass", err, a.Now())
+	if err == nil {
+		return
+	}
+	a.setActivity(err.Error())
+	if a.ledger.Outage.Error != previous || !a.hasLoggedOutage {
+		a.hasLoggedOutage = true
 		a.Log.Warn("the fleet's work is held up, and will be tried again", "error", err)
-	}
-	if failure.Duration() > time.Hour {
-		a.Local.Raise(ctx, alarm.Alarm{
-			Kind:    "fleet_interrupted",
-			Lasting: true,
-			Message: "for over an hour, bundles from head office have been held up: " + message,
-		})
 	}
 }
 
@@ -226,13 +207,18 @@ func (a *Agent) pass(ctx context.Context, readOrders bool) (busy bool, _ error) 
 	storeErr := a.catchUp(ctx, readOrders)
 	// If the hub is in reach but its orders could not be read, a recall may be among them.
 	mayMissRecall := hubErr != nil && a.conn.Up() == nil
-	var waitingFor string
+	var gate Why
 	if storeErr == nil && !mayMissRecall {
 		var fillErr error
-		waitingFor, fillErr = a.fillInbox(ctx)
+		gate, fillErr = a.fillInbox(ctx)
 		importErr := a.importUrgent(ctx) // also after a failure, for what is in the inbox already
 		storeErr = cmp.Or(fillErr, importErr)
 	}
+
+	if hubErr != nil {
+		gate = Why{CauseNoHub, "the store cannot use the hub: " + hubErr.Error()}
+	}
+	a.explainWaits(ctx, gate, storeErr)
 
 	if hubErr == nil {
 		hubErr = a.sendReports(ctx)
@@ -241,7 +227,7 @@ func (a *Agent) pass(ctx context.Context, readOrders bool) (busy bool, _ error) 
 		busy, hubErr = a.download(ctx)
 	}
 	if !busy && hubErr == nil && storeErr == nil {
-		a.setActivity(waitingFor)
+		a.setActivity(gate.Note)
 	}
 
 	// Whatever has failed, the ledger must keep what was done.
@@ -276,7 +262,7 @@ func (a *Agent) request(ctx context.Context, send func(context.Context) error) e
 		a.timeout *= 2
 		return errors.New("the hub does not answer in time")
 	case errors.Is(err, nats.ErrNoResponders):
-		return errors.New("the hub has none of the fleet's streams in service; dimp fleet status sets them up")
+		return errors.New("the hub has none of the fleet's streams in service; head office sets them up when it connects")
 	}
 	a.timeout = max(a.timeout*9/10, 4*time.Since(began))
 	return err

@@ -4,9 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
+	"github.com/dimp/dimp/internal/audit"
+	"github.com/dimp/dimp/internal/fault"
 	"github.com/dimp/dimp/internal/links"
 )
 
@@ -17,6 +23,43 @@ type Publication struct {
 	Stores    []string  `json:"stores"`
 	Published time.Time `json:"published"`
 	Recalled  bool      `json:"recalled,omitempty"`
+	// Orders are the latest that have been given about it, the oldest first.
+	Orders []GivenOrder `json:"orders,omitempty"`
+}
+
+// GivenOrder says who gave an order, when and why.
+type GivenOrder struct {
+	audit.Decision
+	// To says which stores it went to, in words.
+	To string `json:"to"`
+}
+
+// recordOrder adds an order to the record, unless it only repeats the last, as a double click does.
+func (p *Publication) recordOrder(given GivenOrder) {
+	const mostKept = 50
+	if len(p.Orders) > 0 {
+		last := p.Orders[len(p.Orders)-1]
+		isRecent := given.At.Sub(last.At) < time.Minute
+		last.At = given.At
+		if isRecent && last == given {
+			return
+		}
+	}
+	p.Orders = append(p.Orders, given)
+	p.Orders = p.Orders[max(0, len(p.Orders)-mostKept):]
+}
+
+// DescribeStores names a few stores, and counts many. The list must not be empty.
+func DescribeStores(stores []string) string {
+	switch {
+	case stores[0] == allStores:
+		return "all stores"
+	case len(stores) == 1:
+		return "store " + stores[0]
+	case len(stores) <= 3:
+		return "stores " + strings.Join(stores, ", ")
+	}
+	return humanize.Comma(int64(len(stores))) + " stores"
 }
 
 func (p Publication) isFor(store string) bool {
@@ -40,7 +83,7 @@ func (o *Office) saveEntry(ctx context.Context, entry catalogueEntry) error {
 		subjects = append(subjects, "fleet.delayed."+entry.ID)
 	}
 	for _, subject := range subjects {
-		err := retryHub(ctx, func(ctx context.Context) error {
+		err := o.retry(ctx, func(ctx context.Context) error {
 			return putJSON(ctx, o.conn, o.inputSubject(orderStream, subject), entry)
 		})
 		if err != nil {
@@ -54,7 +97,7 @@ func (o *Office) saveEntry(ctx context.Context, entry catalogueEntry) error {
 func (o *Office) readEntries(ctx context.Context, subject string, since time.Time) ([]catalogueEntry, error) {
 	var entries []catalogueEntry
 	var damage []error
-	err := scan(ctx, o.conn, orderStream, subject, since, func(m message) {
+	err := o.scan(ctx, orderStream, subject, since, func(m message) {
 		var entry catalogueEntry
 		if err := json.Unmarshal(m.data, &entry); err != nil {
 			damage = append(damage, err)
@@ -81,15 +124,19 @@ func (o *Office) findEntry(ctx context.Context, nameOrID string) (catalogueEntry
 			return slices.MaxFunc(entries, byPublication), nil
 		}
 	}
-	return catalogueEntry{}, links.Refuse(links.ErrNotFound,
-		"no bundle with the name or ID %q has been published; dimp fleet status lists the latest", nameOrID)
+	return catalogueEntry{}, &fault.Fault{
+		Code:   "no_such_bundle",
+		Text:   fmt.Sprintf("no bundle with the name or ID %q has been published", nameOrID),
+		Advice: "dimp fleet status lists the latest",
+		Cause:  links.ErrNotFound,
+	}
 }
 
 // latestEntries returns the bundles of the 24 hours up to the newest entry, and
 // the delayed bundles that are due in those hours or later.
 func (o *Office) latestEntries(ctx context.Context) ([]catalogueEntry, error) {
 	var newest message
-	err := retryHub(ctx, func(ctx context.Context) (err error) {
+	err := o.retry(ctx, func(ctx context.Context) (err error) {
 		newest, err = getLast(ctx, o.conn, orderStream, "fleet.bundle.*.*")
 		return err
 	})

@@ -20,7 +20,7 @@ import (
 
 // fillInbox puts the pending bundles into the inbox in their order, and stops at the first
 // that must wait. If that waits for a canary or for a file of its name, it says so.
-func (a *Agent) fillInbox(ctx context.Context) (waitingFor string, _ error) {
+func (a *Agent) fillInbox(ctx context.Context) (gate Why, _ error) {
 	for _, d := range a.ledger.Deliveries {
 		if d.Report.Outcome != Pending {
 			continue
@@ -29,8 +29,11 @@ func (a *Agent) fillInbox(ctx context.Context) (waitingFor string, _ error) {
 			break
 		}
 		waitingFor, err := a.checkCanaries(ctx, d)
-		if waitingFor != "" || err != nil {
-			return waitingFor, err
+		if err != nil {
+			return Why{}, err
+		}
+		if waitingFor != "" {
+			return Why{CauseCanary, waitingFor}, nil
 		}
 		if d.Report.Outcome == Withheld {
 			continue
@@ -40,13 +43,18 @@ func (a *Agent) fillInbox(ctx context.Context) (waitingFor string, _ error) {
 		}
 		if a.isNameTaken(d.Bundle.Name) {
 			d.Queued = true
-			return fmt.Sprintf("waiting for another %s to leave the inbox", d.Bundle.Name), nil
+			return Why{CauseNameTaken, fmt.Sprintf("waiting for another %s to leave the inbox", d.Bundle.Name)}, nil
 		}
-		if err := a.putInInbox(d); err != nil {
-			return "", fmt.Errorf("put %s into the inbox: %w", d.Bundle.Name, err)
+		err = a.putInInbox(d)
+		if err != nil {
+			err = fmt.Errorf("put %s into the inbox: %w", d.Bundle.Name, err)
+		}
+		d.Setback.note("inbox", err, a.Now())
+		if err != nil {
+			return Why{}, err
 		}
 	}
-	return "", nil
+	return Why{}, nil
 }
 
 func (a *Agent) isInInbox(name string) bool {
@@ -104,7 +112,8 @@ func (a *Agent) canaryOutcome(ctx context.Context, trial, canary string) (string
 // putInInbox copies a download into the inbox.
 func (a *Agent) putInInbox(d *Delivery) error {
 	if filepath.Base(d.Bundle.Name) != d.Bundle.Name || !inbox.Takes(d.Bundle.Name) {
-		d.Report = Report{Outcome: string(dimp.Failed), Error: "its name is not one that an inbox takes"}
+		d.markMissed("its name is not one that an inbox takes")
+		d.Report = Report{Outcome: string(dimp.Failed), Error: d.MissedFor}
 		return nil
 	}
 	download, err := os.Open(a.downloadPath(d))

@@ -33,31 +33,33 @@ func (a *Agent) download(ctx context.Context) (busy bool, _ error) {
 		return false, nil
 	}
 	d := a.ledger.Deliveries[next]
-	file, err := os.OpenFile(a.downloadPath(d), os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return false, err
-	}
-	defer file.Close()
-
-	err = a.appendChunks(ctx, d, file)
+	err := a.appendChunks(ctx, d)
 	// Until the bundle expires, a missing chunk means only that a replica of the hub lags.
 	if errors.Is(err, errAbsent) && time.Now().After(d.Bundle.Expires) {
 		// The store may have got the bundle in another way, and imported it.
 		imported, _ := a.refreshReport(ctx, d)
 		if imported == nil || !imported.Concluded {
-			a.markMissed(ctx, d, "the hub's retention passed before the store could fetch it")
+			d.markMissed("the hub's retention passed before the store could fetch it")
 		}
 		return true, nil
 	}
 	if err != nil {
-		return false, fmt.Errorf("download %s: %w", d.Bundle.Name, err)
+		err = fmt.Errorf("download %s: %w", d.Bundle.Name, err)
 	}
-	return true, nil
+	if ctx.Err() == nil {
+		d.Setback.note("download", err, a.Now())
+	}
+	return err == nil, err
 }
 
 // appendChunks goes on from the last whole chunk in the file. It returns after
 // some seconds, so that orders and reports need not wait for a large bundle.
-func (a *Agent) appendChunks(ctx context.Context, d *Delivery, file *os.File) error {
+func (a *Agent) appendChunks(ctx context.Context, d *Delivery) error {
+	file, err := os.OpenFile(a.downloadPath(d), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
 	size, err := file.Seek(0, io.SeekEnd)
 	if err != nil {
 		return err

@@ -76,6 +76,9 @@ type Bundle struct {
 	Canaries []string `json:"canaries,omitempty"`
 	// Expires is when the hub removes its content.
 	Expires time.Time `json:"expires"`
+	// Types are those of its files, and Fills those of its Kill And Fills. An older release names neither.
+	Types []string `json:"types,omitempty"`
+	Fills []string `json:"fills,omitempty"`
 }
 
 // A bundle's ID is a digest of its name, and then one of its name and content. The first
@@ -105,12 +108,18 @@ const (
 	Undo    = "undo"
 )
 
+// Orders lists the kinds of order that a person can give about a published bundle.
+var Orders = []string{Recall, Approve, Discard, Undo}
+
 // order is one entry of an audience's list. Unless its Kind is deliver, its Bundle has only an ID.
 type order struct {
 	Kind    string  `json:"kind"`
 	Bundle  Bundle  `json:"bundle"`
 	Content content `json:"content,omitzero"`
 	Force   bool    `json:"force,omitempty"`
+	// Person and Reason say who gave it and why. An older release sends neither.
+	Person string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
 	// Trial is made up for each publication, so that what the canaries reported of an earlier one does not count.
 	Trial string `json:"trial,omitempty"`
 	// Number is its place in its audience's list, and Previous the time of the one before.
@@ -133,7 +142,12 @@ type Report struct {
 	Outcome  string `json:"outcome"`
 	ImportID int32  `json:"import_id,omitempty"`
 	Counts
+	// Error is the refusal if there is one, and else the import's main error. An older release reads and sends no more.
 	Error string `json:"error,omitempty"`
+	Why
+	// Refused is the kind of the last order if the store has not carried it out, and Refusal says why.
+	Refused string `json:"refused,omitempty"`
+	Refusal string `json:"refusal,omitempty"`
 }
 
 // Counts are those of an import's records.
@@ -156,13 +170,6 @@ func (c *Counts) add(more Counts) {
 // isOpen reports whether an outcome will change without anyone's help.
 func isOpen(outcome string) bool {
 	return outcome == Pending || outcome == Received || outcome == Scheduled
-}
-
-// heartbeat says that a store is there. Enrolling a store writes one whose Every is zero.
-type heartbeat struct {
-	Every    time.Duration `json:"every"`
-	Version  string        `json:"version,omitempty"`
-	Activity string        `json:"activity,omitempty"`
 }
 
 // subjectToken matches the IDs that can be one part of a subject.

@@ -90,6 +90,9 @@ func TestCanaries(t *testing.T) {
 		return stragglers[0].Link == "silent" && stragglers[1].Link == "slow" &&
 			stragglers[1].Activity == "waiting for the canary A to process 1.zip"
 	})
+	awaitWhy(t, h, "2.zip", "behind_bundle: it waits behind 1.zip, which is not in the inbox yet")
+	awaitWhy(t, h, "1.zip", "unknown: the cause is unknown, since the store has never been heard from",
+		"canary: waiting for the canary A to process 1.zip")
 	awaitImports(t, other, "")
 
 	canary.Start(t)
@@ -168,7 +171,8 @@ func TestAStorePastTheRetentionIsTold(t *testing.T) {
 	})
 	s.Start(t)
 	has(t, h.Await("1.zip", "missed:1").Errors[0].Message, "retention", "publish it again")
-	has(t, s.Alarms(), "this store has missed 1.zip")
+	has(t, s.AwaitProblems(t, "fleet_missed"), "this store has missed 1.zip")
+	storetest.Await(t, "head office seeing the problem", func() bool { return h.Await("1.zip", "missed:1").WithProblems == 1 })
 }
 
 func TestAStoreReportsOnceTheHubIsBack(t *testing.T) {

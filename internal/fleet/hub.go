@@ -42,7 +42,7 @@ func (c Config) prepareHub(ctx context.Context, hub *bus.Server) error {
 		return err
 	}
 	defer conn.Close()
-	office := &Office{Config: c, conn: conn}
+	office := &Office{Config: c, conn: conn, patience: longPatience}
 	if err := office.setUpStreams(ctx, true); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -24,6 +25,16 @@ type ledger struct {
 	Deliveries []*Delivery `json:"deliveries"`
 	// Orders are those that have yet to be carried out.
 	Orders []order `json:"orders"`
+	// Unreadable are the orders that were passed over.
+	Unreadable []unreadableOrder `json:"unreadable,omitempty"`
+	// Outage is set while every pass fails. It is kept here so that a restart does not make it look new.
+	Outage setback `json:"outage,omitzero"`
+}
+
+// unreadableOrder is an order that is damaged, or of a kind that this release does not know.
+type unreadableOrder struct {
+	Time  time.Time `json:"time"`
+	Error string    `json:"error"`
 }
 
 // Delivery is a bundle as a store knows it.
@@ -43,8 +54,49 @@ type Delivery struct {
 	// Report is how it stands now, and Sent is the last report that the hub has got.
 	Report Report `json:"report"`
 	Sent   Report `json:"sent"`
-	// Refusal says why the last order about it was not carried out.
-	Refusal string `json:"refusal,omitempty"`
+	// Wait is what keeps it from being imported now, if anything does.
+	Wait Why `json:"wait,omitzero"`
+	// Setback is set while it cannot be downloaded, or put into the inbox.
+	Setback setback `json:"setback,omitzero"`
+	// Refusal says why the last order about it was not carried out, and RefusedOrder is that order's kind.
+	Refusal      string `json:"refusal,omitempty"`
+	RefusedOrder string `json:"refused_order,omitempty"`
+	// Misses counts the times that the store has missed it, and MissedFor is the latest reason.
+	Misses    int    `json:"misses,omitempty"`
+	MissedFor string `json:"missed_for,omitempty"`
+	// CameAfter names a bundle that was published later, and had been imported before this one was known.
+	CameAfter string `json:"came_after,omitempty"`
+}
+
+// FullReport is Report with what the bundle waits for and any refusal, short enough to be sent.
+func (d *Delivery) FullReport() Report {
+	report := d.Report
+	report.Why = cmp.Or(d.Wait, report.Why)
+	if report.Cause == "" && report.Error != "" {
+		report.Why = Why{report.Outcome, report.Error}
+	}
+	if d.Refusal != "" {
+		report.Refused = cmp.Or(d.RefusedOrder, someOrder)
+		report.Refusal = truncate(d.Refusal)
+		report.Error = d.Refusal
+	}
+	report.Error = truncate(report.Error)
+	report.Note = truncate(report.Note)
+	return report
+}
+
+// setReport replaces the report. A refusal ends with the outcome that it was about.
+func (d *Delivery) setReport(report Report) {
+	if report.Outcome != d.Report.Outcome {
+		d.clearRefusal()
+	}
+	d.Report = report
+	d.Wait = Why{}
+}
+
+func (d *Delivery) clearRefusal() {
+	d.Refusal = ""
+	d.RefusedOrder = ""
 }
 
 const (
@@ -130,11 +182,17 @@ func (l *ledger) removeOrder(done order) {
 	l.Orders = slices.Delete(l.Orders, i, i+1)
 }
 
-// forgetOld drops the bundles that are finished, reported, and so old that no more orders will name them.
+// forgetOld drops the bundles that are finished, reported, and so old that no more orders
+// will name them. It keeps those that have a problem, since that would close with them.
 func (l *ledger) forgetOld() {
 	const keptAfterExpiry = 60 * 24 * time.Hour
-	l.Deliveries = slices.DeleteFunc(l.Deliveries, func(d *Delivery) bool {
-		reported := d.Sent.Outcome == d.Report.Outcome
-		return !isOpen(d.Report.Outcome) && reported && time.Since(d.Bundle.Expires) > keptAfterExpiry
-	})
+	var kept []*Delivery
+	for _, d := range l.Deliveries {
+		finished := !isOpen(d.Report.Outcome) && d.Sent.Outcome == d.Report.Outcome
+		old := time.Since(d.Bundle.Expires) > keptAfterExpiry
+		if !finished || !old || l.isRefused(d) || l.isMissing(d) || l.isOutOfOrder(d) {
+			kept = append(kept, d)
+		}
+	}
+	l.Deliveries = kept
 }

@@ -3,14 +3,17 @@ package fleet
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/nats-io/jwt/v2"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/dimp/dimp/internal/bus"
@@ -23,10 +26,21 @@ type Office struct {
 	Config
 	conn    *bus.Conn
 	streams map[string]jetstream.Stream
+	// patience is how long it waits for one answer of the hub.
+	patience time.Duration
 }
 
 // Dial connects as head office. If Dir is a hub's own, it needs no URL and no credentials.
 func (c Config) Dial(ctx context.Context, log *slog.Logger) (*Office, error) {
+	return c.dial(ctx, log, longPatience)
+}
+
+// DialBriefly is Dial for a person who waits. If the hub hangs, then or later, the office says so within seconds.
+func (c Config) DialBriefly(ctx context.Context, log *slog.Logger) (*Office, error) {
+	return c.dial(ctx, log, shortPatience)
+}
+
+func (c Config) dial(ctx context.Context, log *slog.Logger, patience time.Duration) (*Office, error) {
 	if c.Bus.URL == "" {
 		ownURL, err := os.ReadFile(filepath.Join(c.Dir, urlFile))
 		if err != nil {
@@ -47,11 +61,16 @@ func (c Config) Dial(ctx context.Context, log *slog.Logger) (*Office, error) {
 	if store != "" {
 		return nil, fmt.Errorf("%s is the credentials of store %s, and this needs head office's", c.Bus.Credentials, store)
 	}
-	conn, err := c.connect(log)
+	// A cluster's servers are tried in turn, and share the time.
+	servers := time.Duration(strings.Count(c.Bus.URL, ",") + 1)
+	conn, err := c.connect(log, nats.Timeout(max(patience/servers, time.Second)))
+	if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() {
+		return nil, noAnswer(failure)
+	}
 	if err != nil {
 		return nil, err
 	}
-	o := &Office{Config: c, conn: conn}
+	o := &Office{Config: c, conn: conn, patience: patience}
 	if err := o.setUpStreams(ctx, false); err != nil {
 		o.Close()
 		return nil, err
@@ -79,10 +98,17 @@ func (o *Office) setUpStreams(ctx context.Context, update bool) error {
 	for _, config := range configs {
 		config.AllowDirect = true
 		config.MaxMsgsPerSubject = 1
-		err := retryHub(ctx, func(ctx context.Context) (err error) {
-			o.streams[config.Name], err = o.conn.Ensure(ctx, config, update)
+		err := o.retry(ctx, func(ctx context.Context) (err error) {
+			o.streams[config.Name], err = o.conn.Stream(ctx, config.Name)
 			return err
 		})
+		if errors.Is(err, jetstream.ErrStreamNotFound) || err == nil && update {
+			// The hub has answered, and a cluster may need some time to make a stream.
+			err = retryFor(ctx, longPatience, func(ctx context.Context) (err error) {
+				o.streams[config.Name], err = o.conn.Ensure(ctx, config, update)
+				return err
+			})
+		}
 		if err != nil {
 			return err
 		}
@@ -126,7 +152,7 @@ func (o *Office) Enrol(ctx context.Context, store string) (credentials []byte, _
 	if err := writeFile(filepath.Join(o.Dir, enrolledDir, store+"."+member.publicKey), nil); err != nil {
 		return nil, err
 	}
-	err = retryHub(ctx, func(ctx context.Context) error {
+	err = o.retry(ctx, func(ctx context.Context) error {
 		return putJSON(ctx, o.conn, "fleet.store."+store+".enrolled", heartbeat{})
 	})
 	return member.credentials, err
@@ -178,7 +204,7 @@ type lastHeartbeat struct {
 // knownStores returns the stores that are enrolled or have been heard from, by ID.
 func (o *Office) knownStores(ctx context.Context) (map[string]lastHeartbeat, error) {
 	stores := map[string]lastHeartbeat{}
-	err := scan(ctx, o.conn, storeStream, "fleet.store.*.*", time.Time{}, func(m message) {
+	err := o.scan(ctx, storeStream, "fleet.store.*.*", time.Time{}, func(m message) {
 		beat, ok := decodeFromStore[heartbeat](m)
 		if !ok {
 			return

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/appliance/alarm"
 )
 
 // listedOrder is an order with where it was found: in whose list, and where in the stream.
@@ -18,6 +18,8 @@ type listedOrder struct {
 	order
 	position
 	audience string
+	// damage says why it cannot be read, if it cannot.
+	damage error
 }
 
 // readOrders moves the new orders of the store's two lists into the ledger, in the
@@ -39,8 +41,11 @@ func (a *Agent) readOrders(ctx context.Context) error {
 	for _, o := range unread {
 		a.ledger.Read[o.audience] = o.position
 		switch {
+		case o.damage != nil:
+			// It is passed over, as a missed bundle is. To wait for it would keep every later order away for good.
+			a.ledger.Unreadable = append(a.ledger.Unreadable, unreadableOrder{Time: o.Time, Error: truncate(o.damage.Error())})
 		case o.Kind == deliver:
-			a.acceptDelivery(ctx, o)
+			a.acceptDelivery(o)
 		case a.ledger.find(o.Bundle.ID) != nil:
 			a.ledger.Orders = append(a.ledger.Orders, o.order)
 		}
@@ -83,8 +88,23 @@ func (a *Agent) getOrder(ctx context.Context, audience, number string) (listedOr
 		return listedOrder{}, err
 	}
 	o := listedOrder{position: m.position, audience: audience}
-	err = json.Unmarshal(m.data, &o.order)
+	o.order, o.damage = parseOrder(m.data)
+	o.Number, err = orderNumber(m)
 	return o, err
+}
+
+// orderNumber takes an order's number from its subject, which has it even if the order is damaged.
+func orderNumber(m message) (int, error) { return strconv.Atoi(m.tokens[len(m.tokens)-1]) }
+
+func parseOrder(data []byte) (order, error) {
+	var o order
+	if err := json.Unmarshal(data, &o); err != nil {
+		return order{}, fmt.Errorf("it is damaged: %w", err)
+	}
+	if o.Kind != deliver && !slices.Contains(Orders, o.Kind) {
+		return o, fmt.Errorf("this release does not know the order %q", o.Kind)
+	}
+	return o, nil
 }
 
 // ordersBackTo returns an order and those before it in its list that come after lastRead.
@@ -98,7 +118,7 @@ func (a *Agent) ordersBackTo(ctx context.Context, o listedOrder, lastRead positi
 		if o.Kind == deliver && time.Now().After(o.Bundle.Expires) {
 			expired++
 		}
-		if o.Number == 1 || o.Previous.Equal(lastRead.Time) || expired == maxExpired {
+		if o.Number == 1 || o.damage == nil && o.Previous.Equal(lastRead.Time) || expired == maxExpired {
 			break
 		}
 		previous, err := a.getOrder(ctx, o.audience, fmt.Sprint(o.Number-1))
@@ -114,7 +134,7 @@ func (a *Agent) ordersBackTo(ctx context.Context, o listedOrder, lastRead positi
 }
 
 // acceptDelivery enters a published bundle in the ledger, or updates it if it is published again.
-func (a *Agent) acceptDelivery(ctx context.Context, o listedOrder) {
+func (a *Agent) acceptDelivery(o listedOrder) {
 	// Publishing a bundle again cancels a recall, discard or undo of it that is not yet done.
 	a.ledger.Orders = slices.DeleteFunc(a.ledger.Orders, func(earlier order) bool {
 		return earlier.Bundle.ID == o.Bundle.ID && earlier.Kind != Approve
@@ -127,16 +147,19 @@ func (a *Agent) acceptDelivery(ctx context.Context, o listedOrder) {
 	switch {
 	case d == nil:
 		d = &Delivery{Due: due, Report: Report{Outcome: Pending}, Sent: Report{Outcome: Pending}}
+		d.CameAfter = a.ledger.importedAhead(o)
 		a.ledger.Deliveries = append(a.ledger.Deliveries, d)
-		a.warnIfLate(ctx, o)
 	case d.Report.Outcome == Received, d.Report.ImportID != 0 && d.Report.Outcome != string(dimp.Failed):
 		// The store has it already, and only sends its report again.
 		d.Sent = Report{}
+		if d.RefusedOrder != Approve {
+			d.clearRefusal() // head office wants the bundle after all
+		}
 	case d.Report.Outcome == Pending && d.Bundle.At.IsZero() && o.Bundle.At.IsZero():
 		// It keeps its place in the queue, since later bundles may build on it.
 	default:
 		// It starts afresh, at its new place in the queue.
-		*d = Delivery{Due: due, Report: Report{Outcome: Pending}, Trials: d.Trials}
+		*d = Delivery{Due: due, Report: Report{Outcome: Pending}, Trials: d.Trials, Misses: d.Misses, MissedFor: d.MissedFor}
 	}
 	d.Bundle = o.Bundle
 	d.Content = o.Content
@@ -147,17 +170,16 @@ func (a *Agent) acceptDelivery(ctx context.Context, o listedOrder) {
 	slices.SortStableFunc(a.ledger.Deliveries, func(a, b *Delivery) int { return a.Due.Compare(b.Due) })
 }
 
-// warnIfLate raises an alarm if a bundle that was published after this order has been
-// imported already. That happens only if a lagging replica has hidden the order.
-func (a *Agent) warnIfLate(ctx context.Context, o listedOrder) {
+// importedAhead names a bundle that was published after an order and has been imported
+// already, or returns "". There is one only if a lagging replica has hidden the order.
+func (l *ledger) importedAhead(o listedOrder) string {
 	if !o.Bundle.At.IsZero() {
-		return
+		return ""
 	}
-	for _, d := range a.ledger.Deliveries {
+	for _, d := range l.Deliveries {
 		if d.Report.ImportID != 0 && d.Bundle.At.IsZero() && d.Due.After(o.Time) {
-			text := fmt.Sprintf("%s was published before %s, but has come after it; check what it changes", o.Bundle.Name, d.Bundle.Name)
-			a.Local.Raise(ctx, alarm.Alarm{Kind: "fleet_order", Subject: o.Bundle.ID, Message: text})
-			return
+			return d.Bundle.Name
 		}
 	}
+	return ""
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,12 +12,16 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/inbox"
+	"github.com/dimp/dimp/internal/audit"
+	"github.com/dimp/dimp/internal/bus"
+	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/links"
 )
 
@@ -127,11 +130,28 @@ func (o *Office) Publish(ctx context.Context, path string, validated *dimp.Resul
 		Canaries: release.Canaries,
 		Expires:  entry.Expires,
 	}
+	entry.Types, entry.Fills = typesOf(validated)
 	if err := o.ensureContent(ctx, path, &entry); err != nil {
 		return nil, fmt.Errorf("store %s: %w", entry.Name, err)
 	}
 	delivery := order{Kind: deliver, Bundle: entry.Bundle, Content: entry.Content, Trial: rand.Text()}
 	return o.send(ctx, entry, delivery, release.Stores)
+}
+
+// typesOf returns the types of a bundle's files, and those of its Kill And Fills.
+func typesOf(validated *dimp.Result) (types, fills []string) {
+	for _, f := range validated.Files {
+		if f.Type == "" {
+			continue // it is no feed
+		}
+		types = append(types, f.Type)
+		if f.FillType == string(dto.KillAndFill) {
+			fills = append(fills, f.Type)
+		}
+	}
+	slices.Sort(types)
+	slices.Sort(fills)
+	return slices.Compact(types), slices.Compact(fills)
 }
 
 // ensureContent uploads a bundle, unless the hub has a copy that all of its stores
@@ -168,7 +188,7 @@ func (o *Office) upload(ctx context.Context, path string, entry catalogueEntry) 
 			return err
 		}
 		subject := o.inputSubject(contentStream, entry.Content.chunkSubject(number))
-		err = retryHub(ctx, func(ctx context.Context) error {
+		err = o.retry(ctx, func(ctx context.Context) error {
 			_, err := o.conn.Publish(ctx, subject, encrypted)
 			return err
 		})
@@ -183,8 +203,16 @@ func (o *Office) upload(ctx context.Context, path string, entry catalogueEntry) 
 }
 
 // SendOrder has stores recall, approve, discard or undo the bundle with a name or ID.
-// With no stores, the order goes to all that the bundle was published to.
+// With no stores, the order goes to all that the bundle was published to. The context says who gives it, and why.
 func (o *Office) SendOrder(ctx context.Context, kind, bundle string, stores []string, force bool) (*Receipt, error) {
+	const longestReason = 500
+	if !slices.Contains(Orders, kind) {
+		return nil, invalid("there is no order %q; give one of %s", kind, strings.Join(Orders, ", "))
+	}
+	decision := audit.Decision{Action: kind, Person: audit.Person(ctx), Reason: strings.TrimSpace(audit.Reason(ctx)), At: time.Now()}
+	if utf8.RuneCountInString(decision.Reason) > longestReason {
+		return nil, invalid("the reason is too long; give up to %d characters", longestReason)
+	}
 	entry, err := o.findEntry(ctx, bundle)
 	if err != nil {
 		return nil, err
@@ -204,7 +232,9 @@ func (o *Office) SendOrder(ctx context.Context, kind, bundle string, stores []st
 			return nil, invalid("%s was not published to store %s", entry.Name, store)
 		}
 	}
-	return o.send(ctx, entry, order{Kind: kind, Bundle: Bundle{ID: entry.ID}, Force: force}, stores)
+	entry.recordOrder(GivenOrder{Decision: decision, To: DescribeStores(stores)})
+	given := order{Kind: kind, Bundle: Bundle{ID: entry.ID}, Force: force, Person: decision.Person, Reason: decision.Reason}
+	return o.send(ctx, entry, given, stores)
 }
 
 // send gives an order to stores. It writes the catalogue first, so that no store gets what head office cannot see.
@@ -220,11 +250,11 @@ func (o *Office) send(ctx context.Context, entry catalogueEntry, given order, st
 	senders.SetLimit(16)
 	for _, store := range stores {
 		senders.Go(func() error {
-			return retryHub(ctx, func(ctx context.Context) error { return o.appendOrder(ctx, store, given) })
+			return o.retry(ctx, func(ctx context.Context) error { return o.appendOrder(ctx, store, given) })
 		})
 	}
 	sendErr := senders.Wait()
-	flushErr := o.conn.Conn().Flush() // also after a failure, so that the stores that have the order hear of it
+	flushErr := o.conn.Conn().FlushTimeout(min(o.patience, bus.Patience)) // also after a failure, so that the stores that have the order hear of it
 	if err := errors.Join(sendErr, flushErr); err != nil {
 		return nil, fmt.Errorf("not every store may have the order; it is safe to give it again: %w", err)
 	}
@@ -248,19 +278,20 @@ func (o *Office) unknownStoreWarnings(ctx context.Context, stores []string) ([]s
 }
 
 // appendOrder adds an order to an audience's list, and announces it. If someone else
-// takes the next number first, it fails with an error that retryHub retries.
+// takes the next number first, it fails with an error that Office.retry retries.
 func (o *Office) appendOrder(ctx context.Context, audience string, given order) error {
 	last, err := getLast(ctx, o.conn, orderStream, "fleet.order."+audience+".*")
 	if err != nil && !errors.Is(err, errAbsent) {
 		return err
 	}
-	var previous order
+	var lastNumber int
 	if err == nil {
-		if err := json.Unmarshal(last.data, &previous); err != nil {
+		lastNumber, err = orderNumber(last)
+		if err != nil {
 			return err
 		}
 	}
-	given.Number = previous.Number + 1
+	given.Number = lastNumber + 1
 	given.Previous = last.Time
 	subject := o.inputSubject(orderStream, fmt.Sprint("fleet.order.", audience, ".", given.Number))
 	if err := putJSON(ctx, o.conn, subject, given, jetstream.WithExpectLastSequencePerSubject(0)); err != nil {

@@ -1,12 +1,10 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/appliance/alarm"
 )
 
 // refreshReports refreshes the reports of the bundles in the inbox, and of those that have
@@ -17,7 +15,8 @@ func (a *Agent) refreshReports(ctx context.Context, checkAllImports bool) error 
 	for i, d := range a.ledger.Deliveries {
 		recent := i >= len(a.ledger.Deliveries)-recentCount
 		checkImport := d.Report.ImportID != 0 && (checkAllImports || recent)
-		if d.Report.Outcome != Received && !checkImport {
+		checkMissed := d.Report.Outcome == Missed && checkAllImports // someone may have imported it by hand
+		if d.Report.Outcome != Received && !checkImport && !checkMissed {
 			continue
 		}
 		if _, err := a.refreshReport(ctx, d); err != nil {
@@ -37,15 +36,19 @@ func (a *Agent) refreshReport(ctx context.Context, d *Delivery) (*dimp.Result, e
 		return nil, err
 	}
 	received := d.Report.Outcome == Received
+	// A bundle that was refused unread is logged by its name alone, so a later such entry may be another bundle's.
+	if imported != nil && imported.SHA256 == "" && !received && imported.ID != d.Report.ImportID {
+		return nil, nil
+	}
 	switch {
 	case received && inInbox:
 		// Nothing has changed.
 	case imported != nil && (imported.Concluded || received):
-		d.Report = reportOf(imported)
+		d.setReport(reportOf(imported))
 	case imported == nil && received:
 		d.Report.Outcome = Pending // it never reached the inbox, or someone has taken it out
 	case imported == nil && d.Report.ImportID != 0:
-		a.markMissed(ctx, d, "the store's database no longer has its import")
+		d.markMissed("the store's database no longer has its import")
 	}
 	return imported, nil
 }
@@ -58,46 +61,42 @@ func reportOf(imported *dimp.Result) Report {
 	for _, f := range imported.Files {
 		report.add(Counts{Read: f.Read, Applied: f.Applied, Skipped: f.Skipped, Rejected: f.Rejected, RolledBack: f.RolledBack})
 	}
+	report.Why = whyNotApplied(imported, report)
 	return report
 }
 
 // mainError returns the error that best explains an import's status, or "". It leaves out
 // the advice on a failed or held file, which is meant for the store's own command line.
 func mainError(imported *dimp.Result) string {
-	if len(imported.Errors) > 0 {
-		return imported.Errors[0].Message
-	}
 	if held := imported.HoldReason(); held != nil && imported.Status == dimp.Held {
 		return held.Name + ": " + held.LastError().Text()
+	}
+	if len(imported.Errors) > 0 {
+		return imported.Errors[0].Text()
 	}
 	for _, f := range imported.Files {
 		if len(f.Errors) == 0 || f.Status != imported.Status {
 			continue
 		}
 		if f.Status == dimp.Partial {
-			return f.Name + ": " + f.Errors[0].Message
+			return f.Name + ": " + f.Errors[0].Text()
 		}
 		return f.Name + ": " + f.LastError().Text()
 	}
 	return ""
 }
 
-// markMissed reports that the store will not have a bundle's data, and raises an alarm.
-func (a *Agent) markMissed(ctx context.Context, d *Delivery, reason string) {
-	d.Report = Report{Outcome: Missed, Error: reason + "; publish it again, or a Kill And Fill"}
-	a.Local.Raise(ctx, alarm.Alarm{
-		Kind:    "fleet_missed",
-		Subject: fmt.Sprint(d.Bundle.ID, d.Due.UnixNano()),
-		Message: fmt.Sprintf("this store has missed %s: %s; "+
-			"its data may be wrong until head office publishes that again, or a Kill And Fill", d.Bundle.Name, reason),
-	})
+// markMissed reports that the store will not have a bundle's data.
+func (d *Delivery) markMissed(reason string) {
+	d.setReport(Report{Outcome: Missed, Error: reason + "; publish it again, or a Kill And Fill"})
+	d.Misses++
+	d.MissedFor = reason
 }
 
 // sendReports sends the reports that the hub does not have yet.
 func (a *Agent) sendReports(ctx context.Context) error {
 	for _, d := range a.ledger.Deliveries {
-		report := d.Report
-		report.Error = truncate(cmp.Or(d.Refusal, report.Error))
+		report := d.FullReport()
 		if report == d.Sent {
 			continue
 		}
@@ -106,6 +105,9 @@ func (a *Agent) sendReports(ctx context.Context) error {
 			return fmt.Errorf("report: %w", err)
 		}
 		d.Sent = report
+		if !isOpen(report.Outcome) {
+			notify(a.beatNow) // the end of an import may have opened or closed problems
+		}
 	}
 	return nil
 }

@@ -29,12 +29,24 @@ type Status struct {
 	// Stragglers are the stores that are silent, or have yet to import what is due.
 	Stragglers []Standing `json:"stragglers"`
 	Errors     []Error    `json:"errors"`
+	// Unsettled has each store's own cause for each bundle, the most urgent first.
+	Unsettled []Unsettled `json:"unsettled"`
+
+	// Refused counts the stores that have not carried an order out, by the order's kind.
+	Refused map[string]int `json:"refused"`
+	// Stuck counts the stores in which a bundle needs a person's help to be imported.
+	Stuck int `json:"stuck"`
+	// WithProblems counts the stores that have open problems, and ProblemsUnknown the others that may have.
+	WithProblems    int `json:"with_problems"`
+	ProblemsUnknown int `json:"problems_unknown"`
 }
 
 // Progress is a bundle, with its stores by outcome and the sum of their counts.
 type Progress struct {
 	Publication
 	Outcomes map[string]int `json:"outcomes"`
+	// Refusals counts the stores that have not carried out the last order about it.
+	Refusals int `json:"refusals"`
 	Counts
 }
 
@@ -48,7 +60,10 @@ type Standing struct {
 	LastSeen time.Time `json:"last_seen,omitzero"`
 	Activity string    `json:"activity,omitempty"`
 	Version  string    `json:"version,omitempty"`
+	Health
 
+	// explains is set if its release reports causes.
+	explains bool
 	// behind is set if it has yet to import a bundle that is due.
 	behind bool
 }
@@ -72,7 +87,7 @@ func (o *Office) Status(ctx context.Context, bundle string) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	builder := statusBuilder{standings: map[string]*Standing{}, errors: map[string]*Error{}}
+	builder := statusBuilder{standings: map[string]*Standing{}, errors: map[string]*Error{}, unsettled: []Unsettled{}}
 	builder.now, err = o.hubTime(ctx)
 	if err != nil {
 		return nil, err
@@ -104,7 +119,7 @@ func (o *Office) statusScope(ctx context.Context, bundle string) (_ []catalogueE
 // hubTime reads the hub's clock. That stamps the heartbeats, so it is the one to judge their age by.
 func (o *Office) hubTime(ctx context.Context) (time.Time, error) {
 	var now time.Time
-	err := retryHub(ctx, func(ctx context.Context) error {
+	err := o.retry(ctx, func(ctx context.Context) error {
 		info, err := o.streams[storeStream].Info(ctx)
 		if err != nil {
 			return err
@@ -125,7 +140,7 @@ func (o *Office) readReports(ctx context.Context, subject string, entries []cata
 	}
 	const clockSkew = time.Hour // the publisher's clock may be ahead of the hub's
 	since := slices.MinFunc(entries, byPublication).Published.Add(-clockSkew)
-	err := scan(ctx, o.conn, reportStream, subject, since, func(m message) {
+	err := o.scan(ctx, reportStream, subject, since, func(m message) {
 		report, ok := decodeFromStore[Report](m)
 		if ok && slices.Contains(Outcomes, report.Outcome) {
 			reports[reportKey{bundleID: m.tokens[2], store: m.tokens[3]}] = report
@@ -142,6 +157,7 @@ type statusBuilder struct {
 
 	standings map[string]*Standing // by store
 	errors    map[string]*Error    // by their message with its numbers left out
+	unsettled []Unsettled
 }
 
 // build lists the stores that the entries are for or, with everyStore, all that the hub knows.
@@ -174,6 +190,9 @@ func (b *statusBuilder) build(entries []catalogueEntry, everyStore bool) *Status
 	// The silent stragglers come before the slow ones.
 	slices.SortStableFunc(status.Stragglers, func(x, y Standing) int { return strings.Compare(x.Link, y.Link) })
 	status.Errors = b.sortedErrors()
+	slices.SortStableFunc(b.unsettled, byUrgency)
+	status.Unsettled = b.unsettled
+	status.countTroubles()
 	return status
 }
 
@@ -192,10 +211,17 @@ func (b *statusBuilder) addBundle(bundle Publication, stores []string) Progress 
 		progress.add(report.Counts)
 
 		standing := b.ensureStanding(store)
+		report = explain(report, standing)
+		if report.isUnsettled() {
+			b.unsettled = append(b.unsettled, Unsettled{StoreID: store, Bundle: bundle.Name, BundleID: bundle.ID, Report: report})
+		}
+		if report.Refused != "" {
+			progress.Refusals++
+		}
 		if report.Outcome == Pending || report.Outcome == Received {
 			standing.behind = true
 		}
-		if rank(report.Outcome) < rank(standing.Outcome) {
+		if report.isWorseThan(standing.Report) {
 			standing.Bundle = bundle.Name
 			standing.Report = report
 		}
@@ -204,6 +230,13 @@ func (b *statusBuilder) addBundle(bundle Publication, stores []string) Progress 
 		}
 	}
 	return progress
+}
+
+func (r Report) isWorseThan(other Report) bool {
+	if r.Outcome == other.Outcome {
+		return r.needsHelp() && !other.needsHelp()
+	}
+	return rank(r.Outcome) < rank(other.Outcome)
 }
 
 // rank is an outcome's place in Outcomes. Having no outcome comes last.
@@ -220,10 +253,12 @@ func (b *statusBuilder) ensureStanding(store string) *Standing {
 		return standing
 	}
 	last := b.heartbeats[store]
-	standing := &Standing{StoreID: store, Link: linkSilent, LastSeen: last.at, Version: last.Version}
+	standing := &Standing{StoreID: store, Link: linkSilent, LastSeen: last.at, Version: last.Version, Health: last.Health, explains: last.Explains}
 	if b.now.Sub(last.at) <= 3*last.Every {
 		standing.Link = linkUp
 		standing.Activity = last.Activity
+	} else {
+		standing.ProblemsKnown = false // those that it last told of are still listed
 	}
 	b.standings[store] = standing
 	return standing

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -130,12 +129,17 @@ type batchRequest struct {
 
 // scan visits the messages that match a subject and are no older than a time, in order.
 // Unlike a JetStream consumer it leaves nothing behind on the hub, and needs no leader.
-func scan(ctx context.Context, conn *bus.Conn, stream, subject string, since time.Time, visit func(message)) error {
+func (o *Office) scan(ctx context.Context, stream, subject string, since time.Time, visit func(message)) error {
 	request := &batchRequest{Subject: subject, Batch: 5000, Since: since}
 	more := true
 	for more {
-		err := retryHub(ctx, func(ctx context.Context) (err error) {
-			more, err = scanBatch(ctx, conn, stream, request, visit)
+		err := o.retry(ctx, func(ctx context.Context) (err error) {
+			from := request.Sequence
+			more, err = scanBatch(ctx, o.conn, stream, request, visit)
+			if isTransient(err) && request.Sequence > from {
+				more = true
+				return nil // the hub is only slow, so patience starts afresh
+			}
 			return err
 		})
 		if err != nil {
@@ -179,40 +183,4 @@ func scanBatch(ctx context.Context, conn *bus.Conn, stream string, request *batc
 		request.Sequence = m.Sequence + 1
 		visit(m)
 	}
-}
-
-// retryHub repeats a request for up to a minute, which a cluster may need to get over
-// the loss of a node. Each attempt gets more time than the one before.
-func retryHub(ctx context.Context, request func(context.Context) error) error {
-	began := time.Now()
-	timeout := 2 * time.Second
-	for {
-		attemptCtx, cancel := context.WithTimeout(ctx, timeout)
-		err := request(attemptCtx)
-		cancel()
-		if !isTransient(err) || ctx.Err() != nil || time.Since(began) > time.Minute {
-			return err
-		}
-		time.Sleep(50 * time.Millisecond)
-		timeout = min(2*timeout, bus.Patience)
-	}
-}
-
-var transientErrors = []error{
-	context.DeadlineExceeded,
-	nats.ErrNoResponders,
-	nats.ErrReconnectBufExceeded,
-	nats.ErrDisconnected,
-	jetstream.ErrNoStreamResponse,
-	jetstream.ErrKeyExists, // someone else has taken an order's number
-}
-
-// isTransient reports whether a request that has failed with err may succeed if it is repeated.
-func isTransient(err error) bool {
-	if slices.ContainsFunc(transientErrors, func(transient error) bool { return errors.Is(err, transient) }) {
-		return true
-	}
-	const codeUnavailable, codeInFlight = 10008, 10164
-	refusal, refused := errors.AsType[*jetstream.APIError](err)
-	return refused && (refusal.ErrorCode == codeUnavailable || refusal.ErrorCode == codeInFlight)
 }

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/appliance/jobs"
+	"github.com/dimp/dimp/internal/appliance/problems"
 	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/fleet"
@@ -38,7 +38,7 @@ func (s *Server) joinFleet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	agent := &fleet.Agent{Config: config, StoreID: store, Inbox: s.Inbox.Dir, Version: s.Version, Local: member{s}, Log: s.Log}
+	agent := &fleet.Agent{Config: config, StoreID: store, Inbox: s.Inbox.Dir, Version: s.Version, Local: member{s}, Log: s.Log, Now: s.now}
 	return agent.Run(ctx)
 }
 
@@ -75,5 +75,27 @@ func (m member) ImportNow(ctx context.Context) error {
 	return jobs.Request(ctx, m.Pool, inbox.JobName)
 }
 
-func (m member) Withdraw(name string) (bool, error)       { return m.Inbox.Withdraw(name) }
-func (m member) Raise(ctx context.Context, a alarm.Alarm) { m.Bell.Raise(ctx, a) }
+func (m member) Withdraw(name string) (bool, error) { return m.Inbox.Withdraw(name) }
+
+func (m member) ImportJob(ctx context.Context) (fleet.ImportJob, error) {
+	state, err := jobs.Get(ctx, m.Pool, inbox.JobName)
+	if err != nil {
+		return fleet.ImportJob{}, err
+	}
+	job := fleet.ImportJob{Enabled: state.Enabled, NextRun: state.NextRun.In(m.Runner.Zone)}
+	var requested bool
+	err = m.Pool.QueryRow(ctx, `
+		select requested, failures,
+			coalesce((select message from dimp.job_run where job = $1 and status = $2 order by id desc limit 1), '')
+		from dimp.job where name = $1`, inbox.JobName, jobs.Failed).Scan(&requested, &job.Failures, &job.LastError)
+	job.Running = state.Running || requested
+	return job, err
+}
+
+func (m member) Problems(ctx context.Context) ([]problems.Problem, error) {
+	return problems.List(ctx, m.Pool)
+}
+
+func (m member) ReplaceProblems(ctx context.Context, kind string, found []problems.Problem) error {
+	return problems.Replace(ctx, m.Pool, kind, found)
+}

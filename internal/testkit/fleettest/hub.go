@@ -4,10 +4,12 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/bus"
+	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/fleet"
 	"github.com/dimp/dimp/internal/testkit/linktest"
 	"github.com/dimp/dimp/internal/testkit/storetest"
@@ -34,11 +36,16 @@ func StartHub(t testing.TB, c fleet.Config) *Hub {
 }
 
 // Send publishes a bundle of made-up bytes that names all stores. The same size gives the same bytes.
+// It passes for an Item delta or, if its name begins with "fill", for a Kill And Fill.
 func (h *Hub) Send(name string, size int, release fleet.Release) *fleet.Receipt {
 	h.t.Helper()
 	content := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
 	validated := &dimp.Result{Bundle: name, StoreID: "CORP", SHA256: fmt.Sprintf("%x", sha256.Sum256(content))}
+	validated.Files = []*dimp.File{{Type: "Item", FillType: string(dto.DeltaIncremental)}}
+	if strings.HasPrefix(name, "fill") {
+		validated.Files[0].FillType = string(dto.KillAndFill)
+	}
 	receipt, err := h.Publish(h.t.Context(), storetest.Write(h.t, name, content), validated, release)
 	linktest.Must(h.t, err)
 	return receipt

@@ -3,40 +3,51 @@ package fleettest
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/dimp/dimp/dimp"
-	"github.com/dimp/dimp/internal/appliance/alarm"
+	"github.com/dimp/dimp/internal/appliance/problems"
+	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/fleet"
 	"github.com/dimp/dimp/internal/testkit/linktest"
+	"github.com/dimp/dimp/internal/testkit/storetest"
 )
 
 // Quiet is a log that nobody reads.
 var Quiet = slog.New(slog.DiscardHandler)
+
+var errDown = errors.New("connection refused")
 
 // Store stands in for a store. ImportNow removes the files in its inbox, and logs them as imported.
 type Store struct {
 	fleet.Config
 	ID, Inbox string
 	// Stop ends the client that Start has started.
-	Stop func()
+	Stop  func()
+	Clock Clock
+	// Down has it answer as a store whose database is down.
+	Down atomic.Bool
 
-	mutex   sync.Mutex
-	failure string // the error that imports fail with, if any
-	imports []*dimp.Result
-	alarms  []string
+	mutex    sync.Mutex
+	failure  string // the error that imports fail with, if any
+	imports  []*dimp.Result
+	problems map[string][]problems.Problem // by kind
 }
 
 // Enrol returns a store with its credentials, not yet started.
 func Enrol(t testing.TB, o *fleet.Office, id string) *Store {
 	dir := t.TempDir()
-	s := &Store{Config: o.Config, ID: id, Inbox: filepath.Join(dir, "inbox")}
+	s := &Store{Config: o.Config, ID: id, Inbox: filepath.Join(dir, "inbox"), problems: map[string][]problems.Problem{}}
 	s.Dir = filepath.Join(dir, "fleet")
 	s.Bus.Credentials = filepath.Join(dir, "creds")
 	credentials, err := o.Enrol(t.Context(), id)
@@ -49,7 +60,7 @@ func Enrol(t testing.TB, o *fleet.Office, id string) *Store {
 // Start runs its client.
 func (s *Store) Start(t testing.TB) *Store {
 	ctx, cancel := context.WithCancel(t.Context())
-	agent := &fleet.Agent{Config: s.Config, StoreID: s.ID, Inbox: s.Inbox, Local: s, Log: Quiet}
+	agent := &fleet.Agent{Config: s.Config, StoreID: s.ID, Inbox: s.Inbox, Local: s, Log: Quiet, Now: s.Clock.Now}
 	var running sync.WaitGroup
 	running.Go(func() {
 		if err := agent.Run(ctx); err != nil {
@@ -87,10 +98,10 @@ func (s *Store) ImportNow(context.Context) error {
 }
 
 func (s *Store) logImport(bundle string) {
-	result := &dimp.Result{ID: int32(len(s.imports) + 1), Bundle: bundle, StartedAt: time.Now(), Concluded: true}
+	result := &dimp.Result{ID: int32(len(s.imports) + 1), Bundle: bundle, SHA256: "unchecked", StartedAt: time.Now(), Concluded: true}
 	if s.failure == "" {
 		result.Status = dimp.Processed
-		result.Files = []*dimp.File{{Read: 5, Applied: 5}}
+		result.Files = []*dimp.File{{Status: dimp.Processed, Read: 5, Applied: 5}}
 	} else {
 		result.Status = dimp.Failed
 		result.Errors = []dimp.Message{{Message: s.failure}}
@@ -109,15 +120,28 @@ func (s *Store) Imported() string {
 	return strings.Join(names, " ")
 }
 
-// Alarms returns the messages of the alarms that have been raised, one to a line.
-func (s *Store) Alarms() string {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return strings.Join(s.alarms, "\n")
+// AwaitProblems waits until the open problems have some kinds, such as "fleet_missed fleet_order", and returns their messages.
+func (s *Store) AwaitProblems(t testing.TB, kinds string) string {
+	t.Helper()
+	var messages []string
+	storetest.Await(t, "the problems being "+kinds, func() bool {
+		open, _ := s.Problems(t.Context())
+		var found []string
+		messages = nil
+		for _, p := range open {
+			found = append(found, p.Kind)
+			messages = append(messages, p.Message)
+		}
+		return strings.Join(found, " ") == kinds
+	})
+	return strings.Join(messages, "\n")
 }
 
 // ImportOf returns the latest import with the bundle's name since a time.
 func (s *Store) ImportOf(_ context.Context, b fleet.Bundle, since time.Time) (found *dimp.Result, _ error) {
+	if s.Down.Load() {
+		return nil, errDown
+	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for _, i := range s.imports {
@@ -128,9 +152,9 @@ func (s *Store) ImportOf(_ context.Context, b fleet.Bundle, since time.Time) (fo
 	return found, nil
 }
 
-// Act refuses, since there is no data to act on.
-func (s *Store) Act(context.Context, string, int32, bool) error {
-	return dimp.Refusal("this store has no database")
+// Act refuses, since there is no data to act on. Its refusal says who asked, and why.
+func (s *Store) Act(ctx context.Context, _ string, _ int32, _ bool) error {
+	return dimp.Refusal("this store has no database for " + audit.Person(ctx) + ", who says " + audit.Reason(ctx))
 }
 
 // Withdraw removes a file from the inbox.
@@ -138,9 +162,31 @@ func (s *Store) Withdraw(name string) (bool, error) {
 	return true, os.RemoveAll(filepath.Join(s.Inbox, name))
 }
 
-// Raise notes an alarm.
-func (s *Store) Raise(_ context.Context, a alarm.Alarm) {
+// ImportJob says that the job runs only when it is asked to.
+func (s *Store) ImportJob(context.Context) (fleet.ImportJob, error) {
+	if s.Down.Load() {
+		return fleet.ImportJob{}, errDown
+	}
+	return fleet.ImportJob{Enabled: true}, nil
+}
+
+// Problems returns the open problems, by kind.
+func (s *Store) Problems(context.Context) (open []problems.Problem, _ error) {
+	if s.Down.Load() {
+		return nil, errDown
+	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.alarms = append(s.alarms, a.Message)
+	for _, kind := range slices.Sorted(maps.Keys(s.problems)) {
+		open = append(open, s.problems[kind]...)
+	}
+	return open, nil
+}
+
+// ReplaceProblems replaces the open problems of one kind.
+func (s *Store) ReplaceProblems(_ context.Context, kind string, found []problems.Problem) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.problems[kind] = found
+	return nil
 }

@@ -33,6 +33,10 @@ where state = 'failed';
 create index fiscal_document_rejected on rib.fiscal_document (id) where status = 'rejected';
 alter table rib.message add hospital_id bigint unique;
 comment on column rib.message.hospital_id is 'The ID that it had in hospital, once it has left';
+update rib.hospital
+set error = replace(error, 'add the location with dimp rib locations load, or correct the message',
+    'have the location added, or correct the message; dimp rib locations load adds locations')
+where error_code = 'no_valid_combination';
 
 alter table bdi.data_set add applied boolean not null default false, add dropped boolean not null default false;
 comment on column bdi.data_set.applied is 'Whether an importer that can take a set in parts has applied any of it';

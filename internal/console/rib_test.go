@@ -41,7 +41,7 @@ func TestTryingAMessageAgainUsesThePayloadAsTyped(t *testing.T) {
 
 	s.call(retry("<half-typed"), nil, http.StatusBadRequest, "Nothing was saved or tried", "&lt;half-typed")
 	s.call(retry(shipment), nil, http.StatusSeeOther)
-	s.call("GET /links/rib/1?done=retry", nil, http.StatusOK, "still rejected")
+	s.call("GET /links/rib/1?done=retry", nil, http.StatusOK, "still rejected", "or correct the message.</p>")
 	for range 2 {
 		s.call(retry(strings.Replace(shipment, "ST", "WH", 1)), nil, http.StatusSeeOther)
 	}

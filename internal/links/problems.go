@@ -32,8 +32,8 @@ func ReviewProblems(ctx context.Context, all ...Link) error {
 	return nil
 }
 
-// ReviewAtStart is for a link's Serve. It tries until the review has worked, or ctx has ended.
-func (e Env) ReviewAtStart(ctx context.Context, link Reviewer) {
+// KeepTryingReview is for a link's Serve. It tries until the review has worked, or ctx has ended.
+func (e Env) KeepTryingReview(ctx context.Context, link Reviewer) {
 	for {
 		err := ReviewProblems(ctx, link)
 		if err == nil || ctx.Err() != nil {

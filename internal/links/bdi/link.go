@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/links"
@@ -45,10 +46,17 @@ func (l *Link) SetUp(env links.Env) error {
 	return l.readDefinitions()
 }
 
-// Serve reviews the link's problems. The rest of its work is in its jobs and routes.
+// Serve reviews the link's problems each hour, since a set can become one by waiting.
+// The rest of its work is in its jobs and routes.
 func (l *Link) Serve(ctx context.Context) error {
-	l.ReviewAtStart(ctx, l)
-	return nil
+	for {
+		l.KeepTryingReview(ctx, l)
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Hour):
+		}
+	}
 }
 
 //go:embed modules

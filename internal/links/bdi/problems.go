@@ -12,7 +12,7 @@ import (
 	"github.com/dimp/dimp/internal/links"
 )
 
-type failedSetRow struct {
+type setRow struct {
 	ID     int64
 	Module string
 }
@@ -21,7 +21,7 @@ type failedSetRow struct {
 // The problems leave that message to the page, since it may quote the data.
 const failedSetsQuery = "select id, module from bdi.data_set where side = $1 and status = 'ready' and message <> '' order by id"
 
-func (row failedSetRow) problem(message string) problems.Problem {
+func (row setRow) problem(message string) problems.Problem {
 	return problems.Problem{
 		Subject: fmt.Sprint(row.ID),
 		Message: fmt.Sprintf("data set %d of %s %s", row.ID, row.Module, message),
@@ -31,21 +31,37 @@ func (row failedSetRow) problem(message string) problems.Problem {
 	}
 }
 
-var importFailedCheck = links.Check[failedSetRow]{
+var importFailedCheck = links.Check[setRow]{
 	Kind:  "bdi_import_failed",
 	Topic: "set",
 	Query: failedSetsQuery,
-	Describe: func(row failedSetRow) problems.Problem {
+	Describe: func(row setRow) problems.Problem {
 		return row.problem("could not be imported, so this store lacks its rows and those of all later sets")
 	},
 }
 
-var notDeliveredCheck = links.Check[failedSetRow]{
+var notDeliveredCheck = links.Check[setRow]{
 	Kind:  "bdi_not_delivered",
 	Topic: "set",
 	Query: failedSetsQuery,
-	Describe: func(row failedSetRow) problems.Problem {
+	Describe: func(row setRow) problems.Problem {
 		return row.problem("could not be sent, so a destination lacks its rows and those of all later sets")
+	},
+}
+
+// waitingCheck finds the sets that nothing has tried for a day, as when their job is disabled or their flow was stopped.
+// It names the oldest of each module and side, unless a failed one is in front of them.
+var waitingCheck = links.Check[setRow]{
+	Kind:  "bdi_waiting",
+	Topic: "set",
+	Query: `
+		select id, module
+		from (select distinct on (module, side) * from bdi.data_set where status = 'ready' order by module, side, id) oldest
+		where message = '' and ready_at < now() - interval '1 day'`,
+	Describe: func(row setRow) problems.Problem {
+		p := row.problem("has waited for over a day, so its destination lacks its rows and those of all later sets")
+		p.Advice = "run its flow or its importer, or discard the set"
+		return p
 	},
 }
 
@@ -55,6 +71,9 @@ func (m *Module) CheckSets(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	if err := notDeliveredCheck.Run(ctx, tx, Out); err != nil {
+		return err
+	}
+	if err := waitingCheck.Run(ctx, tx); err != nil {
 		return err
 	}
 	if m.CheckProblems == nil {

@@ -100,6 +100,6 @@ func (l *Link) Jobs() []jobs.Job {
 
 // Serve reviews the link's problems. The rest of its work is in its job.
 func (l *Link) Serve(ctx context.Context) error {
-	l.ReviewAtStart(ctx, l)
+	l.KeepTryingReview(ctx, l)
 	return nil
 }

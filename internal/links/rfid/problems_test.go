@@ -14,7 +14,9 @@ import (
 func (s store) migrateAgain() {
 	migration := linktest.Read(s.t, linktest.Glob("../../../migrations", "*_link_problems.sql")[0])
 	s.Exec("alter table bdi.data_set drop applied, drop dropped")
-	s.Exec(migration[strings.Index(migration, "alter table bdi.data_set"):])
+	const start = "alter table bdi.data_set"
+	_, rest, _ := strings.Cut(migration, start)
+	s.Exec(start + rest)
 }
 
 func (s store) expectOutcome(id int64, status, outcome string) {
@@ -81,4 +83,15 @@ func TestANewerCountEndsTheProblemOfAHeldOne(t *testing.T) {
 	s.count(bdi.Processed, "", reads("REPLACE", 1, 1, 39))
 	linktest.ExpectProblems(s.Store)
 	s.expectOutcome(held.ID, bdi.Processed, bdi.Incomplete) // location 2 was applied
+}
+
+func TestACountThatNothingImportsBecomesAProblem(t *testing.T) {
+	s := newStore(t)
+	s.receive(2)
+	linktest.ExpectReviewToFind(t, s.Store, s.link.BDI)
+	s.Exec("update bdi.data_set set ready_at = ready_at - interval '25h'")
+	linktest.ExpectReviewToFind(t, s.Store, s.link.BDI, "bdi_waiting")
+	_, err := s.link.BDI.ImportWaiting(t.Context(), s.link.Module)
+	must(t, err)
+	linktest.ExpectProblems(s.Store, "rfid_partial")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/audit"
+	"github.com/dimp/dimp/internal/fault"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/xsd"
 )
@@ -43,6 +44,9 @@ type Patient struct {
 }
 
 func (p *Patient) isOutgoing() bool { return p.SeqNo != 0 }
+
+// ErrorText returns the error without its advice for the command line, for a page.
+func (p *Patient) ErrorText() string { return fault.Without(p.Error, loadLocationsAdvice) }
 
 // isBehind is the condition that the patient h has come in after another patient of its business object.
 const isBehind = `

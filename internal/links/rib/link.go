@@ -169,7 +169,7 @@ func (l *Link) ownBusOptions() bus.Options {
 // Serve publishes, consumes and retries until ctx ends.
 func (l *Link) Serve(ctx context.Context) error {
 	if !l.Enabled {
-		l.ReviewAtStart(ctx, l)
+		l.KeepTryingReview(ctx, l)
 		return nil
 	}
 	conn, done, err := l.Connect(bus.Lasting)
@@ -178,7 +178,7 @@ func (l *Link) Serve(ctx context.Context) error {
 	}
 	defer done()
 	var loops sync.WaitGroup
-	loops.Go(func() { l.ReviewAtStart(ctx, l) })
+	loops.Go(func() { l.KeepTryingReview(ctx, l) })
 	loops.Go(func() { l.repeat(ctx, consuming, func() error { return l.subscribe(ctx, conn) }) })
 	loops.Go(func() { l.repeat(ctx, retrying, func() error { return l.retryDue(ctx) }) })
 	l.repeat(ctx, publishing, func() error {

@@ -37,6 +37,8 @@ const (
 // codeNoValidCombination is the error_code, in rib.hospital, of a message that has a distro of no known type.
 const codeNoValidCombination = "no_valid_combination"
 
+const loadLocationsAdvice = "dimp rib locations load adds locations"
+
 // route is where a shipment goes.
 type route struct {
 	// fromType and toType are ST, WH or SU. toType may be unknown, and is then "".
@@ -170,16 +172,18 @@ func (l *Link) classifyDistro(shipment, distro *xsd.Element, r route) (string, e
 
 	// The remedy is a part of the text, since the console has no button that could stand for it.
 	remedy := "correct the message"
+	var advice string
 	switch {
 	case direct == "":
 		remedy = "correct the message, or set rib_absent_consumer_direct to N"
 	case r.to == toUnknown:
-		remedy = "add the location with dimp rib locations load, or correct the message"
+		remedy = "have the location added, or correct the message"
+		advice = loadLocationsAdvice
 	}
 	text := fmt.Sprintf("line %d of its payload: distro %q has distro_doc_type %q and consumer_direct %q, "+
 		"from %s, and to_location %q is %s; that is no valid combination, so %s",
 		distro.Line, textOf(distro, "distro_nbr"), docType, direct, r.fromType, textOf(shipment, "to_location"), r.to, remedy)
-	return "", &fault.Fault{Code: codeNoValidCombination, Text: text, Cause: links.ErrInvalid}
+	return "", &fault.Fault{Code: codeNoValidCombination, Text: text, Advice: advice, Cause: links.ErrInvalid}
 }
 
 func documentType(lines []DocumentLine) string {

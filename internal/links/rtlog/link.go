@@ -121,6 +121,6 @@ func (l *Link) runExportJob(ctx context.Context) (summary string, _ error) {
 
 // Serve reviews the link's problems. The rest of its work is in its jobs.
 func (l *Link) Serve(ctx context.Context) error {
-	l.ReviewAtStart(ctx, l)
+	l.KeepTryingReview(ctx, l)
 	return nil
 }

@@ -33,6 +33,9 @@ func TestAReaderSeesNoPersonalValue(t *testing.T) {
 		{"Employee.xml", strings.Replace(faulty, delta, fill, 1), `"key":"•••"`},
 		{"Employee.xml", strings.Replace(staff, "zq7-word", "a<zq7", 1), "the XML is broken"},
 		{"Employee.xml", strings.Replace(staff, "zq7-word", "a<zq7/>", 1), "inside its value"},
+		{"Employee.xml", storetest.XML("EmployeeImport", delta, "<Employee><ChangeType>ADD</ChangeType><EmployeeID>zq7</EmployeeID>"+
+			"<StatusCode>1</StatusCode><EmployeeType>0</EmployeeType><EmployeeStoreOrHierarchyAssn><EmployeeStoreID>8</EmployeeStoreID>"+
+			"</EmployeeStoreOrHierarchyAssn></Employee>"), "such as •••"},
 		{"Customer.xml", storetest.XML("CustomerImport", delta, `<Customer ID="zq7" BirthDate="zq7"/>`), "BirthDate"},
 	} {
 		upload := s.upload(fmt.Sprint(i, ".zip"), storetest.Files{c.name: c.content})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/history"
 	"github.com/dimp/dimp/internal/store/pgtx"
 	"github.com/dimp/dimp/internal/store/table"
@@ -31,7 +32,12 @@ func NewOrphans(ctx context.Context, db pgtx.Beginner, w history.Work, notes *No
 				return err
 			}
 		}
-		for _, f := range search.found {
+		for place, f := range search.found {
+			if references[place].key == "employee_id" { // these examples go into warnings and plans, which readers see
+				for i := range f.Examples {
+					f.Examples[i].Key = dto.Mask
+				}
+			}
 			findings = appendIfAny(findings, f)
 		}
 		return nil

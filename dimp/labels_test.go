@@ -234,3 +234,32 @@ func TestLabelsKeepARowThatALaterImportOvertook(t *testing.T) {
 	expectLabels(t, labels.Between(s.Conn, "", price.Span{From: in2026("05-02 00:00"), Until: in2026("06-01 00:00")}),
 		"1 05-02 02:00 10.00> import 2", "1 05-03 02:00 >12.00 import 3", "1 05-05 02:00 12.00>10.00 undo 5")
 }
+
+// Past 30,000 items the facts are read from whole tables, and not item by item.
+func TestLabelsOfVeryManyItems(t *testing.T) {
+	t.Parallel()
+	const count = 30_001
+	s := storetest.New(t)
+	backdate(s, s.Import(storetest.Bundle(t, items(fill, catalogue(1, count, "10")...))), in2026("05-01 02:00"))
+	var listings strings.Builder
+	for id := 1; id <= count; id++ {
+		fmt.Fprintf(&listings, `<Item ID="%d"><Price>8</Price></Item>`, id)
+	}
+	sale := backdate(s, s.Import(storetest.Bundle(t, pricing(delta, promotion(1, "", listings.String())))), in2026("05-20 02:00"))
+	backdate(s, s.Undo(sale.ID), in2026("06-01 09:00"))
+
+	spool, err := labels.Between(s.Conn, "", price.Span{From: in2026("06-01 00:00"), Until: in2026("06-02 00:00")}).Spool(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer spool.Close()
+	var csv strings.Builder
+	if err := spool.WriteCSV(t.Context(), &csv, true); err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range []string{",10.00,8.00,2026-06-01 00:00:00,promotion_start,\r\n", ",8.00,10.00,2026-06-01 09:00:00,undo,3\r\n"} {
+		if got := strings.Count(csv.String(), ",At 10,04241"+row); got != count {
+			t.Errorf("%d rows end in %q, want %d", got, row, count)
+		}
+	}
+}

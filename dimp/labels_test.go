@@ -263,3 +263,19 @@ func TestLabelsOfVeryManyItems(t *testing.T) {
 		}
 	}
 }
+
+// The release gave each file of an import a commit of its own.
+func TestLabelsOfWhatTheReleaseImported(t *testing.T) {
+	t.Parallel()
+	s := releasedStore(t)
+	s.Exec("update dimp.import_file set finished_at = '2026-05-01 02:00-05'::timestamptz + id * interval '1 minute'")
+	conn, err := dimp.Connect(t.Context(), s.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context())
+	expectLabels(t, labels.Between(conn, "", price.Span{From: in2026("05-01 00:00"), Until: in2026("05-02 00:00")}),
+		"1 05-01 02:03 >10.00 import 1", "2 05-01 02:03 >10.00 import 1", "3 05-01 02:03 >10.00 import 1", "4 05-01 02:03 >10.00 import 1")
+	expectLabels(t, labels.OfImport(conn, 1, storetest.Chicago),
+		"1 05-01 02:04 >10.00", "1 06-01 00:00 >11.00", "2 05-01 02:04 >10.00", "3 05-01 02:04 >10.00", "4 05-01 02:04 >10.00")
+}

@@ -35,8 +35,9 @@ func TestShelfLabelsByDay(t *testing.T) {
 	s.call("GET /labels?day=tomorrow", nil, http.StatusOK, "promotion start", "/api/v1/labels.csv?since="+dayFromToday(1))
 	s.call("GET /labels?since="+dayFromToday(-1)+"T00:00&until="+dayFromToday(1), nil, http.StatusOK, ">import 3<", ">undo 4<")
 	s.call("GET /api/v1/labels?day="+dayFromToday(3), nil, http.StatusOK, `"total":1`, `"old":"0.00","new":"10.00","cause":"promotion_end"`)
-	s.call("GET /api/v1/labels.csv?day=tomorrow", nil, http.StatusOK, "\ufeffitem,barcode,name,store,old_price,new_price,from,cause,import\r\n"+
-		"1,'0042,'=1+1,'04241,10.00,0.00,"+dayFromToday(1)+" 00:00:00,promotion_start,\r\n")
+	s.call("GET /api/v1/labels.csv?day=tomorrow", nil, http.StatusOK,
+		"\ufeffitem,barcode,name,store,old_price,new_price,from,cause,import\r\n"+
+			"1,'0042,'=1+1,'04241,10.00,0.00,"+dayFromToday(1)+" 00:00:00,promotion_start,\r\n")
 	s.call("GET /api/v1/labels.csv?day=tomorrow&plain=true", nil, http.StatusOK, "\r\n1,0042,=1+1,04241,")
 	s.call("GET /api/v1/imports/2/price-changes", nil, http.StatusOK, `"total":2`, `"old":"0.00","new":"10.00"`)
 	s.call("GET /api/v1/imports/3/price-changes.csv", nil, http.StatusOK, ",,7.00,")

@@ -53,7 +53,10 @@ func periodOf(f *Fact, from time.Time) Period {
 	if f == nil {
 		return Period{From: from, Basis: "none"}
 	}
-	return Period{From: from, Price: priceOf(f), Basis: f.Kind, EventID: f.Event[0], componentID: f.Event[1], detailID: f.Event[2], storeID: f.Store}
+	return Period{
+		From: from, Price: priceOf(f), Basis: f.Kind,
+		EventID: f.Event[0], componentID: f.Event[1], detailID: f.Event[2], storeID: f.Store,
+	}
 }
 
 // NameEvents fills in the EventName of a Timeline's periods.

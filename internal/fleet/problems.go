@@ -35,18 +35,19 @@ const (
 func (a *Agent) updateProblems(ctx context.Context, rewriteAll bool) {
 	ctx, cancel := context.WithTimeout(ctx, registerTimeout)
 	defer cancel()
-	if rewriteAll {
-		clear(a.registered)
-	}
 	for kind, found := range a.ledger.findProblems(a.Now()) {
 		registered, known := a.registered[kind]
-		if known && slices.Equal(registered, found) {
+		changed := !slices.Equal(registered, found)
+		if known && !changed && !rewriteAll {
 			continue
 		}
 		if err := a.Local.ReplaceProblems(ctx, kind, found); err != nil {
 			return // the next pass tries again, and a database that is down has an alarm of its own
 		}
 		a.registered[kind] = found
+		if changed {
+			notify(a.beatNow)
+		}
 	}
 }
 

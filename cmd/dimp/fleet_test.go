@@ -81,7 +81,7 @@ func TestHeadOfficeActsOnAStore(t *testing.T) {
 	small := publish(4, "KillAndFill", storetest.Items(1, 2, "11"))
 	office.run("fleet", "approve", small, "--stores", "4241")
 	office.awaitOutcomes(small, "received:1")
-	store.run("jobs", "run", "import")
+	store.refuses("1 held", "jobs", "run", "import")
 	office.awaitOutcomes(small, "processed:1")
 	db.Expect(price, "2|11")
 

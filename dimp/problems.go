@@ -15,14 +15,17 @@ import (
 
 // accountForLacks notes what this run has not applied, and settles what it has made up for.
 func (a *attempt) accountForLacks(ctx, dbCtx context.Context) error {
-	if err := problems.Close(dbCtx, a.tx, problems.Silence, ""); err != nil {
-		return err
+	isFirstRun := len(a.logged.Files) == 0
+	if isFirstRun {
+		if err := problems.Close(dbCtx, a.tx, problems.Silence, ""); err != nil {
+			return err
+		}
 	}
 	anyLack, err := lack.Exists(dbCtx, a.tx, a.result.ID)
 	if err != nil {
 		return err
 	}
-	isClean := a.result.Status == Processed && len(a.logged.Files) == 0 && a.gap == nil
+	isClean := a.result.Status == Processed && isFirstRun && a.gap == nil
 	if isClean && !anyLack {
 		return nil
 	}

@@ -35,11 +35,10 @@ type Source struct {
 // memory. It marks those that the file with an ID rejected or rolled back as lost.
 func stage(ctx context.Context, tx pgx.Tx, fileID int32, source Source) (count int64, isWhole bool, _ error) {
 	_, err := tx.Exec(ctx, `
-		set local client_min_messages = warning;
-		create temporary table if not exists staged_record (
+		drop table if exists pg_temp.staged_record;
+		create temporary table staged_record (
 			place integer, key bigint, change text, first_place integer, skipped boolean, lost boolean not null default false
-		) on commit drop;
-		truncate staged_record`)
+		) on commit drop`)
 	if err != nil {
 		return 0, false, err
 	}
@@ -57,12 +56,18 @@ func stage(ctx context.Context, tx pgx.Tx, fileID int32, source Source) (count i
 	if err != nil {
 		return 0, false, err
 	}
-	if _, err := tx.Exec(ctx, "analyze staged_record"); err != nil {
+	// With the indexes no plan is quadratic, although the planner cannot know how many records are lacking.
+	const prepare = `
+		create index on staged_record (place);
+		create index on staged_record (key);
+		create index on staged_record (first_place);
+		analyze staged_record`
+	if _, err := tx.Exec(ctx, prepare); err != nil {
 		return 0, false, err
 	}
 	_, err = tx.Exec(ctx, `
 		update staged_record set lost = true
-		where place in (select generate_series(first_record, last_record) from dimp.reject where file_id = $1)`, fileID)
+		from dimp.reject where file_id = $1 and place between first_record and last_record`, fileID)
 	return count, isWhole, err
 }
 

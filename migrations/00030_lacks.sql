@@ -5,7 +5,7 @@ comment on column dimp.import.types is 'Those of its files, noted before they ru
 create table dimp.lack (
     id            bigint generated always as identity primary key,
     kind          text not null check (kind in ('import', 'batch_gap', 'restored')),
-    import_id     integer,
+    import_id     integer references dimp.import on delete cascade,
     bundle        text not null default '',
     sha256        text not null default '',
     store_id      text not null default '',

@@ -129,11 +129,13 @@ func TestTheDeprecatedLogFindsWhatImportlogFinds(t *testing.T) {
 	refused := &dao.Import{Bundle: "bad.zip", Status: dao.Failed, StoreID: "04241", StartedAt: logStart, FinishedAt: logStart}
 	must(t, importlog.SaveImport(ctx, db, refused))
 	id, since, fill := refused.ID, fileCreated.Add(-time.Hour), &dao.File{Type: "Tax"}
+	all, err := importlog.LastNight(ctx, db, since) // only the first has had no trouble
+	must(t, err)
 
 	for name, pair := range map[string][2]answer{
 		"FindImports": {answerOf(dao.FindImports(ctx, db, "", 2, 1)), answerOf(importlog.FindImports(ctx, db, "", 2, 1))},
 		"LastNight":   {answerOf(dao.LastNight(ctx, db, since)), answerOf(importlog.LastNight(ctx, db, since))},
-		"Troubled":    {answerOf(dao.Troubled(ctx, db, since)), answerOf(importlog.LastNight(ctx, db, since))},
+		"Troubled":    {answerOf(dao.Troubled(ctx, db, since)), answerOf(all[1:], nil)},
 		"Superseded":  {answerOf(dao.Superseded(ctx, db, id, fill)), answerOf(importlog.Superseded(ctx, db, id, fill))},
 		"Stuck":       {answerOf(dao.Stuck(ctx, db)), answerOf(importlog.Stuck(ctx, db))},
 		"LastBatch":   {answerOf(dao.LastBatch(ctx, db, refused)), answerOf(importlog.LastBatch(ctx, db, refused))},

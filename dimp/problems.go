@@ -32,7 +32,7 @@ func (a *attempt) accountForLacks(ctx, dbCtx context.Context) error {
 	if err := a.noteLacks(ctx, dbCtx); err != nil {
 		return err
 	}
-	toReport := append(a.superseded, a.result.ID)
+	toReport := append([]int32{a.result.ID}, a.superseded...)
 	for _, t := range a.applied {
 		settled, err := a.settleLacks(ctx, dbCtx, t)
 		if err != nil {

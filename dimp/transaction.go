@@ -9,11 +9,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/dimp/dimp/internal/store/lack"
 	"github.com/dimp/dimp/dao"
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/history"
 	"github.com/dimp/dimp/internal/store/importlog"
+	"github.com/dimp/dimp/internal/store/lack"
 	"github.com/dimp/dimp/internal/store/overlay"
 )
 

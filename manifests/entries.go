@@ -119,7 +119,7 @@ func checkReadable(name string, f *zip.File) error {
 			"pack the bundle again with dimp pack, jar or 7-Zip's Deflate", name)
 	case f.Method != zip.Store && f.Method != zip.Deflate:
 		return fmt.Errorf("%s in the bundle is compressed with method %d, which dimp cannot read; "+
-			"pack the bundle again with Deflate, as dimp pack and jar do", name, f.Method)
+			"pack the bundle again with Deflate", name, f.Method)
 	}
 	return nil
 }

@@ -3,11 +3,10 @@ package main
 import (
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/dimp/dimp/internal/appliance/cli"
-	"github.com/dimp/dimp/translators"
+	"github.com/dimp/dimp/internal/localtime"
 )
 
 // optionalArg returns the argument at an index, or a default if there are too few.
@@ -28,19 +27,9 @@ func parseImportID(text string) (int32, error) {
 
 // parseAtFlag reads the value of --at: a date, or a date and a time. Unless it ends in an offset, it is in zone.
 func parseAtFlag(value string, zone *time.Location) (time.Time, error) {
-	text := strings.ToUpper(strings.TrimSpace(value))
-	text = strings.Replace(text, " ", "T", 1)
-	const minutes, seconds = "2006-01-02T15:04", "2006-01-02T15:04:05"
-	for _, layout := range []string{time.DateOnly, minutes, seconds} {
-		if wallClock, err := time.Parse(layout, text); err == nil {
-			return translators.Local(wallClock, zone, false), nil
-		}
+	at, err := localtime.Parse("--at", value, zone)
+	if err != nil {
+		return at, cli.UsageError{Err: err}
 	}
-	for _, layout := range []string{minutes + "Z07:00", minutes + "Z07", seconds + "Z07:00", seconds + "Z07"} {
-		if moment, err := time.Parse(layout, text); err == nil {
-			return moment.In(zone), nil
-		}
-	}
-	const examples = `2026-06-30, "2026-06-30 18:00" or 2026-06-30T18:00:00-05:00`
-	return time.Time{}, cli.UsageError{Err: fmt.Errorf("--at is %q; it must be year first, such as %s", value, examples)}
+	return at, nil
 }

@@ -65,7 +65,8 @@ func (c *Console) sendRejects(w http.ResponseWriter, r *http.Request) error {
 	}
 	file, err := os.Open(result.Rejects)
 	if err != nil {
-		return fmt.Errorf("%w: import %d has no rejects, or they are past archive_retention", service.ErrNotFound, result.ID)
+		return fmt.Errorf("%w: import %d has no rejects, or they are past archive_retention; "+
+			"a failed file has none, since nothing of it is applied", service.ErrNotFound, result.ID)
 	}
 	defer file.Close()
 	setAttachment(w, "application/zip", filepath.Base(result.Rejects))

@@ -132,7 +132,7 @@ func (m *Mending) takeOutdated(b *Batch) (skipped Outcome) {
 		if r.Counted {
 			skipped.Skipped++
 		}
-		message := "the mended record was skipped: " + reason + "; to apply it all the same, use --force"
+		message := "the mended record was skipped: " + reason + "; to apply it all the same, import the bundle by force"
 		skipped.Warnings = append(skipped.Warnings, Problem{r.Place, message})
 		return true
 	})

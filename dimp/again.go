@@ -103,6 +103,7 @@ func (r *run) adopt(earlier *Result) {
 // refuseIfTooLate refuses to run an earlier import's files now if that would
 // not give what running them at once would have.
 func (r *run) refuseIfTooLate(dbCtx context.Context, earlier *Result, forced string) error {
+	advice := "to " + forced + ", use --force"
 	for _, t := range r.bundle.tasks {
 		if !r.mayRun(earlier, t) {
 			continue
@@ -119,8 +120,9 @@ func (r *run) refuseIfTooLate(dbCtx context.Context, earlier *Result, forced str
 			return err
 		}
 		if newer != nil {
-			return refuse("%s did not finish in import %d, but import %d (%s) has brought newer %s data since; to %s, use --force",
-				t.name(), earlier.ID, newer.ImportID, newer.Bundle, newer.Type, forced)
+			text := fmt.Sprintf("%s did not finish in import %d, but import %d (%s) has brought newer %s data since",
+				t.name(), earlier.ID, newer.ImportID, newer.Bundle, newer.Type)
+			return refuseWithAdvice(codeOvertaken, text, advice)
 		}
 		if r.options.Unattended {
 			continue // an outdated file is then held, not refused
@@ -130,7 +132,7 @@ func (r *run) refuseIfTooLate(dbCtx context.Context, earlier *Result, forced str
 			return err
 		}
 		if outdated != "" {
-			return refuse("%s is older data: %s; to %s, use --force", t.name(), outdated, forced)
+			return refuseWithAdvice(codeOvertaken, t.name()+" is older data: "+outdated, advice)
 		}
 	}
 	return nil
@@ -139,12 +141,13 @@ func (r *run) refuseIfTooLate(dbCtx context.Context, earlier *Result, forced str
 // refuseIfHistoryIsGone covers the tasks that depend on what the import's earlier
 // run did. Force is no remedy for these, but running the whole bundle anew is.
 func (r *run) refuseIfHistoryIsGone(dbCtx context.Context, earlier *Result, t *task) error {
-	const remedy = "run the whole bundle anew: dimp import --force BUNDLE"
+	refuseFor := func(format string, args ...any) error {
+		return refuseWithAdvice(codeHistoryGone, fmt.Sprintf(format, args...), "run the whole bundle anew: dimp import --force BUNDLE")
+	}
 	if t.fill && t.typ == dto.PricingType {
 		for _, f := range earlier.Files {
 			if f.Type == string(dto.ItemType) && f.Status.Done() && f.Pruned {
-				return refuse("%s would withdraw the opening prices of %s, which is older than journal_retention; %s",
-					t.name(), f.Name, remedy)
+				return refuseFor("%s would withdraw the opening prices of %s, which is older than journal_retention", t.name(), f.Name)
 			}
 		}
 	}
@@ -157,10 +160,10 @@ func (r *run) refuseIfHistoryIsGone(dbCtx context.Context, earlier *Result, t *t
 	case err != nil:
 		return err
 	case later != nil:
-		return refuse("%s is half applied, and import %d (%s) has brought newer %s data since; %s",
-			half.Name, later.ImportID, later.Bundle, later.Type, remedy)
+		return refuseFor("%s is half applied, and import %d (%s) has brought newer %s data since",
+			half.Name, later.ImportID, later.Bundle, later.Type)
 	case half.Pruned:
-		return refuse("%s is half applied, and older than journal_retention; %s", half.Name, remedy)
+		return refuseFor("%s is half applied, and older than journal_retention", half.Name)
 	}
 	return nil
 }

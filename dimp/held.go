@@ -51,7 +51,7 @@ func (r *run) lockImport(dbCtx context.Context, id int32) (*Result, error) {
 	}
 	found, err := importlog.ImportByID(dbCtx, r.db, id)
 	if errors.Is(err, importlog.ErrNoImport) {
-		return nil, refuse("there is no import %d; dimp status lists them", id)
+		return nil, refuseWithAdvice(codeNoImport, fmt.Sprint("there is no import ", id), "dimp status lists them")
 	}
 	return found, err
 }
@@ -69,8 +69,8 @@ func (r *run) approve(ctx, dbCtx context.Context, id int32) error {
 	case !held.Has(Held) && !cutOff:
 		return refuse("import %d is %s; only a held one can be approved", id, held.Status)
 	case missing != nil:
-		return refuse("the data directory has no copy of %s; give the --data-dir with which it was held, "+
-			"or run: dimp import --approve BUNDLE", held.Bundle)
+		return refuseWithAdvice(codeNoCopy, "the data directory has no copy of "+held.Bundle,
+			"give the --data-dir with which it was held, or run: dimp import --approve BUNDLE")
 	}
 	r.readAsBefore(held)
 	return r.runAgain(ctx, dbCtx, held, path)

@@ -10,13 +10,16 @@ import (
 
 // The codes of messages. Programs may rely on them.
 const (
-	codeHeld      = "held"
-	codeHeldWith  = "held_together"
-	codeWaiting   = "waiting"
-	codeBlocked   = "blocked"
-	codeOvertaken = "overtaken"
-	codeBuiltOn   = "built_on"
-	codeRepeat    = "repeat"
+	codeHeld        = "held"
+	codeHeldWith    = "held_together"
+	codeWaiting     = "waiting"
+	codeBlocked     = "blocked"
+	codeOvertaken   = "overtaken"
+	codeBuiltOn     = "built_on"
+	codeHistoryGone = "history_gone"
+	codeNoCopy      = "no_copy"
+	codeNoImport    = "no_such_import"
+	codeRepeat      = "repeat"
 )
 
 // advised returns a message that ends with what to do at the command line.

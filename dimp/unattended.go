@@ -113,7 +113,7 @@ func Reprocess(ctx context.Context, url string, id int32, options Options) (*Res
 		case earlier.Status != Failed:
 			return refuse("import %d is %s, so it has no failed file to run again", id, earlier.Status)
 		case earlier.Archive == "":
-			return refuse("%s is not in the archive; import it again: dimp import BUNDLE", earlier.Bundle)
+			return refuseWithAdvice(codeNoCopy, earlier.Bundle+" is not in the archive", "import it again: dimp import BUNDLE")
 		case missing != nil:
 			return refuse("%s is no longer there; have the bundle sent again", earlier.Archive)
 		}

@@ -39,7 +39,7 @@ func TestEveryFieldOfEverySchemaIsStored(t *testing.T) {
 		store, places, files := storetest.New(t), parse(t, original), storetest.EveryField()
 		load := func() storetest.Snapshot {
 			document := string(places[0].element.AppendXML(nil, 0))
-			store.Query("delete from store.pricing_group_text") // a Pricing file adds these, and never removes them
+			store.Empty() // a fill of empty tables is the quickest
 			bundle := storetest.Files{name: document, "front.jpg": files["front.jpg"], "back.jpg": files["back.jpg"]}
 			store.Import(storetest.Bundle(t, bundle))
 			data := store.Data()

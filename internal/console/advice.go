@@ -9,8 +9,10 @@ import (
 
 // adviceOnPages has, by the code of a message, what a page says in place of the advice for the command line.
 var adviceOnPages = map[string]string{
-	"built_on":  "undo that import first",
-	"overtaken": `to apply it all the same, tick "Even if the store has newer data of its kind" on its import's page`,
+	"built_on":     "undo that import first",
+	"history_gone": "upload the bundle again, and force it",
+	"no_copy":      "upload the bundle again",
+	"overtaken":    `to apply it all the same, tick "Even if the store has newer data of its kind" on its import's page`,
 }
 
 // messageText returns a message as a page shows it.

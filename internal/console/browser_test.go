@@ -141,7 +141,7 @@ func TestAMorningInTheBrowser(t *testing.T) {
 	b.press("Run it now")
 	b.Await("select status from dimp.job_run", "succeeded")
 	b.press("Sign out")
-	b.see("Whoever looks after")
+	b.see("whoever looks after")
 }
 
 // tour opens each page at desktop and phone width. With SCREENSHOTS set to a
@@ -204,7 +204,7 @@ func TestEveryPageFitsEmptyAndFull(t *testing.T) {
 		}
 	}
 	lists := []string{
-		"/", "/imports", "/items", "/uploads", "/jobs", "/jobs/import", "/links",
+		"/", "/problems", "/labels", "/people", "/imports", "/items", "/uploads", "/jobs", "/jobs/import", "/links",
 		"/links/rtlog", "/links/fbdi", "/links/bdi", "/links/bdi/Suppliers", "/links/rfid", "/links/rib", "/links/fleet",
 	}
 	b.tour("out", works, "/sign-in")
@@ -236,5 +236,5 @@ func TestEveryPageFitsEmptyAndFull(t *testing.T) {
 	b.useLinks()
 	promoted := b.Query("select min(item_id) from store.price_event_item where kind = 'promotion'")
 	b.tour("full", works, append(lists, b.evaluate("location.pathname"), "/imports/25", "/imports/28", "/imports/29",
-		"/item?id="+promoted, "/links/rfid/1", "/links/rib/1")...)
+		"/item?id="+promoted, "/links/bdi/sets/3", "/links/rfid/1", "/links/rib/1")...)
 }

@@ -40,8 +40,6 @@ type Runner struct {
 	Zone *time.Location
 	Log  *slog.Logger
 	Jobs []Job
-	// Failed, if set, is told of each run that fails.
-	Failed func(ctx context.Context, job string, err error)
 	// Now is the clock. Nil is the real one.
 	Now func() time.Time
 }

@@ -27,6 +27,11 @@ func (a *app) backupLocation(folder string) backup.Location {
 
 var errNoBackupFolder = cli.UsageError{Err: errors.New("there is no home folder to keep backups in; set --backup-to or --data-dir")}
 
+// keepingCommands are those about what the store keeps, and for how long.
+func (a *app) keepingCommands() []*cobra.Command {
+	return []*cobra.Command{a.backupCommand(), a.restoreCommand()}
+}
+
 func (a *app) backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "backup [FILE|DIR]",

@@ -15,6 +15,11 @@ type checkReport struct {
 	Findings []check.Finding `json:"findings"`
 }
 
+// checkCommands are those that look at the store's data as a whole.
+func (a *app) checkCommands() []*cobra.Command {
+	return []*cobra.Command{a.checkCommand(), a.sqlCommand()}
+}
+
 func (a *app) checkCommand() *cobra.Command {
 	var examples uint
 	command := &cobra.Command{

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -119,10 +120,10 @@ func (a *app) addCommands(root *cobra.Command) {
 	add("Deal with an import that is held or wrong",
 		a.approveCommand(), a.discardCommand(), a.undoCommand(), a.reprocessCommand())
 	add("Look at the store's data",
-		append(a.priceCommands(), a.checkCommand(), a.sqlCommand())...)
+		slices.Concat(a.priceCommands(), a.checkCommands())...)
 	add("Run and look after the server",
-		a.serveCommand(), a.jobsCommand(), a.doctorCommand(), a.configCommand(), a.tokenCommand(),
-		a.backupCommand(), a.restoreCommand(), a.clusterCommand())
+		a.serveCommand(), a.jobsCommand(), a.doctorCommand(), a.configCommand(), a.tokenCommand(), a.clusterCommand())
+	add("Keep the data safe", a.keepingCommands()...)
 	add("Prepare bundles and data",
 		a.sampleCommand(), a.packCommand(), a.exportCommand(), a.taxOverlayCommand(), a.xsdCommand())
 

@@ -243,7 +243,7 @@ func TestDisasters(t *testing.T) {
 	}
 	calm := newAppliance(t, t.TempDir(), storetest.New(t).URL)
 	calm.drop("night.zip", "DeltaIncremental", records)
-	calm.run("jobs", "run", "import")
+	calm.refuses("1 partial", "jobs", "run", "import")
 	want := outcome(calm)
 
 	killPostgres := func(a *appliance) {

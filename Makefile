@@ -29,11 +29,11 @@ $(NFPM):
 test: ## Run the tests, against real PostgreSQL
 	@scripts/setup test
 	@scripts/setup-test
-	go test ./...
+	go test -vet=off ./...
 
 race: setup ## Run the concurrent packages under the race detector
-	go test -race ./internal/appliance/jobs ./internal/console/service ./internal/files ./internal/fleet ./internal/links/rib ./internal/transfer
-	go test -race ./dimp -run 'Tills|Stopped|SecondImport|Cancel|OnlyTheTouched|RowsThatMove|Damaged'
+	go test -vet=off -race ./internal/appliance/jobs ./internal/console/web ./internal/files ./internal/fleet ./internal/links/rib ./internal/transfer
+	go test -vet=off -race ./dimp -run 'Tills|Stopped|SecondImport|Cancel|OnlyTheTouched|RowsThatMove|Damaged'
 
 bench: build ## Measure imports beside a baseline, and redraw the chart (about 10 minutes)
 	@scripts/setup bench

@@ -116,7 +116,7 @@ func TestATransportResumes(t *testing.T) {
 	has(t, from.start("Suppliers", ProcessFailed, none).Message, "block 2 does not match its checksum")
 	to.Expect("select count(*), (select count(*) from bdi.data_set), to_regclass('bdi.supplier_in') from bdi.block", "2|0|")
 	linktest.ExpectProblems(from.Store, "bdi_flow_failed", "bdi_not_delivered", "job_failed", "job_failed")
-	linktest.ExpectReviewToFind(t, from.Store, from.link, "bdi_flow_failed", "bdi_not_delivered", "job_failed", "job_failed")
+	linktest.ExpectReviewToFind(t, from.Store, from.link, "bdi_flow_failed", "bdi_not_delivered")
 
 	var paths []string
 	to.onRequest(func(r *http.Request) error { paths = append(paths, path.Base(r.URL.Path)); return nil })

@@ -148,11 +148,12 @@ func TestAFailureIsAProblemUntilItsDataComes(t *testing.T) {
 			s.send(pricing(delta, priceChange(1, "06-01", at("5"))))
 		},
 		"a file that was cut short takes all that it had, and more": func(s troubledStore) {
-			whole := three["Item.xml"]
+			whole := strings.Replace(three["Item.xml"], "FillType=", `CreationDate="2026-06-01T01:00:00Z" FillType=`, 1)
 			s.send(files{"Item.xml": whole[:strings.LastIndex(whole, "<POSIdentity")]}, failed)
 			s.send(items(delta, catalogue(1, 2, "11")...), failed)
 			s.send(items(delta, catalogue(2, 9, "11")...), failed)
-			s.send(named("ItemAgain.xml", three))
+			s.send(items(delta, catalogue(1, 9, "11")...), failed) // longer, but another file
+			s.send(files{"ItemAgain.xml": whole})
 		},
 		"a bundle that cannot be read takes its own name": func(s troubledStore) {
 			s.Try(storetest.Write(s.t, "night.zip", []byte("no zip")))

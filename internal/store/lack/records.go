@@ -158,11 +158,12 @@ func SettleByRecords(ctx context.Context, tx pgx.Tx, f *importlog.File, source S
 	if err != nil {
 		return nil, err
 	}
-	// What followed the fault in a file that was cut short is not known. So it takes one
-	// file that has all that could be read, and more.
+	// What followed the fault in a file that was cut short is not known. So it takes that very
+	// file again: one of the same bundle or CreationDate, with all that could be read, and more.
 	complete, err := settle(ctx, tx, f, mayBeBrought+` and (
 		l.records = $2 and not exists (select from dimp.lacking_record where lack_id = l.id and settled_by is null)
-		or l.records = $3 and (l.size < $4 or (select count(*) from dimp.lacking_record where lack_id = l.id) < $5)
+		or l.records = $3 and (l.bundle = i.bundle or l.created_at = f.created_at)
+			and (l.size < $4 or (select count(*) from dimp.lacking_record where lack_id = l.id) < $5)
 			and not exists (select from dimp.lacking_record r where lack_id = l.id and not `+brought+`))`,
 		listed, cutShort, source.Size, count)
 	return append(append(byKey, byPlace...), complete...), err

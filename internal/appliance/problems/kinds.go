@@ -11,6 +11,7 @@ const (
 	Discarded = "discarded"
 	BatchGap  = "batch_gap"
 	Restored  = "restored"
+	Edited    = "edited"
 
 	Stalled         = "stalled"
 	InboxUnreadable = "inbox_unreadable"

@@ -217,6 +217,15 @@ func Compared(columns []Column) string {
 	return strings.Join(parts, ", ")
 }
 
+// Canonical is SQL for the column's value, in which equal values have equal bytes: 1.50 is 1.5.
+func (c Column) Canonical() string {
+	value := Compared([]Column{c})
+	if c.Type == amountType || c.Type == decimalType {
+		return "trim_scale(" + value + ")"
+	}
+	return value
+}
+
 // HoldsRecords reports whether a table's rows are a feed's records. The head of
 // a tree is none.
 func (t *Table) HoldsRecords() bool {

@@ -68,6 +68,7 @@ func New(ctx context.Context, config *settings.Settings, dbURL string, log *slog
 			return nil, err
 		}
 	}
+	s.Runner.Jobs = append(s.Runner.Jobs, s.editsJob())
 	return s, nil
 }
 
@@ -154,6 +155,10 @@ func (s *Server) Run(ctx context.Context) error {
 	})
 	group.Go(func() error {
 		s.keepInboxSurveyed(ctx)
+		return nil
+	})
+	group.Go(func() error {
+		s.keepEditsCurrent(ctx)
 		return nil
 	})
 	return group.Wait()

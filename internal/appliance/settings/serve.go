@@ -21,6 +21,7 @@ type Serve struct {
 	TextLog          bool
 	ImportEnabled    bool
 	ImportSchedule   jobs.Schedule
+	EditsSchedule    jobs.Schedule
 
 	Inbox, InboxRemote, InboxTrigger string
 	InboxSettle, InboxStall          time.Duration
@@ -58,6 +59,7 @@ func (s *Settings) declareServe(f *pflag.FlagSet) {
 	f.Var(value.Duration(&c.ArchiveRetention, 90*value.Day), "archive-retention",
 		"how long archived bundles and rejects are kept; 0 is for ever")
 
+	f.Var(value.Schedule(&c.EditsSchedule, "@every 5m"), "edits-schedule", "when to look for changes to the data that no import made")
 	f.StringVar(&c.AlarmWebhook, "alarm-webhook", "", "`URL` to which each alarm is posted as JSON")
 	f.Var(value.Duration(&c.AlarmRepeat, 4*time.Hour), "alarm-repeat", "how often an alarm is repeated while its cause lasts")
 	f.Var(value.Duration(&c.AlarmSilence, 26*time.Hour), "alarm-silence", "how long without a bundle raises an alarm; 0 is never")

@@ -33,7 +33,7 @@ func Refresh(ctx context.Context, tx pgx.Tx, match func(*table.Table) bool) (cha
 		if o == nil || !match(t) {
 			continue
 		}
-		value := ruledValue(o) + "::" + t.Columns[t.Position(o.Column)].Type.Name
+		value := RuledValue(o) + "::" + t.Columns[t.Position(o.Column)].Type.Name
 		// o.Mark is the column that is true where the value came from a rule.
 		update := fmt.Sprintf(`
 			update %[1]s t set %[2]s = %[4]s, %[3]s = %[4]s is not null
@@ -67,6 +67,10 @@ func Replace(ctx context.Context, db pgtx.Beginner, rules []OverlayRule, judge f
 			if err := findStrays(ctx, tx, subject, judge); err != nil {
 				return err
 			}
+		}
+		// The look for edits will then know whose the changed rows are.
+		if _, err := tx.Exec(ctx, "insert into dimp.own_write default values"); err != nil {
+			return err
 		}
 		changed, err = Refresh(ctx, tx, func(*table.Table) bool { return true })
 		return err
@@ -115,9 +119,9 @@ func UnknownValues(ctx context.Context, db pgtx.Beginner) (unknown []Stray, err 
 	return unknown, err
 }
 
-// ruledValue is SQL for what the rules give a row, t. A rule for the row itself, such
+// RuledValue is SQL for what the rules give a row, t. A rule for the row itself, such
 // as an item, wins over a wider one, such as that for the item's merchandise group.
-func ruledValue(o *table.Overlay) string {
+func RuledValue(o *table.Overlay) string {
 	const rule = "(select value from dimp.tax_overlay r where r.subject = '%s' and r.key = t.%s)"
 	return "coalesce(" + fmt.Sprintf(rule, o.Own.Name, o.Own.Column) + ", " + fmt.Sprintf(rule, o.Wider.Name, o.Wider.Column) + ")"
 }
@@ -126,7 +130,7 @@ func ruledValue(o *table.Overlay) string {
 // nothing. The rows are given by the values of their two subjects.
 func LookUp(ctx context.Context, tx pgx.Tx, o *table.Overlay, keys, widerKeys []string) ([]*string, error) {
 	query := fmt.Sprintf("select %s from unnest($1::text[], $2::text[]) with ordinality t(%s, %s, n) order by n",
-		ruledValue(o), o.Own.Column, o.Wider.Column)
+		RuledValue(o), o.Own.Column, o.Wider.Column)
 	rows, _ := tx.Query(ctx, query, keys, widerKeys)
 	return pgx.CollectRows(rows, pgx.RowTo[*string])
 }

@@ -21,6 +21,25 @@ import (
 // named import types, in any letter case, or with none all of them. The bundle
 // is for options.StoreID, else for every store.
 func Export(ctx context.Context, url string, to io.Writer, types []string, options Options) error {
+	return export(ctx, url, to, types, "", options)
+}
+
+// ExportAsStore is Export for a new store that is to open as a copy of this one. The
+// bundle is for newID, and has this store's rows under that ID. This store is
+// options.StoreID, else the one that all imported bundles were for.
+func ExportAsStore(ctx context.Context, url string, to io.Writer, types []string, newID string, options Options) error {
+	newID = dto.StoreID(newID)
+	if newID == "" || newID == dto.AllStores {
+		return errors.New("a copy needs the ID of one store, such as 04242")
+	}
+	if err := (Options{StoreID: newID}).Check(); err != nil {
+		return err
+	}
+	return export(ctx, url, to, types, newID, options)
+}
+
+// export writes a copy for the store newID, unless that is empty.
+func export(ctx context.Context, url string, to io.Writer, types []string, newID string, options Options) error {
 	if err := options.Check(); err != nil {
 		return err
 	}
@@ -40,6 +59,12 @@ func Export(ctx context.Context, url string, to io.Writer, types []string, optio
 		}
 	}
 	return snapshot.Read(ctx, conn, options.Limits.RecordSize, func(from *snapshot.Export) error {
+		if newID != "" {
+			if err := from.AsStore(ctx, options.StoreID, newID); err != nil {
+				return err
+			}
+			options.StoreID = newID
+		}
 		return writeExport(ctx, from, to, feeds, options)
 	})
 }
@@ -108,12 +133,13 @@ func writeExport(ctx context.Context, from *snapshot.Export, to io.Writer, feeds
 	if len(files) == 0 { // every type but Employee has a file even with no records
 		return errors.New("there are no employees to export, and an Employee file cannot be empty")
 	}
-	archive, err := manifests.NewWriter(to, cmp.Or(options.StoreID, dto.AllStores), "1", exportManifest(files))
+	storeID := cmp.Or(options.StoreID, dto.AllStores)
+	archive, err := manifests.NewWriter(to, storeID, "1", exportManifest(files))
 	if err != nil {
 		return err
 	}
 	entries := imageEntries{}
-	setting := translators.Setting{TimeZone: options.TimeZone, Portable: true, ImageEntry: entries.nameFor}
+	setting := translators.Setting{StoreID: storeID, TimeZone: options.TimeZone, Portable: true, ImageEntry: entries.nameFor}
 	for _, f := range files {
 		if err := f.writeXML(ctx, archive, setting); err != nil {
 			return err

@@ -175,6 +175,11 @@ func pricedItems(x node, v *dto.PriceEvent) {
 		x.text("@TemplateType", &item.LabelTemplate)
 		x.lastAmount("Price", &item.Price, money)
 	})
+	// The published schema has no StoreID on a clearance or a reset, so it is written only where it is needed.
+	isClearance := v.Kind.Value == dto.Clearance || v.Kind.Value == dto.ClearanceReset
+	if x.writing && isClearance && v.StoreID.Value == x.StoreID {
+		return
+	}
 	eventStores(x, &v.EventKey)
 	if !x.writing && len(v.Items) > 1 {
 		settleRepeatedItems(x, v)

@@ -14,6 +14,9 @@ const (
 	zoneLayout     = "Z07:00"
 )
 
+// The years that a date may have.
+const firstYear, lastYear = 1, 9999
+
 var (
 	dates = &spelling[time.Time]{
 		what: "a date such as 2026-06-30, in the years 1 to 9999",
@@ -61,7 +64,7 @@ func parseTime(text, layout string) (t time.Time, zoned, ok bool) {
 	if endOfDay {
 		t = t.AddDate(0, 0, 1)
 	}
-	ok = err == nil && t.Year() >= 1 && t.Year() <= 9999
+	ok = err == nil && isInRange(t)
 	return t.Truncate(time.Microsecond), zoned, ok
 }
 
@@ -82,16 +85,26 @@ func Local(wall time.Time, zone *time.Location, second bool) time.Time {
 	return localtime.Moment(wall, zone, second)
 }
 
-// inZone returns t in a zone, or in UTC if XML could not spell it in that zone: when the
-// year passes 9999, or the offset has seconds, as offsets had before standard time.
+// widestOffset is the furthest from UTC that XML can spell a zone, in seconds.
+const widestOffset = 14 * 60 * 60
+
+// inZone returns t in a zone, or in another if XML could not spell it in that one: when the
+// year is out of range, or the offset has seconds, as offsets had before standard time.
 func inZone(t time.Time, zone *time.Location) time.Time {
 	local := t.In(zone)
 	_, offset := local.Zone()
-	if offset%60 != 0 || local.Year() > 9999 {
-		return t.UTC()
+	switch {
+	case offset%60 == 0 && max(offset, -offset) <= widestOffset && isInRange(local):
+		return local
+	case t.UTC().Year() > lastYear:
+		return t.In(time.FixedZone("", -widestOffset))
+	case t.UTC().Year() < firstYear:
+		return t.In(time.FixedZone("", widestOffset))
 	}
-	return local
+	return t.UTC()
 }
+
+func isInRange(t time.Time) bool { return t.Year() >= firstYear && t.Year() <= lastYear }
 
 // formatDayStart writes a moment as a date. That is the local date if the moment is a local midnight.
 // Otherwise it is a date with the offset of a zone in which the moment is midnight.
@@ -101,10 +114,17 @@ func formatDayStart(c *codec, t time.Time) string {
 		date = inZone(t, c.TimeZone).Format(dateLayout + zoneLayout)
 	}
 	parse := momentParser(dateLayout, false)
-	start, _ := parse(c, date)
-	if start.Equal(t) {
+	start, ok := parse(c, date)
+	if ok && start.Equal(t) {
 		return date
 	}
-	offset := t.Round(24 * time.Hour).Sub(t)
+	midnight := t.UTC().Round(24 * time.Hour)
+	switch {
+	case midnight.Year() > lastYear:
+		midnight = midnight.AddDate(0, 0, -1)
+	case midnight.Year() < firstYear:
+		midnight = midnight.AddDate(0, 0, 1)
+	}
+	offset := midnight.Sub(t)
 	return t.In(time.FixedZone("", int(offset.Seconds()))).Format(dateLayout + zoneLayout)
 }

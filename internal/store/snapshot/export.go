@@ -15,6 +15,7 @@ import (
 type Export struct {
 	tx   pgx.Tx
 	room int // how many bytes of XML the lists of one record may take
+	copy *storeCopy
 }
 
 // ExportFile is one file of an Export.
@@ -198,6 +199,6 @@ func (e *Export) Images(ctx context.Context, typ dto.Type, emit func(dto.Image, 
 // records is the section that has the records of a head table.
 func (e *Export) records(head string, from table.Relation) section {
 	return func(ctx context.Context, emit func(dto.Record) error) error {
-		return table.ReadRecords(ctx, e.tx, table.Named(head), from, e.room, emit)
+		return table.ReadRecords(ctx, e.tx, table.Named(head), e.copied(from), e.room, emit)
 	}
 }

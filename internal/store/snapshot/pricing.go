@@ -105,11 +105,11 @@ func (e *Export) cancellations(head, id, condition string, record func(dto.Event
 		select distinct %[2]s, component_id, detail_id,
 			case when count(*) over (partition by %[2]s, component_id, detail_id, item_id, effective_at) < stores then store_id end,
 			effective_at, item_id
-		from store.%[1]s_cancellation
+		from %[4]s
 		join (
-			select %[2]s, component_id, detail_id, count(*) as stores from store.%[1]s where %[3]s group by 1, 2, 3
+			select %[2]s, component_id, detail_id, count(*) as stores from %[1]s where %[3]s group by 1, 2, 3
 		) h using (%[2]s, component_id, detail_id)
-		where %[3]s order by 1, 2, 3, 4, 5, 6`, head, id, condition)
+		where %[3]s order by 1, 2, 3, 4, 5, 6`, e.rowsOf(head), id, condition, e.rowsOf(head+"_cancellation"))
 	return func(ctx context.Context, emit func(dto.Record) error) error {
 		// The cancellations of one event are gathered until the event changes or the record is full.
 		var gathered []dto.Cancellation

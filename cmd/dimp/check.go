@@ -17,7 +17,7 @@ type checkReport struct {
 
 // checkCommands are those that look at the store's data as a whole.
 func (a *app) checkCommands() []*cobra.Command {
-	return []*cobra.Command{a.checkCommand(), a.sqlCommand()}
+	return []*cobra.Command{a.checkCommand(), a.fingerprintCommand(), a.sqlCommand()}
 }
 
 func (a *app) checkCommand() *cobra.Command {

@@ -48,11 +48,13 @@ func TestFingerprintFollowsTheDataAlone(t *testing.T) {
 
 func TestFingerprintShowsTiesThatChangeThePrice(t *testing.T) {
 	s := storetest.New(t)
+	s.Feed("ItemImport", "KillAndFill", storetest.Items(1, 1, "1.00"))
 	s.Exec(`
 		insert into store.price_event (kind, event_id, component_id, detail_id, store_id, starts_at, source_file, source_record)
 		select 'price_change', id, 0, 0, '04241', '2026-06-01', 1, id from generate_series(1, 3) id;
-		insert into store.price_event_item (kind, event_id, component_id, detail_id, store_id, item_id, starts_at, price)
-		select kind, event_id, 0, 0, store_id, '1', '-infinity', case event_id when 1 then 9 else 5 end from store.price_event`)
+		insert into store.price_event_item (kind, event_id, component_id, detail_id, store_id, item_id, starts_at, price,
+			source_file, source_record)
+		select kind, event_id, 0, 0, store_id, '1', '-infinity', case event_id when 1 then 9 else 5 end, 1, 0 from store.price_event`)
 	const price = "select price from store.price_basis('04241', '1', '2026-06-02')"
 	s.Expect(price, "5.00")
 	before := fingerprintOf(t, s)

@@ -155,7 +155,7 @@ func (r *run) refuseIfHistoryIsGone(dbCtx context.Context, earlier *Result, t *t
 	if half == nil || !half.Stands() {
 		return nil
 	}
-	later, err := importlog.BuiltOnBy(dbCtx, r.conn, earlier.ID, half, true)
+	later, err := importlog.BuiltOnBy(dbCtx, r.conn, earlier.ID, half)
 	switch {
 	case err != nil:
 		return err

@@ -20,10 +20,11 @@ type lifeImport struct {
 	// heldOver is the state of the store when the files were last held.
 	heldOver string
 
-	dropped   bool // it was discarded or undone
-	undone    bool
-	isMending bool // its bundle is mended rejects
-	isRepair  bool // it follows a hand edit, which an undo would bring back
+	dropped      bool // it was discarded or undone
+	undone       bool
+	undoneInPart bool
+	isMending    bool // its bundle is mended rejects
+	isRepair     bool // it follows a hand edit, which an undo would bring back
 }
 
 // newImport writes a bundle.

@@ -17,6 +17,8 @@ type lifeCommit struct {
 	file     *lifeFile
 	// mends is set if the commit is the mended rejects of file.
 	mends *lifeMending
+	// undoneKeys are those of the records that have been undone alone.
+	undoneKeys []string
 }
 
 // lifeMending says how mended rejects were imported.
@@ -87,6 +89,9 @@ func (s *lifeState) play(index int, c lifeCommit, batches [][]int) {
 		for _, position := range batch {
 			beforeRecord := maps.Clone(s.rows)
 			r := c.file.records[position]
+			if slices.Contains(c.undoneKeys, r.key()) {
+				continue
+			}
 			if s.rows.record(c.file.method, r) {
 				s.notePrices(c.importID, r)
 			}

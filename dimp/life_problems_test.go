@@ -17,7 +17,7 @@ func (l *life) expectNoFalseComfort() {
 	for _, i := range l.imports {
 		hasProblem := slices.Contains(open, fmt.Sprint(i.id))
 		isLacking := slices.ContainsFunc(i.files, func(f *lifeFile) bool { return l.lacks(i, f) })
-		isAllIn := len(i.filesThatAre(dimp.Processed)) == len(i.files)
+		isAllIn := len(i.filesThatAre(dimp.Processed)) == len(i.files) && !i.undoneInPart
 		if isLacking && !hasProblem || isAllIn && hasProblem {
 			l.t.Fatalf("import %d has the files %v, and the problems are:\n%s", i.id, i.status, l.store.Query(openMessages))
 		}

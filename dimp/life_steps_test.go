@@ -95,7 +95,7 @@ func (l *life) importNew() {
 
 func (l *life) isLatestOfItsBundle(i *lifeImport) bool {
 	again := slices.ContainsFunc(l.imports, func(other *lifeImport) bool { return other.path == i.path && other.id > i.id })
-	return !again && !i.isMending
+	return !again && !i.isMending && !i.undoneInPart
 }
 
 // importAgain imports a bundle that dimp knows, with the limit of size lifted.
@@ -199,44 +199,4 @@ func (l *life) reprocess(i *lifeImport) {
 	l.t.Logf("reprocess %d", i.id)
 	l.must(importlog.SaveArchive(l.t.Context(), l.store.Conn, i.id, i.path))
 	l.runOrRefuse("reprocessing", i, i.waiting(), l.options(i), i.reprocessCall)
-}
-
-func (l *life) canTryUndo(i *lifeImport) bool {
-	if i.isRepair {
-		return l.isBuiltUpon(i)
-	}
-	return len(i.filesThatAre(dimp.Processed, dimp.Partial)) > 0
-}
-
-// isBuiltUpon reports whether another import has since committed a file that keeps this one from being undone.
-func (l *life) isBuiltUpon(i *lifeImport) bool {
-	for index, own := range l.commits {
-		for _, later := range l.commits[index+1:] {
-			buildsOn := later.file.typ == own.file.typ || own.file.typ == "Item" && later.file.isPricingFill()
-			if own.importID == i.id && later.importID != i.id && buildsOn {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (l *life) undo(i *lifeImport) {
-	l.t.Logf("undo %d", i.id)
-	l.watch(func() {
-		_, err := dimp.Undo(l.t.Context(), l.store.URL, i.id, l.options(i))
-		if l.isBuiltUpon(i) {
-			l.expectRefused("undo", err)
-			return
-		}
-		l.must(err)
-		l.commits = slices.DeleteFunc(l.commits, func(c lifeCommit) bool { return c.importID == i.id })
-		for _, f := range i.filesThatAre(dimp.Processed, dimp.Partial) {
-			i.status[f.typ] = dimp.Undone
-		}
-		i.drop()
-		i.undone = true
-		l.happened["undo"]++
-	})
-	l.expectStatuses(i, l.logged(i.id))
 }

@@ -28,6 +28,7 @@ var lifeEvents = []string{
 	"file processed", "file partial", "file failed", "file blocked", "file held",
 	"approval", "approval refused", "approval forced", "approval without a file", "discard",
 	"undo", "undo refused", "mending", "import again", "reprocessing", "failed file applied",
+	"undo past a later file of its type", "undo of a file", "undo of an item",
 	"hand edit", "kill", "restore", "problem closed by other data",
 }
 
@@ -140,6 +141,7 @@ func (l *life) drawStep() func() {
 	offerFor(8, (*lifeImport).holdsSeveralFiles, l.approveWithoutOne)
 	offerFor(3, (*lifeImport).isHeld, l.discard)
 	offerFor(3, l.canTryUndo, l.undo)
+	offerFor(1, (*lifeImport).canUndoAPart, l.undoAPart)
 	offerFor(6, l.canMend, l.mend)
 	offerFor(4, (*lifeImport).canReprocess, l.reprocess)
 	if chance(l.t, 40) {

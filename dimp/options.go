@@ -65,6 +65,10 @@ type Options struct {
 	Approve bool
 	// Without names the files that the function Approve discards.
 	Without []string
+	// UndoFiles names the files that Undo takes back. If it is empty, that is all of them.
+	UndoFiles []string
+	// UndoItem is the ID of an item. If it is set, Undo takes back only that item's rows and listings.
+	UndoItem string
 	// Unattended adds the caution that an import needs when nobody chose the bundle:
 	//   - A file that is older than the stored data of its type is held.
 	//   - A file waits behind a held one of its type. A Kill And Fill does not

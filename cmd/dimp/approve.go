@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +32,61 @@ func (a *app) reprocessCommand() *cobra.Command {
 }
 
 func (a *app) undoCommand() *cobra.Command {
-	return a.actionCommand("undo ID", "Put the tables back as they were before an import", dimp.Undo)
+	var preview bool
+	command := a.actionCommand("undo ID", "Take back an import, one of its files, or one item", dimp.Undo)
+	command.Example = "  dimp undo 7 --plan\n  dimp undo 7 --file Pricing.xml\n  dimp undo 7 --item 3101"
+	command.Flags().StringArrayVar(&a.Import.UndoFiles, "file", nil, "take back only the file with this `NAME`; may be repeated")
+	command.Flags().StringVar(&a.Import.UndoItem, "item", "", "take back only the rows and listings of the `ITEM` with this ID")
+	command.Flags().BoolVar(&preview, "plan", false, "show what it would do, and change nothing")
+	undo := command.RunE
+	command.RunE = func(command *cobra.Command, args []string) error {
+		// An empty variable in a script must not undo everything.
+		if command.Flags().Changed("item") && a.Import.UndoItem == "" {
+			return errors.New("--item is empty; give an item's ID, or leave the flag out to undo all")
+		}
+		if preview {
+			return a.planUndo(command.Context(), args[0])
+		}
+		return undo(command, args)
+	}
+	return command
+}
+
+func (a *app) planUndo(ctx context.Context, importID string) error {
+	id, err := parseImportID(importID)
+	if err != nil {
+		return err
+	}
+	var preview *dimp.Preview
+	var planErr error
+	err = a.withImporter(ctx, func(url string, options dimp.Options) {
+		preview, planErr = dimp.PlanUndo(ctx, url, id, options)
+	})
+	if err != nil {
+		return err
+	}
+	if planErr != nil {
+		return planErr
+	}
+	return a.print(preview, func() { a.printUndoPreview(preview) })
+}
+
+func (a *app) printUndoPreview(p *dimp.Preview) {
+	for _, f := range p.Files {
+		fmt.Fprintf(a.out, "Import %d: %s would be undone. Nothing was changed.\n", p.Undoes, cli.Plain(f.Name))
+	}
+	records := cli.NewTable("RECORDS", ">NOW", ">BROUGHT BACK", ">CHANGED BACK", ">REMOVED")
+	for _, c := range p.Changes {
+		records.Add(c.Type, cli.Number(c.Before), cli.Number(c.Added), cli.Number(c.Changed), cli.Number(c.Removed))
+	}
+	records.Print(a.out)
+	fmt.Fprintf(a.out, "\nItems whose price changes: %s. Left at zero or without a price: %s.\n",
+		cli.Number(p.Prices.Changed), cli.Number(p.Prices.Lost))
+	a.printMoves("LARGEST MOVES", p.Prices.Largest)
+	a.printMoves("LOSE THEIR PRICE", p.Prices.Losses)
+	for _, warning := range p.Warnings {
+		fmt.Fprintln(a.out, "warning:", cli.Plain(warning.Message))
+	}
 }
 
 // wakeInbox has a running server take up the files that waited behind a hold.

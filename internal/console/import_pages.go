@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dimp/dimp/dimp"
@@ -125,14 +126,41 @@ func (c *Console) awaitPrices(waitCtx, ctx context.Context, page *importPage) *t
 	return section
 }
 
+type undoPage struct {
+	ID    int32
+	Files []string
+	Item  string
+	Plan  *taskSection
+}
+
+// undoPlan shows what an undo would do, and offers to do just that.
+func (c *Console) undoPlan(w http.ResponseWriter, r *http.Request) error {
+	i, err := c.importIn(r)
+	if err != nil {
+		return err
+	}
+	query := r.URL.Query()
+	page := undoPage{ID: i.ID, Files: query["file"], Item: strings.TrimSpace(query.Get("item"))}
+	waitCtx, cancel := context.WithTimeout(r.Context(), taskWait)
+	defer cancel()
+	task, err := c.UndoPlan(r.Context(), i.ID, service.Choices{UndoFiles: page.Files, UndoItem: page.Item})
+	page.Plan = awaitSection(waitCtx, task, err)
+	return c.views.Render(w, r, "undo", web.Frame{Title: "Undo of " + i.Bundle, Refresh: page.Plan.Pending != nil, Data: page})
+}
+
 func (c *Console) act(w http.ResponseWriter, r *http.Request) error {
 	i, err := c.importIn(r)
 	if err != nil {
 		return err
 	}
-	force := r.PostFormValue("force") != ""
+	choices := service.Choices{
+		Force:     r.PostFormValue("force") != "",
+		Without:   r.PostForm["without"],
+		UndoFiles: r.PostForm["file"],
+		UndoItem:  r.PostFormValue("item"),
+	}
 	ctx := audit.Because(r.Context(), r.FormValue("reason"))
-	t, err := c.Act(ctx, r.PathValue("action"), i.ID, force, r.PostForm["without"])
+	t, err := c.Act(ctx, r.PathValue("action"), i.ID, choices)
 	if err != nil {
 		return err
 	}

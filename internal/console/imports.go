@@ -11,6 +11,7 @@ import (
 func (c *Console) declareImports() {
 	c.site.Page("GET /imports", c.showImports)
 	c.site.Page("GET /imports/{id}", c.oneImport)
+	c.site.Page("GET /imports/{id}/undo-plan", c.undoPlan)
 	c.site.Page("POST /imports/{id}/{action}", c.act)
 	c.site.Page("GET /tasks/{id}", c.task)
 	c.site.Page("GET /uploads", c.uploads)

@@ -20,7 +20,7 @@ func (w Work) Undo(ctx context.Context, tx pgx.Tx, by int32) error {
 	statements := []string{pgtx.Surveying}
 	// Children are deleted before their parents, and restored after them.
 	for _, t := range slices.Backward(w.tables()) {
-		if len(w.Later) > 0 {
+		if len(w.Later) > 0 && !w.oneItem {
 			statements = append(statements, w.handOn(t, by))
 		}
 		statements = append(statements, w.deleteAdded(t, by)...)
@@ -28,9 +28,10 @@ func (w Work) Undo(ctx context.Context, tx pgx.Tx, by int32) error {
 	for _, t := range w.tables() {
 		statements = append(statements, w.restoreReplaced(t, by)...)
 	}
-	statements = append(statements,
-		"delete from dimp.sent_opening_price where "+w.Files.Has("file_id"),
-		"set local enable_nestloop to default")
+	if !w.oneItem {
+		statements = append(statements, "delete from dimp.sent_opening_price where "+w.Files.Has("file_id"))
+	}
+	statements = append(statements, "set local enable_nestloop to default")
 	if err := pgtx.Run(ctx, tx, statements...); err != nil {
 		return err
 	}
@@ -41,8 +42,8 @@ func (w Work) Undo(ctx context.Context, tx pgx.Tx, by int32) error {
 
 // deleteAdded returns statements that delete the rows of a table that the work added.
 func (w Work) deleteAdded(t *table.Table, by int32) []string {
-	added := fmt.Sprintf("%s and not exists (select from %s o where %s and %s)",
-		w.Files.Has("source_file"), t.Journal(), w.Files.Replaced(), t.SameKey("o", "t"))
+	added := fmt.Sprintf("%s and %s and not exists (select from %s o where %s and %s)",
+		w.Files.Has("source_file"), w.covers(t), t.Journal(), w.Files.Replaced(), t.SameKey("o", "t"))
 	remove := fmt.Sprintf("delete from %s t where %s", t.Live(), added)
 	if by == 0 {
 		return []string{remove}
@@ -58,13 +59,13 @@ func (w Work) restoreReplaced(t *table.Table, by int32) []string {
 		insert into %[1]s (%[2]s)
 		select distinct on (%[3]s) %[2]s from %[4]s where %[5]s
 		on conflict (%[3]s) do update set %[6]s`,
-		t.Live(), table.Names(columns), table.Names(t.Columns[:t.Keys]), t.Journal(), w.Files.Replaced(),
+		t.Live(), table.Names(columns), table.Names(t.Columns[:t.Keys]), t.Journal(), w.Files.Replaced()+" and "+w.covers(t),
 		table.Each(columns[t.Keys:], "%[1]s = excluded.%[1]s", ", "))
 	if by == 0 {
 		forget := fmt.Sprintf("delete from %s where %s", t.Journal(), w.Files.Has("changed_file"))
 		return []string{restore, forget}
 	}
-	return []string{copyToJournal(t, w.Files.Has("source_file"), by, false), restore}
+	return []string{copyToJournal(t, w.Files.Has("source_file")+" and "+w.covers(t), by, false), restore}
 }
 
 // copyToJournal returns a statement that journals the live rows that meet a

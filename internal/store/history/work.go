@@ -61,6 +61,8 @@ type Work struct {
 	Later FileSet
 	// Types are the import types of Files.
 	Types []dto.Type
+	// oneItem is set by ForItem.
+	oneItem bool
 }
 
 // File is one file of an import. Its Type is empty if that was never found out.

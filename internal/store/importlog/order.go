@@ -55,14 +55,13 @@ func OvertakenBy(ctx context.Context, tx pgtx.Querier, importID int32, f *File) 
 }
 
 // BuiltOnBy returns the latest standing rival that was applied after a file, and
-// that would be wrong without it. Rivals in the file's own import count only if
-// own is set.
-func BuiltOnBy(ctx context.Context, tx pgtx.Querier, importID int32, f *File, own bool) (*Rival, error) {
+// that would be wrong without it. Rivals in the file's own import count too.
+func BuiltOnBy(ctx context.Context, tx pgtx.Querier, importID int32, f *File) (*Rival, error) {
 	// An Item file does the same whether or not a Pricing fill came before it.
 	const ending = `
-		(i.id <> $1 or $5) and f.commit_number > $4 and not (f.type = 'Item' and $2 = 'Pricing')
+		(i.id, f.id) <> ($1, $5) and f.commit_number > $4 and not (f.type = 'Item' and $2 = 'Pricing')
 		order by f.commit_number desc, f.id desc limit 1`
-	return findRival(ctx, tx, "dimp.standing_file", ending, importID, f, f.Commit, own)
+	return findRival(ctx, tx, "dimp.standing_file", ending, importID, f, f.Commit, f.ID)
 }
 
 // InLineBehind returns the first rival, in an earlier import for the same store,

@@ -30,9 +30,13 @@ func StatusOf(i *Import) Status {
 	// A file with one of these says nothing about how its import's run has ended.
 	ignored := []Status{Undone, Running, Skipped}
 	for _, status := range Statuses() {
-		if i.Has(status) && !slices.Contains(ignored, status) {
-			return status
+		if !i.Has(status) || slices.Contains(ignored, status) {
+			continue
 		}
+		if status == Processed && i.Has(Undone) {
+			return Partial // the tills do not have all of it
+		}
+		return status
 	}
 	return Processed
 }

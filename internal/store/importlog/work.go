@@ -26,3 +26,8 @@ func historyFiles(files []*File) []history.File {
 	}
 	return converted
 }
+
+// ImportsWith returns the imports that some files belong to.
+func ImportsWith(ctx context.Context, tx pgx.Tx, files history.FileSet) ([]*Import, error) {
+	return readImports(ctx, tx, "where id in (select import_id from dimp.import_file where id = any($1))", []int32(files))
+}

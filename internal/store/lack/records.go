@@ -109,6 +109,27 @@ func (u Unlisted) List(ctx context.Context, tx pgx.Tx, f *importlog.File, source
 	return err
 }
 
+// NotePart notes the lack of an undone part of a file, which has some records. If none is
+// given they count as unknown, and only a fill can make up for them.
+func NotePart(ctx context.Context, tx pgx.Tx, i *importlog.Import, part *importlog.File, records []Record) error {
+	if err := Note(ctx, tx, i, []*importlog.File{part}); err != nil {
+		return err
+	}
+	known := unknown
+	var keys []int64
+	var changes []string
+	for _, r := range records {
+		known = listed
+		keys = append(keys, r.Key)
+		changes = append(changes, r.Change)
+	}
+	_, err := tx.Exec(ctx, `
+		with part as (update dimp.lack set records = $3 where kind = 'import' and import_id = $1 and name = $2 returning id)
+		insert into dimp.lacking_record (lack_id, key, change, first_place)
+		select id, key, change, 0 from part, unnest($4::bigint[], $5::text[]) r(key, change)`, i.ID, part.Name, known, keys, changes)
+	return err
+}
+
 // GiveUp notes that there is no copy of the file to read.
 func (u Unlisted) GiveUp(ctx context.Context, tx pgx.Tx) error {
 	_, err := tx.Exec(ctx, "update dimp.lack set records = $2 where id = $1", u.ID, unknown)

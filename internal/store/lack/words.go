@@ -38,6 +38,12 @@ func describe(kind string, i *importlog.Import, shortfalls []shortfall) problems
 		p.Message = fmt.Sprintf("%s had records rejected, so the tills lack %s", title(i), lackingRecords(shortfalls))
 		p.Advice = "mend the rejects and import them, or have those records sent again; the import lists them"
 		p.Command = fmt.Sprint("dimp status ", i.ID)
+	case problems.Undone:
+		if i.Status != importlog.Undone {
+			lacking = fileNames(shortfalls)
+			kind = "undone in part"
+		}
+		fallthrough
 	default:
 		p.Message = fmt.Sprintf("%s was %s, and nothing has come in place of %s", title(i), kind, lacking)
 		p.Advice = "have head office send the right data"
@@ -77,6 +83,14 @@ func whatIsLacking(shortfalls []shortfall) string {
 		}
 	}
 	return fmt.Sprintf("its %s data", series(types))
+}
+
+func fileNames(shortfalls []shortfall) string {
+	var names []string
+	for _, s := range shortfalls {
+		names = append(names, s.file.Name)
+	}
+	return series(names)
 }
 
 // lackingRecords returns words such as "3 records of Item.xml".

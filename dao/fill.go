@@ -52,6 +52,7 @@ type entityState struct {
 // NewFill starts a fill in tx. Close the Fill before using tx for anything else,
 // and after any error roll tx back.
 func (l *Loader) NewFill(ctx context.Context, tx pgx.Tx, typ dto.Type, firstFile int32) (*Fill, error) {
+	l.counts = nil
 	f := &Fill{
 		loader:   l,
 		session:  l.session.begin(tx),
@@ -159,7 +160,9 @@ func (f *Fill) compare(ctx context.Context, file int32, b *Batch, records []reco
 		return Outcome{}, err
 	}
 	isDirect := func(e *table.Entity) bool { return !f.isStaging(e) }
-	if err := f.loader.write(ctx, m.differences(isDirect)); err != nil {
+	direct := m.differences(isDirect)
+	f.countDirect(file, direct)
+	if err := f.loader.write(ctx, direct); err != nil {
 		return Outcome{}, err
 	}
 	return m.outcome, f.stage(ctx, m.differences(f.isStaging))
@@ -189,6 +192,9 @@ func (f *Fill) Finish(ctx context.Context) error {
 		return f.seekRefusal(ctx)
 	}
 	if err := f.applyStaged(ctx); err != nil {
+		return err
+	}
+	if err := f.countStaged(ctx); err != nil {
 		return err
 	}
 	if err := f.settleTies(ctx); err != nil {

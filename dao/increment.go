@@ -27,10 +27,11 @@ type Increment struct {
 	// transaction, and Close before it rolls that back.
 	Overlap bool
 
-	loader *Loader
-	tx     pgx.Tx
-	typ    dto.Type
-	file   int32
+	loader  *Loader
+	tx      pgx.Tx
+	typ     dto.Type
+	file    int32
+	effects netEffects
 }
 
 // ErrNeedsCare says to roll the file back, and run it again with Careful set.
@@ -39,11 +40,12 @@ var ErrNeedsCare = errors.New("a batch must be taken back")
 // NewIncrement starts a file in tx. After any error roll tx back.
 func (l *Loader) NewIncrement(ctx context.Context, tx pgx.Tx, typ dto.Type, file int32) (*Increment, error) {
 	l.DB = tx
+	l.counts = nil
 	l.session.begin(tx)
 	if err := pgtx.Run(ctx, tx, planning); err != nil {
 		return nil, err
 	}
-	return &Increment{loader: l, tx: tx, typ: typ, file: file}, nil
+	return &Increment{loader: l, tx: tx, typ: typ, file: file, effects: netEffects{}}, nil
 }
 
 // Add applies a batch.
@@ -58,6 +60,8 @@ func (in *Increment) Add(ctx context.Context, b *Batch) (outcome Outcome, err er
 		outcome, err = in.addWithoutSavepoint(ctx, b)
 	}
 	outcome.add(outdated)
+	in.effects.add(outcome.effects)
+	outcome.effects = nil
 	return outcome, in.orNeedsCare(err)
 }
 
@@ -91,6 +95,7 @@ func (in *Increment) Finish(ctx context.Context) error {
 	if err := in.Flush(ctx); err != nil {
 		return err
 	}
+	*in.loader.countsOf(in.file) = in.effects.count()
 	if in.Mending != nil && in.typ == dto.PricingType {
 		if err := settleMendedTies(ctx, in.tx, in.file, in.Mending); err != nil {
 			return err

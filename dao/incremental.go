@@ -34,6 +34,7 @@ type Loader struct {
 	// saves a search of an index, and lets the journal be written from memory.
 	byAddress bool
 	notes     check.Notes
+	counts    map[int32]*recordCounts // by file, of the last Fill or Increment
 	space     space
 	session   session
 }
@@ -131,7 +132,9 @@ func (l *Loader) applyPart(ctx context.Context, file int32, b *Batch, records []
 		return Outcome{}, err
 	}
 	l.noteRows(m)
-	if err := l.write(ctx, m.differences(func(*table.Entity) bool { return true })); err != nil {
+	differences := m.differences(func(*table.Entity) bool { return true })
+	m.outcome.noteEffects(differences)
+	if err := l.write(ctx, differences); err != nil {
 		return Outcome{}, err
 	}
 	return m.outcome, l.notePrices(ctx, file, m.priced)
@@ -142,7 +145,7 @@ func (l *Loader) applyPart(ctx context.Context, file int32, b *Batch, records []
 func (l *Loader) read(ctx context.Context, m *merge) error {
 	var q queries
 	for e, owners := range m.owned() {
-		purge(&q, e, owners)
+		m.purgeAndCount(&q, e, owners)
 	}
 	if m.batch.scouted.ready && q.isEmpty() && len(m.records) == len(m.batch.records) {
 		m.takeScouted()

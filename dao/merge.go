@@ -24,6 +24,9 @@ type Problem struct {
 type Outcome struct {
 	Applied, Skipped   int
 	Warnings, Rejected []Problem
+
+	// effects travel with the outcome, so that they are dropped with one that is rolled back.
+	effects []recordEffect
 }
 
 func (o *Outcome) add(more Outcome) {
@@ -31,6 +34,7 @@ func (o *Outcome) add(more Outcome) {
 	o.Skipped += more.Skipped
 	o.Warnings = append(o.Warnings, more.Warnings...)
 	o.Rejected = append(o.Rejected, more.Rejected...)
+	o.effects = append(o.effects, more.effects...)
 }
 
 // merge works out what some of a batch's records do to the stored rows, in memory.

@@ -151,6 +151,11 @@ type File struct {
 	Skipped    int `json:"skipped"`
 	Rejected   int `json:"rejected"`
 	RolledBack int `json:"rolled_back"`
+	// Added, Changed and Removed count the stored records that it made differ. They are
+	// nil if they were not counted, as in a file that an earlier release logged.
+	Added   *int `json:"added"`
+	Changed *int `json:"changed"`
+	Removed *int `json:"removed"`
 	// ErrorCount includes the errors that Errors has no room for.
 	ErrorCount int `json:"error_count"`
 	// HoldReason says why the file is held, or was. It stays once the file has been approved or discarded.

@@ -238,11 +238,14 @@ func intoJournal(t *table.Table, deleted bool) string {
 
 // queueRemoval queues a statement that deletes and journals the rows whose keys start
 // with those of l. Each key of l has the origin of its removal after it.
-func queueRemoval(q *queries, t *table.Table, l lookup) {
-	q.add(fmt.Sprintf(`
+func queueRemoval(q *queries, t *table.Table, l lookup) { q.add(removal(t, l), l, nil) }
+
+// removal is the statement of queueRemoval.
+func removal(t *table.Table, l lookup) string {
+	return fmt.Sprintf(`
 		with gone as (%[1]s returning *)
 		%[2]s from gone t join (select distinct on (%[3]s) * from %[4]s) s using (%[3]s)`,
-		l.deleteFrom(t.Live()), intoJournal(t, true), table.Names(l.columns[:l.width]), l.keys()), l, nil)
+		l.deleteFrom(t.Live()), intoJournal(t, true), table.Names(l.columns[:l.width]), l.keys())
 }
 
 // purge queues the removal of the rows in e whose owners are removed. There may be too

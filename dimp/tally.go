@@ -11,6 +11,7 @@ import (
 
 func newFile(s *source) *File {
 	f := &File{Name: s.Name, FillType: string(s.header.Method), Status: Running, Messages: importlog.NoMessages(), Header: s.header}
+	countNoChange(f)
 	if s.feed != nil {
 		f.Type = string(s.feed.Type)
 	}
@@ -95,7 +96,10 @@ func (o Options) tally(f *File, p *parsedBatch, outcome dao.Outcome) {
 func rollBack(f *File) {
 	f.Applied, f.Skipped = 0, 0
 	f.RolledBack = f.Read - f.Rejected
+	countNoChange(f)
 }
+
+func countNoChange(f *File) { f.Added, f.Changed, f.Removed = new(0), new(0), new(0) }
 
 func messageAt(place dao.Place, text string) Message {
 	return Message{Line: place.Line, Key: shortKey(place.Key), Message: text}

@@ -79,10 +79,14 @@ func (a *attempt) applyTask(ctx, dbCtx context.Context, t *task) (err error) {
 	} else {
 		err = a.increment(ctx, dbCtx, t, files[0])
 	}
-	if err == nil && files[0].Status.Done() {
-		a.applied = append(a.applied, t)
+	if err != nil || !files[0].Status.Done() {
+		return err
 	}
-	return err
+	a.applied = append(a.applied, t)
+	for _, f := range files {
+		a.loader.SetCounts(f)
+	}
+	return nil
 }
 
 // obstacles returns a file that t depends on and that has failed, and one that t

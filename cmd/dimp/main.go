@@ -121,6 +121,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.approveCommand(), a.discardCommand(), a.undoCommand(), a.reprocessCommand())
 	add("Look at the store's data",
 		slices.Concat(a.priceCommands(), a.checkCommands())...)
+	add("Prove what the store holds, and what changed", a.verifyCommand(), a.diffCommand())
 	add("Run and look after the server",
 		a.serveCommand(), a.jobsCommand(), a.doctorCommand(), a.configCommand(), a.tokenCommand(), a.clusterCommand())
 	add("Keep the data safe", a.keepingCommands()...)

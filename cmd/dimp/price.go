@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/internal/appliance/cli"
-	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/price"
 )
 
@@ -42,6 +41,14 @@ func (f *priceFlags) moment(zone *time.Location) (time.Time, error) {
 	return parseAtFlag(f.at, zone)
 }
 
+// explain answers from the journal if a time was given, and else from the tables.
+func (f *priceFlags) explain(ctx context.Context, conn *pgx.Conn, q price.Question) (*price.Answer, error) {
+	if f.at == "" {
+		return price.Explain(ctx, conn, q)
+	}
+	return price.Recall(ctx, conn, q)
+}
+
 // priceAnswer is the JSON of price.
 type priceAnswer struct {
 	ItemID   string    `json:"item_id"`
@@ -53,6 +60,8 @@ type priceAnswer struct {
 	EventID  *int64    `json:"event_id,omitempty"`
 	// SharedWith lists the other items that the barcode rings up.
 	SharedWith []string `json:"shared_with,omitempty"`
+	// Estimated is set if At is before the first import, so that the price is from today's data.
+	Estimated bool `json:"estimated,omitempty"`
 }
 
 // priceCommands are those that say what the tills charge.
@@ -67,6 +76,8 @@ func (a *app) priceCommand() *cobra.Command {
 		Short: "Print what a till charges for an item or a barcode",
 		Long: `Print what a till charges for an item. ITEM is its ID or a barcode.
 
+For a past time, it is what the tills charged then, as far back as the journal goes.
+
 The store is store_id. If that is not set, it is the one store that has the item.`,
 		Args:              cli.Takes(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -77,7 +88,16 @@ The store is store_id. If that is not set, it is the one store that has the item
 				return err
 			}
 			return a.withConnection(ctx, func(conn *pgx.Conn) error {
-				return a.showPrice(ctx, conn, args[0], at, flags.group(command))
+				question := price.Question{Item: args[0], StoreID: a.Import.StoreID, At: at, PricingGroup: flags.group(command)}
+				question.WithoutHistory = true
+				found, err := flags.explain(ctx, conn, question)
+				if errors.Is(err, price.ErrNoItem) {
+					return fmt.Errorf("there is no item %q, and no such barcode; leading zeros count", args[0])
+				}
+				if err != nil {
+					return err
+				}
+				return a.showPrice(found)
 			})
 		},
 	}
@@ -85,35 +105,27 @@ The store is store_id. If that is not set, it is the one store that has the item
 	return command
 }
 
-func (a *app) showPrice(ctx context.Context, conn *pgx.Conn, name string, at time.Time, pricingGroup *int64) error {
-	items, err := price.ItemsCalled(ctx, conn, dto.StoreID(a.Import.StoreID), name)
-	if errors.Is(err, price.ErrNoItem) {
-		return fmt.Errorf("there is no item %q, and no such barcode; leading zeros count", name)
-	}
-	if err != nil {
-		return err
-	}
-	item := items[0]
-	store, err := a.storeOf(ctx, conn, item)
-	if err != nil {
-		return err
-	}
-	charged, err := price.Of(ctx, conn, store, item, at, pricingGroup)
-	if errors.Is(err, price.ErrNoItem) {
+func (a *app) showPrice(found *price.Answer) error {
+	item := found.ItemID
+	switch {
+	case len(found.OtherStores) > 0:
+		return cli.Usagef("item %q is in %d stores, such as %s and %s; choose one with --store-id",
+			item, len(found.OtherStores)+1, found.StoreID, found.OtherStores[0])
+	case found.Basis == price.Absent:
+		return fmt.Errorf("there was no item %q at %s; dimp why shows its history", item, a.clock(found.At))
+	case found.Price == nil:
 		return fmt.Errorf("there is no item %q any more; dimp why shows its history", item)
-	}
-	if err != nil {
-		return err
 	}
 	answer := priceAnswer{
 		ItemID:     item,
-		StoreID:    store,
-		At:         at,
-		Price:      charged.Amount.String(),
-		HasPrice:   charged.Basis != "none",
-		Basis:      charged.Basis,
-		EventID:    charged.EventID,
-		SharedWith: items[1:],
+		StoreID:    found.StoreID,
+		At:         found.At,
+		Price:      found.Price.String(),
+		HasPrice:   found.Basis != "none",
+		Basis:      found.Basis,
+		EventID:    found.EventID,
+		SharedWith: found.SharedWith,
+		Estimated:  found.Estimated,
 	}
 	return a.print(answer, func() {
 		fmt.Fprintln(a.out, answer.Price)
@@ -121,25 +133,10 @@ func (a *app) showPrice(ctx context.Context, conn *pgx.Conn, name string, at tim
 			a.warn(fmt.Sprintf("that is the price of item %s; the barcode also rings up %s", item, strings.Join(answer.SharedWith, ", ")))
 		}
 		if !answer.HasPrice {
-			a.warn(fmt.Sprintf("item %s has no price in store %s", item, store))
+			a.warn(fmt.Sprintf("item %s has no price in store %s", item, answer.StoreID))
+		}
+		if answer.Estimated {
+			a.warn(found.Caveat())
 		}
 	})
-}
-
-// storeOf returns store_id or, if that is not set, the one store that has an item.
-func (a *app) storeOf(ctx context.Context, conn *pgx.Conn, item string) (string, error) {
-	if a.Import.StoreID != "" {
-		return dto.StoreID(a.Import.StoreID), nil
-	}
-	stores, err := price.StoresOf(ctx, conn, item)
-	switch {
-	case err != nil:
-		return "", err
-	case len(stores) == 0:
-		return dto.AllStores, nil
-	case len(stores) == 1:
-		return stores[0], nil
-	}
-	return "", cli.UsageError{Err: fmt.Errorf("item %q is in %d stores, such as %s and %s; choose one with --store-id",
-		item, len(stores), stores[0], stores[1])}
 }

@@ -36,12 +36,22 @@ func (a *app) printImport(result *dimp.Result, maxErrors int) {
 }
 
 func (a *app) printFiles(result *dimp.Result) {
-	t := cli.NewTable("FILE", "METHOD", "STATUS", ">READ", ">APPLIED", ">SKIPPED", ">REJECTED", ">ROLLED BACK")
+	t := cli.NewTable("FILE", "METHOD", "STATUS", ">READ", ">APPLIED", ">SKIPPED", ">REJECTED", ">ROLLED BACK",
+		">ADDED", ">CHANGED", ">REMOVED")
 	for _, f := range result.Files {
 		t.Add(f.Name, f.FillType, string(f.Status),
-			cli.Number(f.Read), cli.Number(f.Applied), cli.Number(f.Skipped), cli.Number(f.Rejected), cli.Number(f.RolledBack))
+			cli.Number(f.Read), cli.Number(f.Applied), cli.Number(f.Skipped), cli.Number(f.Rejected), cli.Number(f.RolledBack),
+			countCell(f.Added), countCell(f.Changed), countCell(f.Removed))
 	}
 	t.Print(a.out)
+}
+
+// countCell is a count, or a dash if it was not counted.
+func countCell(count *int) string {
+	if count == nil {
+		return "-"
+	}
+	return cli.Number(*count)
 }
 
 // printMessages prints the warnings and errors of an import and of its files.

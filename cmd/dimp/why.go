@@ -26,7 +26,7 @@ func (a *app) whyCommand() *cobra.Command {
 			}
 			question := price.Question{Item: args[0], StoreID: a.Import.StoreID, At: at, PricingGroup: flags.group(command)}
 			return a.withConnection(command.Context(), func(conn *pgx.Conn) error {
-				answer, err := price.Explain(command.Context(), conn, question)
+				answer, err := flags.explain(command.Context(), conn, question)
 				if err != nil {
 					return err
 				}

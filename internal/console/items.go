@@ -15,10 +15,12 @@ import (
 type itemRequest struct {
 	ID    string `path:"id" doc:"An item's ID, or a barcode"`
 	Store string `query:"store"`
+	At    string `query:"at" doc:"By default now. For a past time, the answer is what the tills charged then"`
 }
 
 func (c *Console) declareItems() {
 	c.declareLabels()
+	c.declareDifferences()
 	c.site.Page("GET /items", c.showItems)
 	c.site.Page("GET /item", c.showItem)
 	web.Route(c.site, "GET /items", "Find items by ID, barcode or name",
@@ -26,7 +28,9 @@ func (c *Console) declareItems() {
 			return c.Items(ctx, in.Text, in.Page())
 		})
 	web.Route(c.site, "GET /items/{id}", "An item's price, why, and its timeline",
-		func(ctx context.Context, in *itemRequest) (*service.Item, error) { return c.Item(ctx, in.ID, in.Store) })
+		func(ctx context.Context, in *itemRequest) (*service.Item, error) {
+			return c.Item(ctx, in.ID, in.Store, in.At)
+		})
 }
 
 func (c *Console) showItems(w http.ResponseWriter, r *http.Request) error {
@@ -44,7 +48,7 @@ type itemPage struct {
 
 // showItem takes the item's ID from the query, since a browser would resolve ".." in a path.
 func (c *Console) showItem(w http.ResponseWriter, r *http.Request) error {
-	item, err := c.Item(r.Context(), r.FormValue("id"), r.FormValue("store"))
+	item, err := c.Item(r.Context(), r.FormValue("id"), r.FormValue("store"), r.FormValue("at"))
 	if err != nil {
 		return err
 	}

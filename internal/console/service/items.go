@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/localtime"
 	"github.com/dimp/dimp/internal/store/price"
 	"github.com/dimp/dimp/internal/store/search"
 )
@@ -28,17 +29,20 @@ type Item struct {
 	Timeline []price.Period `json:"timeline"`
 }
 
-// Item explains the item with an ID or barcode. A store of "" means this one.
-func (s *Service) Item(ctx context.Context, id, store string) (*Item, error) {
+// Item explains the item with an ID or barcode. A store of "" means this one, and a time of "" now.
+func (s *Service) Item(ctx context.Context, id, store, at string) (*Item, error) {
 	if store == "" {
 		store = s.Options.StoreID
 	}
-	answer, err := price.Explain(ctx, s.Pool, price.Question{Item: id, StoreID: store, At: s.Now().In(s.Zone)})
+	answer, err := s.explain(ctx, price.Question{Item: id, StoreID: store, At: s.Now().In(s.Zone)}, at)
 	if errors.Is(err, price.ErrNoItem) {
 		return nil, fail(ErrNotFound, "%v", err)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if answer.Recalled {
+		return &Item{Answer: *answer, Timeline: []price.Period{}}, nil // today's timeline could contradict it
 	}
 	periods, err := price.Timeline(ctx, s.Pool, answer.StoreID, answer.ItemID)
 	if err != nil {
@@ -51,4 +55,18 @@ func (s *Service) Item(ctx context.Context, id, store string) (*Item, error) {
 		periods = []price.Period{} // [] in JSON
 	}
 	return &Item{Answer: *answer, Timeline: periods}, nil
+}
+
+// explain answers a question for its own time or, unless that is "", for a time as typed.
+func (s *Service) explain(ctx context.Context, q price.Question, at string) (*price.Answer, error) {
+	if at == "" {
+		return price.Explain(ctx, s.Pool, q)
+	}
+	moment, err := localtime.Parse("at", at, s.Zone)
+	if err != nil {
+		return nil, fail(ErrInvalid, "%v", err)
+	}
+	q.At = moment.In(s.Zone)
+	answer, err := price.Recall(ctx, s.Pool, q)
+	return answer, notFoundIfPruned(err)
 }

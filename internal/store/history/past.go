@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/store/pgtx"
 	"github.com/dimp/dimp/internal/store/table"
 )
 
@@ -24,6 +25,19 @@ import (
 // Run its queries in the repeatable-read transaction that made it.
 type Past struct {
 	Commits []Commit
+	// BeforeFirstImport is set if state 0 is from before anything was imported.
+	BeforeFirstImport bool
+}
+
+// Database is a pool or a connection.
+type Database interface {
+	pgtx.Beginner
+	BeginTx(ctx context.Context, options pgx.TxOptions) (pgx.Tx, error)
+}
+
+// InSnapshot calls read in a transaction that suits a Past, in which the journal and the tables agree.
+func InSnapshot(ctx context.Context, db Database, read func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, db, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, read)
 }
 
 // BeyondJournalError reports a question about a time that the journal no longer covers.
@@ -48,6 +62,11 @@ func PastBefore(ctx context.Context, tx pgx.Tx, importID int32, zone *time.Locat
 	return pastFrom(ctx, tx, zone, func(c Commit) bool { return c.ImportID == importID && !c.Pruned })
 }
 
+// PastOf is PastBefore for all of an import's commits. It fails if any is no longer in the journal.
+func PastOf(ctx context.Context, tx pgx.Tx, importID int32, zone *time.Location) (Past, error) {
+	return pastFrom(ctx, tx, zone, func(c Commit) bool { return c.ImportID == importID })
+}
+
 func pastFrom(ctx context.Context, tx pgx.Tx, zone *time.Location, isFirst func(Commit) bool) (Past, error) {
 	commits, err := readCommits(ctx, tx)
 	if err != nil {
@@ -63,7 +82,7 @@ func pastFrom(ctx context.Context, tx pgx.Tx, zone *time.Location, isFirst func(
 			return Past{}, &BeyondJournalError{KnownSince: c.At.In(zone)}
 		}
 	}
-	return Past{Commits: commits}, nil
+	return Past{Commits: commits, BeforeFirstImport: first == 0}, nil
 }
 
 // StateAt returns the state in which the tables were at a time.

@@ -98,13 +98,15 @@ func readFiles(ctx context.Context, tx pgx.Tx, ids []int32, imports map[int32]*I
 	rows, _ := tx.Query(ctx, `
 		select import_id, id, name, type, fill_type, status, read, applied, skipped, rejected, rolled_back, error_count,
 			checkpoint, checkpoint_rejected, checkpoint_rolled_back, checkpoint_errors, pruned, waiting,
-			coalesce(commit_number, 0), held_for, coalesce(waits_for, 0), batch_ends, coalesce(mends, 0), hold_reason
+			coalesce(commit_number, 0), held_for, coalesce(waits_for, 0), batch_ends, coalesce(mends, 0), hold_reason,
+			added, changed, removed
 		from dimp.import_file where import_id = any($1) order by id`, ids)
 	_, err := pgx.ForEachRow(rows, []any{
 		&importID, &f.ID, &f.Name, &f.Type, &f.FillType, &f.Status,
 		&f.Read, &f.Applied, &f.Skipped, &f.Rejected, &f.RolledBack, &f.ErrorCount,
 		&c.Position, &c.Rejected, &c.RolledBack, &c.Errors, &f.Pruned, &f.Waiting,
 		&f.Commit, &f.HeldFor, &f.WaitsFor, &f.BatchEnds, &f.Mends, &f.HoldReason,
+		&f.Added, &f.Changed, &f.Removed,
 	}, func() error {
 		file := f
 		file.Messages = NoMessages()

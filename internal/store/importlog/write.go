@@ -88,11 +88,12 @@ func SaveFile(ctx context.Context, tx pgx.Tx, importID int32, f, saved *File) er
 		set status = $2::text, applied = $3, skipped = $4, rejected = $5, rolled_back = $6, error_count = $7,
 			checkpoint = $8, checkpoint_rejected = $9, checkpoint_rolled_back = $10, checkpoint_errors = $11, waiting = $12,
 			commit_number = nullif($13::bigint, 0), held_for = $14, waits_for = nullif($15, 0), batch_ends = $16, mends = nullif($17, 0),
-			hold_reason = $18, finished_at = case when $2 = 'undone' then finished_at when $2 <> 'running' then clock_timestamp() end
+			hold_reason = $18, added = $19, changed = $20, removed = $21,
+			finished_at = case when $2 = 'undone' then finished_at when $2 <> 'running' then clock_timestamp() end
 		where id = $1`,
 		f.ID, f.Status, f.Applied, f.Skipped, f.Rejected, f.RolledBack, f.ErrorCount,
 		c.Position, c.Rejected, c.RolledBack, c.Errors, f.Waiting,
-		f.Commit, f.HeldFor, f.WaitsFor, f.BatchEnds, f.Mends, f.HoldReason)
+		f.Commit, f.HeldFor, f.WaitsFor, f.BatchEnds, f.Mends, f.HoldReason, f.Added, f.Changed, f.Removed)
 	if err != nil {
 		return err
 	}

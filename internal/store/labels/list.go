@@ -8,7 +8,7 @@ import (
 
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/paging"
-	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/internal/store/history"
 	"github.com/dimp/dimp/internal/store/price"
 	"github.com/dimp/dimp/internal/store/search"
 )
@@ -26,15 +26,9 @@ type PriceChanges struct {
 	Changes []PriceChange `json:"changes"`
 }
 
-// Database is a pool or a connection.
-type Database interface {
-	pgtx.Beginner
-	BeginTx(ctx context.Context, options pgx.TxOptions) (pgx.Tx, error)
-}
-
 // List is some changes of price, in the order of the items. Reading it may fail with a history.BeyondJournalError.
 type List struct {
-	db   Database
+	db   history.Database
 	zone *time.Location
 	// hasCauses is set if the changes say what causes them.
 	hasCauses bool
@@ -42,7 +36,7 @@ type List struct {
 }
 
 // Between lists what changes at a store's tills in a span, whose zone is the list's. The store may be "" for all.
-func Between(db Database, store string, span price.Span) List {
+func Between(db history.Database, store string, span price.Span) List {
 	find := func(ctx context.Context, tx pgx.Tx, visit func([]price.Change) error) error {
 		return price.ChangesBetween(ctx, tx, dto.StoreID(store), span, visit)
 	}
@@ -50,7 +44,7 @@ func Between(db Database, store string, span price.Span) List {
 }
 
 // OfImport lists the changes that an import or an undo brought.
-func OfImport(db Database, id int32, zone *time.Location) List {
+func OfImport(db history.Database, id int32, zone *time.Location) List {
 	find := func(ctx context.Context, tx pgx.Tx, visit func([]price.Change) error) error {
 		return price.MovesOfImport(ctx, tx, id, zone, func(moves []price.Move) error {
 			changes := make([]price.Change, len(moves))
@@ -65,8 +59,7 @@ func OfImport(db Database, id int32, zone *time.Location) List {
 
 // read reads from one snapshot, since the journal and the tables must agree.
 func (l List) read(ctx context.Context, visit func([]price.Change) error) error {
-	snapshot := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
-	return pgx.BeginTxFunc(ctx, l.db, snapshot, func(tx pgx.Tx) error { return l.find(ctx, tx, visit) })
+	return history.InSnapshot(ctx, l.db, func(tx pgx.Tx) error { return l.find(ctx, tx, visit) })
 }
 
 // Page returns a part of the list, and counts all of it.

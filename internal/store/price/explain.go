@@ -20,6 +20,8 @@ type Question struct {
 	StoreID      string
 	At           time.Time
 	PricingGroup *int64
+	// WithoutHistory leaves the History out, which takes longer to read than all the rest.
+	WithoutHistory bool
 }
 
 // Answer is a price, what gives it, and what has happened to the item.
@@ -46,13 +48,17 @@ type Answer struct {
 	SharedWith  []string `json:"shared_with,omitempty"`
 	OtherStores []string `json:"other_stores,omitempty"`
 	History     []Event  `json:"history"`
+	// Recalled is set if the answer is from the journal. It then lists no Promotions or DiscountRules.
+	Recalled bool `json:"recalled,omitempty"`
+	// Estimated is set if At is before the first import, so that the answer is from today's data.
+	Estimated bool `json:"estimated,omitempty"`
 }
 
 // Explain answers a question. An item that was never there is ErrNoItem.
 func Explain(ctx context.Context, db pgtx.Beginner, q Question) (*Answer, error) {
 	items, err := ItemsCalled(ctx, db, dto.StoreID(q.StoreID), q.Item)
 	if errors.Is(err, ErrNoItem) {
-		return nil, fmt.Errorf("%w, and no such barcode: %q; leading zeros count", err, q.Item)
+		return nil, unknownItem(q.Item)
 	}
 	if err != nil {
 		return nil, err
@@ -66,8 +72,18 @@ func Explain(ctx context.Context, db pgtx.Beginner, q Question) (*Answer, error)
 	if err := answer.readPrice(ctx, db, q.PricingGroup); err != nil {
 		return nil, err
 	}
-	answer.History, err = History(ctx, db, answer.ItemID, q.At.Location())
-	return answer, err
+	return answer, answer.readHistory(ctx, db, q)
+}
+
+func (a *Answer) readHistory(ctx context.Context, db pgtx.Beginner, q Question) (err error) {
+	if !q.WithoutHistory {
+		a.History, err = History(ctx, db, a.ItemID, q.At.Location())
+	}
+	return err
+}
+
+func unknownItem(name string) error {
+	return fmt.Errorf("%w, and no such barcode: %q; leading zeros count", ErrNoItem, name)
 }
 
 // ItemsCalled returns the item with an ID or else those with it as a barcode,
@@ -161,16 +177,21 @@ func (a *Answer) Sentences() []string {
 		item += " (" + a.Name + ")"
 	}
 	var lines []string
-	switch a.Basis {
-	case "deleted":
+	switch {
+	case a.Recalled:
+		lines = a.recalledSentences(item)
+	case a.Basis == "deleted":
 		lines = []string{item + " has been deleted, so no till sells it."}
-	case "none":
+	case a.Basis == "none":
 		lines = []string{fmt.Sprintf("%s has no price in store %s, so a till charges 0.00.", item, a.StoreID)}
 	default:
 		lines = []string{fmt.Sprintf("%s costs %s in store %s.", item, a.Price, a.StoreID), a.reason()}
 	}
 	if a.Price != nil && !a.ForSale {
 		lines = append(lines, "It is not for sale: its feed has not authorised it, and the tills are told so.")
+	}
+	if a.Estimated {
+		lines = append(lines, a.Caveat()+".")
 	}
 	if len(a.SharedWith) > 0 {
 		lines = append(lines, "The barcode also rings up "+strings.Join(a.SharedWith, ", ")+".")

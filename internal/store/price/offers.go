@@ -41,11 +41,14 @@ type ItemDiscountRule struct {
 }
 
 // nameIn is SQL for the name that a table of texts has for a row, in the locale setting if it has one there.
-func nameIn(textTable, condition string) string {
+func nameIn(textTable, condition string) string { return nameAmong("store."+textTable, condition) }
+
+// nameAmong is nameIn for any FROM item of texts.
+func nameAmong(texts, condition string) string {
 	return fmt.Sprintf(`coalesce((
-		select coalesce(name, description) from store.%s n, store.default_locale() wanted
+		select coalesce(name, description) from %s n, store.default_locale() wanted
 		where %s and coalesce(name, description) is not null
-		order by locale <> wanted, left(locale, 2) <> left(wanted, 2), locale limit 1), '')`, textTable, condition)
+		order by locale <> wanted, left(locale, 2) <> left(wanted, 2), locale limit 1), '')`, texts, condition)
 }
 
 // eventNameOf is SQL for the name of the price event whose key a row has.

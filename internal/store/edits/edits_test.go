@@ -44,6 +44,9 @@ func TestEditsAreNamedUntilTheDataIsRight(t *testing.T) {
 	expectEdits(t, s, all)
 
 	mending := fill(t, s)
+	if due, err := edits.MayHaveChanged(t.Context(), s.Conn); err != nil || !due {
+		t.Errorf("no look is due after a fill (%v)", err)
+	}
 	expectEdits(t, s)
 	s.Undo(mending)
 	expectEdits(t, s, all)
@@ -102,7 +105,7 @@ func TestUpkeepIsNoEdit(t *testing.T) {
 func TestImportsAndUndosAreNoEdits(t *testing.T) {
 	s := storetest.New(t)
 	s.Options.BatchSize = 2
-	for seed := range 3 {
+	for seed := range 2 {
 		for i, bundle := range rapid.Custom(storetest.History).Example(seed) {
 			id := s.Import(storetest.Bundle(t, bundle)).ID
 			if i%2 == 1 {

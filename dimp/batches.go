@@ -24,6 +24,11 @@ type parsedBatch struct {
 	position int   // of its last record in the file
 	offset   int64 // about how much of the file has been read
 
+	// erased counts the records that were left out because their person is erased.
+	erased int
+	// erasedLine is that of the last record that names such a person. It gets no digest, since it must be judged each time.
+	erasedLine int
+
 	// firstPlaces has, for each record of a mended file, its position in the original.
 	firstPlaces []int
 
@@ -166,7 +171,9 @@ func (c *batcher) add(p *parsedBatch, record *translators.Record) bool {
 	if c.options.RMSLimits {
 		c.limits.check(record)
 	}
-	c.take(p, record, c.position)
+	if c.source.erased.screen(p, record) {
+		c.take(p, record, c.position)
+	}
 	return true
 }
 
@@ -198,7 +205,7 @@ func (b *bundle) take(p *parsedBatch, record *translators.Record, position int) 
 	if faults == nil {
 		if err := p.batch.Add(place, record.Values); err != nil {
 			fail(messageAt(place, err.Error()))
-		} else if len(record.Problems) == 0 {
+		} else if len(record.Problems) == 0 && place.Line != p.erasedLine {
 			p.batch.SetDigest(record.Source.Digest)
 		}
 	}

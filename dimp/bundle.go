@@ -34,6 +34,8 @@ type source struct {
 	feed   *translators.Feed // nil if it is of no import type
 	header dto.Header
 	mended *mendedFile // set if it is the rejects of another file
+	// erased is nil unless the file has people, and somebody has been erased.
+	erased *erasedPeople
 	// skip, if set, says why the file is left out on purpose.
 	skip string
 	// fault, if set, says why the file cannot be read.

@@ -15,6 +15,9 @@ import (
 // fill applies the Kill And Fill files of one type under a savepoint. After any
 // error in them, none changes anything.
 func (a *attempt) fill(ctx, dbCtx context.Context, t *task, files []*File) error {
+	if err := a.recallErasures(dbCtx, t); err != nil {
+		return err
+	}
 	unread := cloneAll(files)
 	mode := parseAll
 	if a.bundle.canRemember(t) {
@@ -123,6 +126,7 @@ func (a *attempt) fillFrom(ctx, dbCtx context.Context, fill *dao.Fill, t *task, 
 			if !doomed && !hasErrors(&p.found) && p.fault == nil {
 				outcome, err = fill.Add(dbCtx, f.ID, p.batch)
 			}
+			outcome.Skipped += p.erased
 			a.options.tally(f, p, outcome)
 			if err != nil {
 				return skipped, err

@@ -16,6 +16,9 @@ var errBadFile = errors.New("the file has failed")
 // increment applies a Full or Delta Incremental file under a savepoint. A bad
 // record loses its batch, and the file goes on. A file that fails changes nothing.
 func (a *attempt) increment(ctx, dbCtx context.Context, t *task, f *File) error {
+	if err := a.recallErasures(dbCtx, t); err != nil {
+		return err
+	}
 	unread := f.Clone()
 	try := func(careful bool) error {
 		*f = *unread.Clone()
@@ -85,8 +88,9 @@ func (a *attempt) applyBatches(ctx, dbCtx context.Context, tx pgx.Tx, increment 
 		if err != nil {
 			return err
 		}
-		a.options.tally(f, p, outcome)
 		a.noteSkipped(f, outcome)
+		outcome.Skipped += p.erased
+		a.options.tally(f, p, outcome)
 		if rejects := a.options.rejectsOf(p, lastPosition, outcome); len(rejects) > 0 {
 			if err := increment.Flush(dbCtx); err != nil {
 				return err

@@ -44,7 +44,10 @@ func (a *attempt) writeRejects(ctx, dbCtx context.Context) error {
 		return err
 	}
 	a.result.Rejects = path
-	return files.Write(path, func(to io.Writer) error { return a.packRejects(ctx, dbCtx, to, selections) })
+	if err := files.Write(path, func(to io.Writer) error { return a.packRejects(ctx, dbCtx, to, selections) }); err != nil {
+		return err
+	}
+	return removeErasedFromRejects(path, selections)
 }
 
 func (a *attempt) packRejects(ctx, dbCtx context.Context, to io.Writer, selections []selection) error {

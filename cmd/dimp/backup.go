@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,8 @@ import (
 	"github.com/dimp/dimp/internal/appliance/problems"
 	"github.com/dimp/dimp/internal/fault"
 	"github.com/dimp/dimp/internal/files"
+	"github.com/dimp/dimp/internal/links"
+	"github.com/dimp/dimp/internal/store/erasure"
 	"github.com/dimp/dimp/internal/transfer"
 	"github.com/dimp/dimp/migrations"
 )
@@ -29,7 +32,7 @@ var errNoBackupFolder = cli.UsageError{Err: errors.New("there is no home folder 
 
 // keepingCommands are those about what the store keeps, and for how long.
 func (a *app) keepingCommands() []*cobra.Command {
-	return []*cobra.Command{a.backupCommand(), a.restoreCommand()}
+	return []*cobra.Command{a.backupCommand(), a.restoreCommand(), a.eraseCommand()}
 }
 
 func (a *app) backupCommand() *cobra.Command {
@@ -119,8 +122,9 @@ name in backup_to. Your own views and grants stay, and tills keep reading.`,
 				return err
 			}
 			defer file.Close()
+			erasures := a.erasuresBesideBackups(ctx, optionalArg(args, 0, ""))
 			return a.withDatabase(ctx, func(db database) error {
-				if err := a.restore(ctx, db, file, force); err != nil {
+				if err := a.restore(ctx, db, file, erasures, force); err != nil {
 					return err
 				}
 				return a.print(map[string]string{"restored": path}, func() { fmt.Fprintln(a.out, "Restored", cli.Plain(path)) })
@@ -131,10 +135,35 @@ name in backup_to. Your own views and grants stay, and tills keep reading.`,
 	return command
 }
 
-func (a *app) restore(ctx context.Context, db database, file *os.File, force bool) error {
+// erasuresBesideBackups returns the erasures that are noted in backup_to, and where a restore's argument points.
+// A folder that is out of reach must not stop a restore, so that is only a warning.
+func (a *app) erasuresBesideBackups(ctx context.Context, name string) (all erasure.List) {
+	folders := []string{a.Database.BackupTo}
+	if isFolder(a.backupLocation(name)) {
+		folders = append(folders, name)
+	} else if name != "" {
+		folders = append(folders, filepath.Dir(name))
+	}
+	for _, folder := range folders {
+		if folder == "" {
+			continue
+		}
+		noted, err := a.backupLocation(folder).Erasures(ctx)
+		if err != nil {
+			a.warn("erasures that are noted only beside the backups are not carried out again: " + err.Error())
+		}
+		all = all.With(noted)
+	}
+	return all
+}
+
+func (a *app) restore(ctx context.Context, db database, file *os.File, erasures erasure.List, force bool) error {
 	return db.asItIs(ctx, func(d *backup.Database) error {
 		onWait := func() { fmt.Fprintln(a.err, "Waiting for an import to finish.") }
 		d.BundleArchive = a.Serve.Archive
+		d.DataDir = a.DataDir
+		d.Erasures = erasures
+		d.Holders = links.HoldersOfPeople(a.Links)
 		if err := d.Restore(ctx, file, force, onWait); err != nil {
 			return err
 		}

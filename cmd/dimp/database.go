@@ -72,7 +72,7 @@ func (a *app) holdDatabase(ctx context.Context, acquire acquirer, work func(data
 
 // handOverFolders gives what a run as root has written to the data directory's owner.
 func (a *app) handOverFolders() {
-	folders := []string{"archive", "backups", "fleet", "held", "inbox", "rejects", "uploads"}
+	folders := []string{"archive", "backups", "erasures", "fleet", "held", "inbox", "rejects", "uploads"}
 	for _, link := range a.Links {
 		folders = append(folders, link.About().Folders...)
 	}

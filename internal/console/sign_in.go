@@ -14,6 +14,7 @@ func (c *Console) declareSignIn() {
 	c.site.Page("POST "+access.SignInPath, c.signIn)
 	c.site.Page("POST /sign-out", c.signOut)
 	c.declarePeople()
+	c.declareErase()
 }
 
 type signInForm struct {

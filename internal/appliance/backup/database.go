@@ -17,6 +17,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/cluster"
 	"github.com/dimp/dimp/internal/database"
 	"github.com/dimp/dimp/internal/fault"
+	"github.com/dimp/dimp/internal/store/erasure"
 	"github.com/dimp/dimp/migrations"
 )
 
@@ -25,7 +26,13 @@ type Database struct {
 	Conn *pgx.Conn
 	// BundleArchive, if set, is the inbox's archive. A restore looks there for bundles that the backup lacks.
 	BundleArchive string
-	address       string // the URL without its password, since anyone can see a program's arguments
+	// A restore erases again the people whom the database, DataDir or Erasures knows
+	// to be erased, also from the tables of Holders.
+	DataDir  string
+	Erasures erasure.List
+	Holders  []erasure.Holder
+
+	address string // the URL without its password, since anyone can see a program's arguments
 }
 
 // Open connects to a URL. The address is that URL without its password.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/store/erasure"
 	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/migrations"
 )
@@ -51,8 +52,18 @@ func (d *Database) Restore(ctx context.Context, file *os.File, force bool, waiti
 	if err != nil {
 		return err
 	}
+	erasures, err := d.knownErasures(ctx)
+	if err != nil {
+		return err
+	}
+	eraseAgain, err := erasures.Script(d.Holders)
+	if err != nil {
+		return err
+	}
 	// Rows fit only into tables of their own version. If the versions differ, bring both to the latest.
-	if databaseVersion != 0 && databaseVersion != backupVersion {
+	// Erasing needs the latest too.
+	versionsDiffer := databaseVersion != 0 && databaseVersion != backupVersion
+	if versionsDiffer || len(erasures) > 0 && backupVersion < migrations.Latest() {
 		if backupVersion < migrations.Latest() {
 			file, err = d.migrateBackup(ctx, file)
 			if err != nil {
@@ -64,7 +75,7 @@ func (d *Database) Restore(ctx context.Context, file *os.File, force bool, waiti
 			return err
 		}
 	}
-	if err := d.load(ctx, archive{file, d}); err != nil {
+	if err := d.load(ctx, archive{file, d}, eraseAgain...); err != nil {
 		return fmt.Errorf("nothing was restored: %w", err)
 	}
 	if err := migrations.Apply(ctx, d.Conn); err != nil {
@@ -73,6 +84,12 @@ func (d *Database) Restore(ctx context.Context, file *os.File, force bool, waiti
 	// The rows have been restored, so not even a stop may leave this unsaid.
 	if err := d.reportLost(context.WithoutCancel(ctx), former); err != nil {
 		return fmt.Errorf("the backup was restored, but what it lacks could not be noted: %w", err)
+	}
+	if err := pgx.BeginFunc(ctx, d.Conn, func(tx pgx.Tx) error { return erasure.ReviewLacks(ctx, tx) }); err != nil {
+		return err
+	}
+	if err := erasures.SaveCopy(d.DataDir); err != nil {
+		return err
 	}
 	_, err = d.Conn.Exec(ctx, "analyze")
 	return err
@@ -118,7 +135,8 @@ func withName(address, name string) string {
 }
 
 // load pipes pg_restore into psql. If either fails or dimp dies, the commit is never sent.
-func (d *Database) load(ctx context.Context, backup archive) error {
+// The amendments are statements that run on the restored rows, before anybody sees those.
+func (d *Database) load(ctx context.Context, backup archive, amendments ...string) error {
 	p, err := d.plan(ctx, backup)
 	if err != nil {
 		return err
@@ -137,6 +155,7 @@ func (d *Database) load(ctx context.Context, backup archive) error {
 		statements(p.before...),
 		preamble,
 		rest,
+		statements(amendments...),
 		statements(append(p.after, "commit")...),
 	)
 	err = d.run(ctx, "psql", streams{in: input},

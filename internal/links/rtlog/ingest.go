@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/database"
+	"github.com/dimp/dimp/internal/store/erasure"
 	"github.com/dimp/dimp/xsd"
 )
 
@@ -40,8 +41,9 @@ const (
 type incoming struct {
 	*transaction
 	line    int
-	content []byte  // as JSON
-	problem *string // why it cannot be mapped, or nil
+	content []byte            // as JSON
+	digest  [sha256.Size]byte // of the JSON of all that the till said
+	problem *string           // why it cannot be mapped, or nil
 }
 
 // ingester is one call of Ingest.
@@ -49,6 +51,7 @@ type ingester struct {
 	link   *Link
 	file   string
 	counts *Ingested
+	erased *erasure.Index
 
 	batch        []incoming
 	contentBytes int
@@ -78,6 +81,12 @@ func (l *Link) Ingest(ctx context.Context, name string, source io.Reader, counts
 }
 
 func (in *ingester) read(ctx context.Context, source io.Reader) error {
+	erasures, err := erasure.Load(ctx, in.link.Pool, in.link.DataDir)
+	if err != nil {
+		return err
+	}
+	in.erased = erasures.Index()
+
 	var storeErr error
 	readErr := xsd.EachChild(source, "POSLog", maxTransactionBytes, func(e *xsd.Element) bool {
 		storeErr = in.take(ctx, e)
@@ -130,7 +139,13 @@ func (in *ingester) take(ctx context.Context, e *xsd.Element) error {
 	if err != nil {
 		return err
 	}
-	next := incoming{transaction: t, line: e.Line, content: content}
+	next := incoming{transaction: t, line: e.Line, content: content, digest: sha256.Sum256(content)}
+	if in.dropErased(t) {
+		next.content, err = json.Marshal(t)
+		if err != nil {
+			return err
+		}
+	}
 	if _, err := in.link.mapping.apply(t); err != nil {
 		next.problem = new(err.Error())
 	}
@@ -240,13 +255,12 @@ func (in *ingester) storeBatch(ctx context.Context, tx pgx.Tx) (outcomes []strin
 	var digests [][]byte
 	var problems []*string
 	for _, t := range in.batch {
-		digest := sha256.Sum256(t.content)
 		stores = append(stores, t.Store)
 		dates = append(dates, t.Date)
 		registers = append(registers, t.Register)
 		numbers = append(numbers, t.Number)
 		contents = append(contents, string(t.content))
-		digests = append(digests, digest[:16])
+		digests = append(digests, t.digest[:16])
 		problems = append(problems, t.problem)
 	}
 	// One batch at a time, so that each sees what the others have stored.

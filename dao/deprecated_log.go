@@ -58,7 +58,7 @@ func loggedImports(ctx context.Context, db Beginner, where string, args ...any) 
 		i.Files, err = queryLog(ctx, db, scanFile, `
 			select id, name, type, fill_type, status, read, applied, skipped, rejected, rolled_back, error_count,
 				checkpoint, checkpoint_rejected, checkpoint_rolled_back, checkpoint_errors, pruned, waiting,
-				coalesce(commit_number, 0), held_for, coalesce(waits_for, 0), batch_ends, coalesce(mends, 0),
+				coalesce(commit_number, 0), held_for, coalesce(waits_for, 0), batch_ends, coalesce(mends, 0), added, changed, removed,
 				`+loggedMessages("m.import_id = f.import_id and m.file_id = f.id")+`
 			from dimp.import_file f where import_id = $1 order by id`, i.ID)
 		if err != nil {
@@ -104,7 +104,7 @@ func scanFile(row pgx.CollectableRow) (*File, error) {
 	c := &f.Checkpoint
 	err := row.Scan(&f.ID, &f.Name, &f.Type, &f.FillType, &f.Status, &f.Read, &f.Applied, &f.Skipped, &f.Rejected,
 		&f.RolledBack, &f.ErrorCount, &c.Position, &c.Rejected, &c.RolledBack, &c.Errors, &f.Pruned, &f.Waiting,
-		&f.Commit, &f.HeldFor, &f.WaitsFor, &f.BatchEnds, &f.Mends, &f.Messages)
+		&f.Commit, &f.HeldFor, &f.WaitsFor, &f.BatchEnds, &f.Mends, &f.Added, &f.Changed, &f.Removed, &f.Messages)
 	return &f, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/store/lack"
 	"github.com/dimp/dimp/manifests"
 	"github.com/dimp/dimp/translators"
@@ -24,12 +25,28 @@ import (
 type formerLog struct {
 	files    []lack.Lost // those that were applied or were to be, the oldest first
 	archived []string    // the names of its bundles in the archive, whatever became of them
+	imports  []loggedImport
+	pending  []lack.Step // what was left of an earlier restore's replay
 }
 
 // readFormerLog reads the log of a database, whichever release has written it.
 func (d *Database) readFormerLog(ctx context.Context) (log formerLog, err error) {
-	var knowsLacks bool
-	if err := d.Conn.QueryRow(ctx, "select to_regclass('dimp.lack') is not null").Scan(&knowsLacks); err != nil {
+	var knowsLacks, knowsReplays bool
+	const findTables = "select to_regclass('dimp.lack') is not null, to_regclass('dimp.replay_step') is not null"
+	if err := d.Conn.QueryRow(ctx, findTables).Scan(&knowsLacks, &knowsReplays); err != nil {
+		return log, err
+	}
+	if knowsReplays {
+		pending, err := lack.PendingSteps(ctx, d.Conn)
+		if err != nil {
+			return log, err
+		}
+		for _, p := range pending {
+			log.pending = append(log.pending, p.Step)
+		}
+	}
+	log.imports, err = d.readImports(ctx)
+	if err != nil {
 		return log, err
 	}
 	queries := []string{`
@@ -57,6 +74,7 @@ func (d *Database) archivedNames(ctx context.Context) ([]string, error) {
 }
 
 // reportLost opens a problem if the restored log lacks bundles of the former log, or of the archive.
+// It also plans the replay.
 func (d *Database) reportLost(ctx context.Context, former formerLog) error {
 	archived, err := d.archivedNames(ctx)
 	if err != nil {
@@ -66,7 +84,33 @@ func (d *Database) reportLost(ctx context.Context, former formerLog) error {
 	for _, path := range bundlesIn(d.BundleArchive, slices.Concat(archived, former.archived)) {
 		lost = append(lost, filesOf(ctx, path)...)
 	}
-	return pgx.BeginFunc(ctx, d.Conn, func(tx pgx.Tx) error { return lack.NoteLost(ctx, tx, lost) })
+	restored, err := d.readImports(ctx)
+	if err != nil {
+		return err
+	}
+	steps := planReplay(former, restored)
+	return pgx.BeginFunc(ctx, d.Conn, func(tx pgx.Tx) error {
+		if err := lack.NoteLost(ctx, tx, lost); err != nil {
+			return err
+		}
+		if len(former.imports) == 0 && len(steps) == 0 {
+			return nil // on a new machine, any replay that the backup was in the middle of goes on
+		}
+		if err := lack.PlanReplay(ctx, tx, steps); err != nil || len(steps) == 0 {
+			return err
+		}
+		return oweImport(ctx, tx)
+	})
+}
+
+// oweImport has dimp serve run the inbox's job at once, or when it next starts, unless that is disabled.
+// If the backup is from before any server declared the job, the next one to start completes its row.
+func oweImport(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, `
+		insert into dimp.job (name, description, schedule, time_zone, offered, enabled_by_default, known_since, last_started_at, owed)
+		values ($1, '', 'off', 'UTC', false, true, now(), now(), true)
+		on conflict (name) do update set owed = true, retry_at = null`, inbox.JobName)
+	return err
 }
 
 // bundlesIn returns the paths of a folder's files, but for those with known names. The oldest is first.

@@ -39,9 +39,13 @@ func (in *Inbox) archive(ctx context.Context, a Arrival, result *dimp.Result) er
 
 // Keep puts a copy of an import's bundle in the archive.
 func (in *Inbox) Keep(ctx context.Context, path string, result *dimp.Result) error {
+	return in.keepAs(ctx, path, filepath.Base(path), result)
+}
+
+func (in *Inbox) keepAs(ctx context.Context, path, name string, result *dimp.Result) error {
 	in.archiving.Lock()
 	defer in.archiving.Unlock()
-	archived, err := in.copyToArchive(path, result.ID)
+	archived, err := in.copyToArchive(path, name, result.ID)
 	if err != nil {
 		return err
 	}
@@ -53,14 +57,14 @@ func (in *Inbox) Keep(ctx context.Context, path string, result *dimp.Result) err
 }
 
 // copyToArchive copies a bundle to the first name that is free, and returns the copy's path.
-func (in *Inbox) copyToArchive(path string, importID int32) (string, error) {
+func (in *Inbox) copyToArchive(path, name string, importID int32) (string, error) {
 	var status syscall.Stat_t
 	if err := syscall.Stat(path, &status); err != nil {
 		return "", err
 	}
 	arrived := time.Unix(status.Ctim.Unix()) // a sender can set the time of modification, but not this one
 	for attempt := 0; ; attempt++ {
-		target := filepath.Join(in.Archive, archiveName(filepath.Base(path), importID, attempt))
+		target := filepath.Join(in.Archive, archiveName(name, importID, attempt))
 		existing, err := os.Lstat(target)
 		if err != nil {
 			return target, files.Write(target, func(to io.Writer) error { return copyFile(to, path) })

@@ -130,6 +130,9 @@ func (in *Inbox) Run(ctx context.Context) (summary string, _ error) {
 
 // importReady imports what is ready now, and reports whether more is arriving.
 func (in *Inbox) importReady(ctx context.Context, counts tally) (arriving bool, _ error) {
+	if err := in.replay(ctx, counts); err != nil {
+		return false, err
+	}
 	queue, err := in.Survey(ctx)
 	if err != nil {
 		return false, err
@@ -191,6 +194,9 @@ func (in *Inbox) Withdraw(name string) (bool, error) {
 // importClaimed imports and archives the file that has been claimed.
 func (in *Inbox) importClaimed(ctx context.Context, a Arrival, counts tally) error {
 	defer in.releaseClaim()
+	if err := in.replay(ctx, counts); err != nil { // there may have been a restore during this run
+		return err
+	}
 	result, err := dimp.Import(ctx, in.URL, filepath.Join(in.Dir, a.Name), in.Options)
 	if err != nil {
 		return fmt.Errorf("import %s: %w", a.Name, err)

@@ -20,7 +20,7 @@ import (
 
 func (a *app) fleetCommand() *cobra.Command {
 	return cli.Group("fleet", "At head office: publish bundles to every store, and see how they went",
-		a.hubCommand(), a.enrolCommand(), a.retireCommand(), a.publishCommand(), a.fleetStatusCommand(),
+		a.hubCommand(), a.enrolCommand(), a.retireCommand(), a.publishCommand(), a.fleetStatusCommand(), a.repairCommand(),
 		a.orderCommand(fleet.Recall, "Withdraw a bundle from the stores that have not applied it"),
 		a.orderCommand(fleet.Approve, "Apply a bundle where it is held, or will be"),
 		a.orderCommand(fleet.Discard, "Drop a bundle where it is held, or not yet imported"),
@@ -138,15 +138,20 @@ func (a *app) retireStore(ctx context.Context, office *fleet.Office, args []stri
 	if err != nil {
 		return cli.UsageError{Err: err}
 	}
-	keys, err := office.Retire(ctx, store)
+	retirement, err := office.Retire(ctx, store)
 	if err != nil {
 		return err
 	}
-	return a.print(map[string][]string{"revoked": keys}, func() {
+	return a.print(retirement, func() {
 		fmt.Fprintf(a.out, "Store %s is retired.\n", store)
-		if len(keys) > 0 {
+		switch {
+		case retirement.ShutOut:
+			fmt.Fprintln(a.out, "The hub now refuses its credentials.")
+		case len(retirement.Revoked) > 0:
 			fmt.Fprintf(a.out, "Restart the hub for it to refuse the credentials. In an existing cluster, revoke the users %s.\n",
-				strings.Join(keys, ", "))
+				strings.Join(retirement.Revoked, ", "))
+		default:
+			a.warn("this data directory has not issued its credentials, so they are not revoked; run this with the hub's --data-dir too")
 		}
 	})
 }
@@ -168,8 +173,8 @@ func (a *app) publishCommand() *cobra.Command {
 	var release fleet.Release
 	var at string
 	command := &cobra.Command{
-		Use:               "publish BUNDLE",
-		Short:             "Validate a bundle, and send it to its stores",
+		Use:               "publish BUNDLE|FOLDER",
+		Short:             "Validate a bundle, or a folder with one for each store, and send it to its stores",
 		Args:              cli.Takes(1, 1),
 		ValidArgsFunction: completeBundles,
 		RunE: a.withOffice(func(ctx context.Context, office *fleet.Office, args []string) (err error) {
@@ -178,6 +183,9 @@ func (a *app) publishCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+			}
+			if night := fleet.NightIn(args[0]); night != nil {
+				return a.publishNight(ctx, office, night, release)
 			}
 			return a.publishBundle(ctx, office, args[0], release)
 		}),
@@ -190,7 +198,8 @@ func (a *app) publishCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) publishBundle(ctx context.Context, office *fleet.Office, path string, release fleet.Release) error {
+// validateForStores prints what is wrong with a bundle, if anything is.
+func (a *app) validateForStores(ctx context.Context, path string) (*dimp.Result, error) {
 	options, done := a.withProgress(a.Import)
 	// It is validated as a store will read it, whatever head office's own settings.
 	options.StoreID = ""
@@ -202,7 +211,40 @@ func (a *app) publishBundle(ctx context.Context, office *fleet.Office, path stri
 			a.printValidation(result)
 			fmt.Fprintln(a.out, "\nNothing was published.")
 		})
-		return cli.Exit(cli.ExitFailed)
+		return nil, cli.Exit(cli.ExitFailed)
+	}
+	return result, nil
+}
+
+func (a *app) publishNight(ctx context.Context, office *fleet.Office, paths []string, release fleet.Release) error {
+	var bundles []fleet.Validated
+	for _, path := range paths {
+		result, err := a.validateForStores(ctx, path)
+		if err != nil {
+			return err
+		}
+		bundles = append(bundles, fleet.Validated{Path: path, Result: result})
+	}
+	receipts, err := office.PublishNight(ctx, bundles, release)
+	if err != nil {
+		return err
+	}
+	return a.print(map[string][]*fleet.Receipt{"bundles": receipts}, func() {
+		for _, receipt := range receipts {
+			for _, warning := range receipt.Warnings {
+				a.warn(warning)
+			}
+		}
+		stores := fleet.DescribeStores(fleet.SentTo(receipts))
+		fmt.Fprintf(a.out, "Published a bundle each for %s%s.\n", stores, a.releaseText(receipts[0].Bundle))
+		fmt.Fprintln(a.out, "To follow them: dimp fleet status")
+	})
+}
+
+func (a *app) publishBundle(ctx context.Context, office *fleet.Office, path string, release fleet.Release) error {
+	result, err := a.validateForStores(ctx, path)
+	if err != nil {
+		return err
 	}
 	receipt, err := office.Publish(ctx, path, result, release)
 	if err != nil {

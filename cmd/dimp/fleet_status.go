@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -15,7 +16,7 @@ import (
 func (a *app) fleetStatusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "status [BUNDLE]",
-		Short: "Show the stores by outcome, why any has not applied a bundle, and their open problems",
+		Short: "Show which stores are in step, why any has not applied a bundle, and their open problems",
 		Args:  cli.Takes(0, 1),
 		RunE: a.withDialer(fleet.Config.DialBriefly, func(ctx context.Context, office *fleet.Office, args []string) error {
 			status, err := office.Status(ctx, optionalArg(args, 0, ""))
@@ -60,8 +61,12 @@ func fleetSummary(s *fleet.Status) string {
 func (a *app) printFleet(s *fleet.Status) {
 	headline := append([]string{fleetSummary(s)}, s.Warnings()...)
 	fmt.Fprintln(a.out, cli.Plain(strings.Join(headline, " ")))
+	if len(s.Stores) > 0 {
+		fmt.Fprintln(a.out, s.StepSummary())
+	}
 	bundles := cli.NewTable("BUNDLE", "ID", "PUBLISHED", "FOR", "STORES", ">APPLIED", ">NOT APPLIED")
 	printFirst(a, s.Bundles, bundles, a.fleetBundleRow)
+	printFirst(a, s.ByStep(), cli.NewTable("STORE", "STEP", "FINGERPRINT", "LACKING"), stepRow)
 	printFirst(a, s.Unsettled, cli.NewTable("STORE", "BUNDLE", "OUTCOME", "WHY"), unsettledRow)
 	printFirst(a, s.AllProblems(), cli.NewTable("STORE", "SINCE", "OPEN PROBLEM"), a.storeProblemRow)
 	stragglers := cli.NewTable("STRAGGLER", "LINK", "LAST HEARD", "BUNDLE", "OUTCOME", "CAUSE", "DOING")
@@ -78,6 +83,10 @@ func (a *app) printGivenOrders(bundles []fleet.Progress) {
 		}
 	}
 	table.Print(a.out)
+}
+
+func stepRow(s fleet.Standing) []string {
+	return []string{s.StoreID, s.StepWords(), cmp.Or(s.Fingerprint, "unknown"), s.StepNote()}
 }
 
 func unsettledRow(u fleet.Unsettled) []string {

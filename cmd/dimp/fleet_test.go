@@ -132,6 +132,13 @@ func TestOnLoopbackAHubNeedsNoCredentials(t *testing.T) {
 	newAppliance(t, t.TempDir(), storetest.New(t).URL, url, "DIMP_STORE_ID=7").serve()
 	office.awaitOutcomes("MOM-CORP-1.zip", "processed:1")
 
+	night := filepath.Dir(itemBundle(t, "MOM-00007-2.zip", "DeltaIncremental", storetest.Items(1, 1, "11")))
+	office.refuses("must be one of the stores", "fleet", "publish", night, "--canary", "8")
+	linktest.Has(t, office.run("fleet", "publish", night, "--canary", "7", "--now"), "Published a bundle each for store 00007")
+	office.awaitOutcomes("MOM-00007-2.zip", "processed:1")
+	storetest.Await(t, "being in step", func() bool { return strings.Contains(office.run("fleet", "status"), "In step: 1 of 1 store.") })
+	linktest.Has(t, office.run("fleet", "repair", "7"), "nothing to repair")
+
 	office.refuses("needs tls_cert, tls_key and credentials", "fleet", "hub", "--listen", ":0")
 	if _, err := os.Stat(filepath.Join(office.data, "postgres")); err == nil {
 		t.Error("head office has been given a database")

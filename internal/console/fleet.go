@@ -22,6 +22,21 @@ func (c *Console) declareFleet() {
 		func(ctx context.Context, in *fleetOrderRequest) (*fleet.Receipt, error) {
 			return c.SendFleetOrder(ctx, in.Body)
 		})
+	c.site.Page("POST /links/fleet/repairs", c.repairStore)
+	web.Route(c.site, "POST /fleet/repairs", "Bring a store back in step, or say which Kill And Fill to send",
+		func(ctx context.Context, in *fleetRepairRequest) (*fleet.RepairReceipt, error) {
+			return c.RepairStore(ctx, in.Body)
+		})
+}
+
+type fleetRepairRequest struct{ Body service.FleetRepair }
+
+func (c *Console) repairStore(w http.ResponseWriter, r *http.Request) error {
+	_, err := c.RepairStore(r.Context(), service.FleetRepair{Store: r.FormValue("store"), Reason: r.FormValue("reason")})
+	if err != nil {
+		return err
+	}
+	return web.SeeOther(w, r, "/links/fleet#steps")
 }
 
 type fleetOrderRequest struct{ Body service.FleetOrder }
@@ -55,12 +70,12 @@ type fleetPage struct {
 	// Problem is the error of asking the hub.
 	Problem string
 	// Off is set if no hub is set up.
-	Off                bool
-	Bundles            web.List[fleet.Progress]
-	Stragglers, Stores web.List[fleet.Standing]
-	Errors             web.List[fleet.Error]
-	Unsettled          web.List[fleet.Unsettled]
-	Problems           web.List[fleet.StoreProblem]
+	Off                       bool
+	Bundles                   web.List[fleet.Progress]
+	Steps, Stragglers, Stores web.List[fleet.Standing]
+	Errors                    web.List[fleet.Error]
+	Unsettled                 web.List[fleet.Unsettled]
+	Problems                  web.List[fleet.StoreProblem]
 	// Own is the bundles that head office has sent to this store.
 	Own web.List[*fleet.Delivery]
 }
@@ -77,6 +92,7 @@ func (c *Console) fleetPage(w http.ResponseWriter, r *http.Request) error {
 	case err == nil:
 		page.Chain = status
 		page.Bundles = web.Cut(web.NewPager(r, "bundles", size), status.Bundles)
+		page.Steps = web.Cut(web.NewPager(r, "steps", size), status.ByStep())
 		page.Unsettled = web.Cut(web.NewPager(r, "unsettled", size), status.Unsettled)
 		page.Problems = web.Cut(web.NewPager(r, "problems", size), status.AllProblems())
 		page.Errors = web.Cut(web.NewPager(r, "errors", size), status.Errors)

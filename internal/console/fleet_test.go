@@ -40,6 +40,8 @@ func TestTheFleet(t *testing.T) {
 	s.call("GET /links/fleet?bundle=other.zip", nil, http.StatusNotFound)
 	s.call("GET /api/v1/fleet?bundle=MOM-CORP-130.jar", nil, http.StatusOK,
 		`"outcomes":{"failed":1,"pending":1,"processed":1}`, `"stores":["04242"]`)
+	s.awaitFleet("/links/fleet", "In step: 1 of 3 stores; 2 out of step.", "MOM-CORP-130.jar (Item) is failed", "Repair it")
+	s.call("POST /api/v1/fleet/repairs", []byte(`{"store":"4242"}`), http.StatusOK, `"sent":true`, `"bundles":1`)
 }
 
 // fleetStore is a real store, with a database and a clock that the test moves.

@@ -39,6 +39,9 @@ func (a *Agent) carryOut(ctx context.Context, d *Delivery, o order) (done bool, 
 	if err != nil {
 		return false, err
 	}
+	if d.Lost {
+		return false, nil // it is carried out once the bundle is back
+	}
 	if isOpen(d.Report.Outcome) {
 		if o.Kind == Approve || isUnfinished(imported) {
 			return false, nil

@@ -36,6 +36,13 @@ type Local interface {
 	Problems(context.Context) ([]problems.Problem, error)
 	// ReplaceProblems opens some problems of one kind, and closes the others of that kind.
 	ReplaceProblems(ctx context.Context, kind string, found []problems.Problem) error
+	// Facts is quick, and is asked in every pass.
+	Facts(context.Context) (Facts, error)
+	// Fingerprints returns a digest of the data of each type. It may take seconds.
+	Fingerprints(context.Context) (map[string]string, error)
+	// Reapply imports the bundle at a path under a name, whatever became of it before.
+	// An approved one skips the guards. The dropped files are left out.
+	Reapply(ctx context.Context, path, name string, approved bool, dropped []string) (*dimp.Result, error)
 }
 
 // Agent is a store's end of the fleet. It reads head office's orders, downloads
@@ -66,6 +73,15 @@ type Agent struct {
 	beatNow chan struct{}
 	// hasLoggedOutage is false until the first, so that one from before a restart is logged again.
 	hasLoggedOutage bool
+
+	// hasReadOrders is false until the orders have first been read.
+	hasReadOrders bool
+	// checkedVersion is that of the data when all reports were last checked against the log.
+	checkedVersion string
+	// judgement and fingerprints are what the heartbeats say of the data. judged signals a new judgement.
+	judgement    atomic.Pointer[judgement]
+	fingerprints atomic.Pointer[fingerprints]
+	judged       chan struct{}
 }
 
 // Run works until ctx ends. If another agent uses the same Dir, it first waits for that one to end.
@@ -83,6 +99,9 @@ func (a *Agent) Run(ctx context.Context) error {
 	a.importRequests = map[importRequest]bool{}
 	a.registered = map[string][]problems.Problem{}
 	a.beatNow = make(chan struct{}, 1)
+	a.judged = make(chan struct{}, 1)
+	a.judgement.Store(&judgement{Convergence: Convergence{Step: StepUnknown}})
+	a.fingerprints.Store(&fingerprints{})
 	a.setActivity("")
 
 	news := make(chan struct{}, 1)
@@ -102,10 +121,11 @@ func (a *Agent) Run(ctx context.Context) error {
 		}
 	}
 
-	var heartbeats sync.WaitGroup
-	heartbeats.Go(func() { a.sendHeartbeats(ctx) })
+	var background sync.WaitGroup
+	background.Go(func() { a.sendHeartbeats(ctx) })
+	background.Go(func() { a.keepFingerprints(ctx) })
 	a.work(ctx, news)
-	heartbeats.Wait()
+	background.Wait()
 	return nil
 }
 
@@ -194,7 +214,7 @@ func (a *Agent) noteOutage(err error) {
 	}
 }
 
-// pass does all that can be done now, and reports whether a download should go on at once.
+// pass does all that can be done now, and reports whether a download or a repair should go on at once.
 // A failure of the hub stops only the steps that need the hub, and one of the store only
 // those that need the store. So the two errors are kept apart until the end.
 func (a *Agent) pass(ctx context.Context, readOrders bool) (busy bool, _ error) {
@@ -202,17 +222,23 @@ func (a *Agent) pass(ctx context.Context, readOrders bool) (busy bool, _ error) 
 	if hubErr == nil && readOrders {
 		clear(a.canaryOutcomes)
 		hubErr = a.readOrders(ctx)
+		a.hasReadOrders = hubErr == nil
 	}
 
-	storeErr := a.catchUp(ctx, readOrders)
+	facts, storeErr := a.catchUp(ctx, readOrders)
+	a.updateJudgement(facts, storeErr)
 	// If the hub is in reach but its orders could not be read, a recall may be among them.
 	mayMissRecall := hubErr != nil && a.conn.Up() == nil
 	var gate Why
+	var repaired bool
 	if storeErr == nil && !mayMissRecall {
 		var fillErr error
 		gate, fillErr = a.fillInbox(ctx)
 		importErr := a.importUrgent(ctx) // also after a failure, for what is in the inbox already
 		storeErr = cmp.Or(fillErr, importErr)
+	}
+	if storeErr == nil && !mayMissRecall {
+		repaired, storeErr = a.advanceRepair(ctx, gate)
 	}
 
 	if hubErr != nil {
@@ -231,21 +257,36 @@ func (a *Agent) pass(ctx context.Context, readOrders bool) (busy bool, _ error) 
 	}
 
 	// Whatever has failed, the ledger must keep what was done.
-	a.ledger.forgetOld()
+	if storeErr == nil {
+		a.ledger.forgetOld(facts)
+	}
 	removeErr := a.removeSpentDownloads()
 	saveErr := a.saveLedger()
-	return busy, cmp.Or(storeErr, removeErr, saveErr, hubErr)
+	return busy || repaired, cmp.Or(storeErr, removeErr, saveErr, hubErr)
 }
 
 // catchUp saves the new orders, learns what the store has done with its bundles, and carries the orders out.
-func (a *Agent) catchUp(ctx context.Context, checkAllImports bool) error {
+// The facts that it returns are no newer than the ledger.
+func (a *Agent) catchUp(ctx context.Context, checkAllImports bool) (Facts, error) {
 	if err := a.saveLedger(); err != nil {
-		return err
+		return Facts{}, err
 	}
-	if err := a.refreshReports(ctx, checkAllImports); err != nil {
-		return err
+	facts, err := a.Local.Facts(ctx)
+	if err != nil {
+		return Facts{}, err
 	}
-	return a.carryOutOrders(ctx)
+	if err := a.refreshReports(ctx, checkAllImports || facts.Version != a.checkedVersion); err != nil {
+		return Facts{}, err
+	}
+	a.checkedVersion = facts.Version
+	if err := a.carryOutOrders(ctx); err != nil {
+		return facts, err
+	}
+	latest, err := a.Local.Facts(ctx)
+	if err != nil || latest.Version == facts.Version {
+		return facts, err
+	}
+	return a.catchUp(ctx, true) // the data has changed meanwhile
 }
 
 // request limits the time of a request to the hub. The limit follows how long requests

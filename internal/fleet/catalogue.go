@@ -71,6 +71,13 @@ func (p Publication) isFor(store string) bool {
 type catalogueEntry struct {
 	Publication
 	Content content `json:"content"`
+	// Trial is that of its latest publication.
+	Trial string `json:"trial,omitempty"`
+}
+
+// delivery returns the order to fetch it.
+func (e catalogueEntry) delivery() order {
+	return order{Kind: deliver, Bundle: e.Bundle, Content: e.Content, Trial: e.Trial}
 }
 
 func byPublication(a, b catalogueEntry) int { return a.Published.Compare(b.Published) }

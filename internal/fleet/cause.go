@@ -22,6 +22,7 @@ const (
 	CauseCanary       = "canary"
 	CauseNameTaken    = "name_taken"
 	CauseBehindBundle = "behind_bundle"
+	CauseRepair       = "repair"
 
 	// It is in the inbox.
 	CauseSchedule      = "schedule"

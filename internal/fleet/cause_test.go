@@ -66,8 +66,12 @@ func TestEachBundleHasItsOwnCause(t *testing.T) {
 	h.Send("2.zip", 1, urgent)
 	h.Await("2.zip", "failed:1")
 	h.Send("3.zip", 1, fleet.Release{})
+	fleettest.Enrol(t, h.Office, "B")
 	h.Send("4.zip", 1, fleet.Release{Canaries: []string{"B"}})
-	awaitWhy(t, h, "", "no_schedule: ", "failed: 9 of 30", "failed: 2 of 30", "canary: ")
+	awaitWhy(t, h, "4.zip", "canary: ", "unknown: ")
+	_, err := h.Retire(t.Context(), "B")
+	must(t, err)
+	awaitWhy(t, h, "", "no_schedule: ", "failed: 9 of 30", "failed: 2 of 30", "withheld: at the canary B it is retired")
 	standing := h.Await("", "failed:1").Stores[0]
 	if standing.Bundle != "2.zip" || standing.Explanation() != "9 of 30 are bad" || standing.Doing() != "" {
 		t.Errorf("%+v", standing)

@@ -21,6 +21,9 @@ import (
 // fillInbox puts the pending bundles into the inbox in their order, and stops at the first
 // that must wait. If that waits for a canary or for a file of its name, it says so.
 func (a *Agent) fillInbox(ctx context.Context) (gate Why, _ error) {
+	if a.ledger.isRepairing() {
+		return Why{CauseRepair, "the store is applying earlier bundles again"}, nil
+	}
 	for _, d := range a.ledger.Deliveries {
 		if d.Report.Outcome != Pending {
 			continue
@@ -140,6 +143,15 @@ func (a *Agent) putInInbox(d *Delivery) error {
 	return nil
 }
 
+func (a *Agent) verifyDownload(d *Delivery) error {
+	download, err := os.Open(a.downloadPath(d))
+	if err != nil {
+		return err
+	}
+	defer download.Close()
+	return copyVerified(io.Discard, download, d.Bundle.SHA256)
+}
+
 // copyVerified copies a download. If its checksum is wrong, it removes the download and fails.
 func copyVerified(to io.Writer, download *os.File, wantSHA256 string) error {
 	sum := sha256.New()
@@ -180,7 +192,7 @@ func (a *Agent) importUrgent(ctx context.Context) error {
 func (a *Agent) needsImportNow(d *Delivery) bool {
 	if d.Report.Outcome == Received {
 		// A bundle that had to wait for a file of its name has missed the import that took that file.
-		return d.Bundle.Now || d.Queued
+		return d.Bundle.Now || d.Queued || a.ledger.RepairOrder != nil
 	}
 	if d.Report.Outcome != Pending || !d.Bundle.Now || time.Now().Before(d.Bundle.At) {
 		return false

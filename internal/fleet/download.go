@@ -23,11 +23,11 @@ func (a *Agent) isDownloaded(d *Delivery) bool {
 	return err == nil && info.Size() >= d.Bundle.Size
 }
 
-// download fetches more of the first pending bundle that is incomplete, even if
+// download fetches more of the first needed bundle that is incomplete, even if
 // its time has not come. It reports whether it found one to work on.
 func (a *Agent) download(ctx context.Context) (busy bool, _ error) {
 	next := slices.IndexFunc(a.ledger.Deliveries, func(d *Delivery) bool {
-		return d.Report.Outcome == Pending && !a.isDownloaded(d)
+		return a.ledger.needsContent(d) && !a.isDownloaded(d)
 	})
 	if next < 0 {
 		return false, nil
@@ -35,7 +35,11 @@ func (a *Agent) download(ctx context.Context) (busy bool, _ error) {
 	d := a.ledger.Deliveries[next]
 	err := a.appendChunks(ctx, d)
 	// Until the bundle expires, a missing chunk means only that a replica of the hub lags.
-	if errors.Is(err, errAbsent) && time.Now().After(d.Bundle.Expires) {
+	if errors.Is(err, errAbsent) && d.hasExpired() {
+		if d.Report.Outcome != Pending {
+			a.ledger.Repair = repair{} // none of it has been applied yet
+			return true, nil
+		}
 		// The store may have got the bundle in another way, and imported it.
 		imported, _ := a.refreshReport(ctx, d)
 		if imported == nil || !imported.Concluded {
@@ -83,7 +87,7 @@ func (a *Agent) appendChunks(ctx context.Context, d *Delivery) error {
 	return nil
 }
 
-// removeSpentDownloads removes the downloads of bundles that are no longer pending.
+// removeSpentDownloads removes the downloads of bundles that are no longer needed.
 func (a *Agent) removeSpentDownloads() error {
 	entries, err := os.ReadDir(a.Dir)
 	if err != nil {
@@ -96,7 +100,7 @@ func (a *Agent) removeSpentDownloads() error {
 			continue
 		}
 		needed := slices.ContainsFunc(a.ledger.Deliveries, func(d *Delivery) bool {
-			return d.Report.Outcome == Pending && a.downloadPath(d) == path
+			return a.ledger.needsContent(d) && a.downloadPath(d) == path
 		})
 		if !needed {
 			failures = append(failures, os.Remove(path))

@@ -106,6 +106,8 @@ const (
 	Approve = "approve"
 	Discard = "discard"
 	Undo    = "undo"
+	// repairOrder is about no bundle. It goes only to a store whose heartbeats show that its release knows it.
+	repairOrder = "repair"
 )
 
 // Orders lists the kinds of order that a person can give about a published bundle.

@@ -19,6 +19,7 @@ type heartbeat struct {
 	// Explains is set by the releases that report causes and problems.
 	Explains bool `json:"explains,omitempty"`
 	Health
+	Convergence
 }
 
 // Health is what is open in a store's register of problems.
@@ -58,7 +59,7 @@ func (a *Agent) sendHeartbeats(ctx context.Context) {
 }
 
 func (a *Agent) newHeartbeat(ctx context.Context) heartbeat {
-	beat := heartbeat{Every: a.Heartbeat, Version: a.Version, Activity: *a.activity.Load(), Explains: true}
+	beat := heartbeat{Every: a.Heartbeat, Version: a.Version, Activity: *a.activity.Load(), Explains: true, Convergence: a.convergence()}
 	ctx, cancel := context.WithTimeout(ctx, min(a.Heartbeat, registerTimeout))
 	defer cancel()
 	open, err := a.Local.Problems(ctx)

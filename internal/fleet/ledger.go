@@ -29,6 +29,9 @@ type ledger struct {
 	Unreadable []unreadableOrder `json:"unreadable,omitempty"`
 	// Outage is set while every pass fails. It is kept here so that a restart does not make it look new.
 	Outage setback `json:"outage,omitzero"`
+	// RepairOrder is an order to repair that has yet to begin, and Repair what is left of one that has.
+	RepairOrder *order `json:"repair_order,omitempty"`
+	Repair      repair `json:"repair,omitzero"`
 }
 
 // unreadableOrder is an order that is damaged, or of a kind that this release does not know.
@@ -66,7 +69,22 @@ type Delivery struct {
 	MissedFor string `json:"missed_for,omitempty"`
 	// CameAfter names a bundle that was published later, and had been imported before this one was known.
 	CameAfter string `json:"came_after,omitempty"`
+
+	// Place is where it belongs in the sequence. Unlike Due, it stays if the bundle is only published again.
+	Place time.Time `json:"place,omitzero"`
+	// Wish is the kind of the last order about it, other than an approval. Approved is set after one of those.
+	Wish     string `json:"wish,omitempty"`
+	Approved bool   `json:"approved,omitempty"`
+	// Parts says what has become of it, by type. If it is Lost, that is as it was before a restore.
+	Parts map[string]Part `json:"parts,omitempty"`
+	Lost  bool            `json:"lost,omitempty"`
+	// Alarmed is set while a guard holds it.
+	Alarmed bool `json:"alarmed,omitempty"`
+	// PassedCanaries is set if it was withheld, and its canaries have processed it since.
+	PassedCanaries bool `json:"passed_canaries,omitempty"`
 }
+
+func (d *Delivery) hasExpired() bool { return time.Now().After(d.Bundle.Expires) }
 
 // FullReport is Report with what the bundle waits for and any refusal, short enough to be sent.
 func (d *Delivery) FullReport() Report {
@@ -183,14 +201,19 @@ func (l *ledger) removeOrder(done order) {
 }
 
 // forgetOld drops the bundles that are finished, reported, and so old that no more orders
-// will name them. It keeps those that have a problem, since that would close with them.
-func (l *ledger) forgetOld() {
+// will name them. It keeps those that have a problem or a flaw, since that would go with them.
+func (l *ledger) forgetOld(facts Facts) {
 	const keptAfterExpiry = 60 * 24 * time.Hour
+	s := l.sequence((*Delivery).isWanted)
+	flawed := map[*Delivery]bool{}
+	for _, f := range s.flaws(facts) {
+		flawed[s.bundles[f.index]] = true
+	}
 	var kept []*Delivery
 	for _, d := range l.Deliveries {
 		finished := !isOpen(d.Report.Outcome) && d.Sent.Outcome == d.Report.Outcome
 		old := time.Since(d.Bundle.Expires) > keptAfterExpiry
-		if !finished || !old || l.isRefused(d) || l.isMissing(d) || l.isOutOfOrder(d) {
+		if !finished || !old || flawed[d] || l.needsContent(d) || l.isRefused(d) || l.isMissing(d) || l.isOutOfOrder(d) {
 			kept = append(kept, d)
 		}
 	}

@@ -17,8 +17,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/dimp/dimp/internal/bus"
-	"github.com/dimp/dimp/internal/files"
-	"github.com/dimp/dimp/internal/links"
 )
 
 // Office is head office's end of the fleet. It enrols stores, publishes bundles, gives orders and reads the reports.
@@ -153,46 +151,9 @@ func (o *Office) Enrol(ctx context.Context, store string) (credentials []byte, _
 		return nil, err
 	}
 	err = o.retry(ctx, func(ctx context.Context) error {
-		return putJSON(ctx, o.conn, "fleet.store."+store+".enrolled", heartbeat{})
+		return putJSON(ctx, o.conn, "fleet.store."+store+"."+enrolled, heartbeat{})
 	})
 	return member.credentials, err
-}
-
-// Retire forgets a store, and returns the public keys of its credentials. A hub
-// refuses them from its next start.
-func (o *Office) Retire(ctx context.Context, store string) (keys []string, _ error) {
-	// The credentials come first, so that they are revoked even if the hub then fails.
-	keys, err := o.revoke(store)
-	if err != nil {
-		return nil, err
-	}
-	if len(keys) == 0 {
-		stores, err := o.knownStores(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if _, known := stores[store]; !known {
-			return nil, links.Refuse(links.ErrNotFound, "the fleet has no store %s", store)
-		}
-	}
-	return keys, o.streams[storeStream].Purge(ctx, jetstream.WithPurgeSubject("fleet.store."+store+".*"))
-}
-
-// revoke moves a store's keys from enrolledDir to retiredDir, and returns them.
-func (o *Office) revoke(store string) ([]string, error) {
-	enrolled, _ := filepath.Glob(filepath.Join(o.Dir, enrolledDir, store+".*")) // an ID holds no wildcard
-	retired := filepath.Join(o.Dir, retiredDir)
-	keys := []string{}
-	for _, path := range enrolled {
-		if err := files.MakeDir(retired); err != nil {
-			return nil, err
-		}
-		if err := files.Rename(path, filepath.Join(retired, filepath.Base(path))); err != nil {
-			return nil, err
-		}
-		keys = append(keys, strings.TrimPrefix(filepath.Ext(path), "."))
-	}
-	return keys, nil
 }
 
 // lastHeartbeat is a store's latest heartbeat. It is zero for a store that has only been enrolled.
@@ -201,20 +162,39 @@ type lastHeartbeat struct {
 	at time.Time
 }
 
-// knownStores returns the stores that are enrolled or have been heard from, by ID.
-func (o *Office) knownStores(ctx context.Context) (map[string]lastHeartbeat, error) {
-	stores := map[string]lastHeartbeat{}
+// roster is the stores that the hub knows of.
+type roster struct {
+	// members are those that are enrolled or have been heard from, by ID.
+	members map[string]lastHeartbeat
+	// retired stores are no members, even if they still send heartbeats, until they are enrolled again.
+	retired map[string]bool
+}
+
+func (r roster) has(store string) bool {
+	_, isMember := r.members[store]
+	return isMember
+}
+
+func (o *Office) readStores(ctx context.Context) (roster, error) {
+	r := roster{members: map[string]lastHeartbeat{}, retired: map[string]bool{}}
 	err := o.scan(ctx, storeStream, "fleet.store.*.*", time.Time{}, func(m message) {
+		store, kind := m.tokens[2], m.tokens[3]
+		if m.genuine && (kind == retired || kind == enrolled) {
+			r.retired[store] = kind == retired
+		}
+		if r.retired[store] {
+			delete(r.members, store)
+			return
+		}
 		beat, ok := decodeFromStore[heartbeat](m)
 		if !ok {
 			return
 		}
-		store := m.tokens[2]
 		if beat.Every > 0 {
-			stores[store] = lastHeartbeat{heartbeat: beat, at: m.Time}
-		} else if _, known := stores[store]; !known {
-			stores[store] = lastHeartbeat{}
+			r.members[store] = lastHeartbeat{heartbeat: beat, at: m.Time}
+		} else if !r.has(store) {
+			r.members[store] = lastHeartbeat{}
 		}
 	})
-	return stores, err
+	return r, err
 }

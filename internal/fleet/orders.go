@@ -46,11 +46,34 @@ func (a *Agent) readOrders(ctx context.Context) error {
 			a.ledger.Unreadable = append(a.ledger.Unreadable, unreadableOrder{Time: o.Time, Error: truncate(o.damage.Error())})
 		case o.Kind == deliver:
 			a.acceptDelivery(o)
+		case o.Kind == repairOrder:
+			a.ledger.RepairOrder = &o.order
 		case a.ledger.find(o.Bundle.ID) != nil:
+			a.ledger.find(o.Bundle.ID).noteWish(o.Kind)
 			a.ledger.Orders = append(a.ledger.Orders, o.order)
 		}
 	}
-	return nil
+	return a.recheckCanaries(ctx)
+}
+
+// noteWish records what an order says of whether head office wants the bundle.
+func (d *Delivery) noteWish(kind string) {
+	if kind == Approve {
+		d.Approved = true
+	} else if d.Wish != Undo { // a later recall does not take an undo back
+		d.Wish = kind
+	}
+}
+
+// placeAfter returns the bundle's place in the sequence once it is published again. That follows from
+// the orders alone, so it is the same in every store, however far each has got with the bundle.
+func (d *Delivery) placeAfter(o listedOrder, due time.Time) time.Time {
+	wasWithdrawn := d.Wish != deliver && d.Wish != ""
+	isRescheduled := o.Bundle.At.After(o.Time) || d.Bundle.At.After(o.Time)
+	if wasWithdrawn || isRescheduled {
+		return due
+	}
+	return d.place()
 }
 
 // newestOrders returns the last order of each list that has unread ones, by audience.
@@ -101,7 +124,7 @@ func parseOrder(data []byte) (order, error) {
 	if err := json.Unmarshal(data, &o); err != nil {
 		return order{}, fmt.Errorf("it is damaged: %w", err)
 	}
-	if o.Kind != deliver && !slices.Contains(Orders, o.Kind) {
+	if o.Kind != deliver && o.Kind != repairOrder && !slices.Contains(Orders, o.Kind) {
 		return o, fmt.Errorf("this release does not know the order %q", o.Kind)
 	}
 	return o, nil
@@ -144,6 +167,10 @@ func (a *Agent) acceptDelivery(o listedOrder) {
 		due = o.Bundle.At
 	}
 	d := a.ledger.find(o.Bundle.ID)
+	place := due
+	if d != nil {
+		place = d.placeAfter(o, due)
+	}
 	switch {
 	case d == nil:
 		d = &Delivery{Due: due, Report: Report{Outcome: Pending}, Sent: Report{Outcome: Pending}}
@@ -159,8 +186,13 @@ func (a *Agent) acceptDelivery(o listedOrder) {
 		// It keeps its place in the queue, since later bundles may build on it.
 	default:
 		// It starts afresh, at its new place in the queue.
-		*d = Delivery{Due: due, Report: Report{Outcome: Pending}, Trials: d.Trials, Misses: d.Misses, MissedFor: d.MissedFor}
+		*d = Delivery{
+			Due: due, Report: Report{Outcome: Pending},
+			Trials: d.Trials, Misses: d.Misses, MissedFor: d.MissedFor, Parts: d.Parts, Approved: d.Approved,
+		}
 	}
+	d.Wish = deliver
+	d.Place = place
 	d.Bundle = o.Bundle
 	d.Content = o.Content
 	d.Trial = o.Trial

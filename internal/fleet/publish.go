@@ -80,62 +80,102 @@ func (r *Release) complete(validated *dimp.Result) (err error) {
 	if own != "" && own != allStores && !slices.Equal(r.Stores, []string{own}) {
 		return invalid("%s is for store %s, and any other would refuse it; leave --stores out", validated.Bundle, own)
 	}
+	return nil
+}
+
+// checkRelease normalizes a release's stores and canaries, and checks those and its time. It returns the stores that the hub knows.
+func (o *Office) checkRelease(ctx context.Context, r *Release) (known roster, err error) {
+	r.Stores, err = normalizeStores(r.Stores)
+	if err != nil {
+		return known, err
+	}
 	r.Canaries, err = normalizeStores(r.Canaries)
 	if err != nil {
-		return err
+		return known, err
+	}
+	if time.Until(r.At) > o.hubRetention()/2 {
+		return known, invalid("--at is further off than half of the hub's retention of %s, "+
+			"so a store that is off then might miss it; publish it later", o.hubRetention())
+	}
+	known, err = o.readStores(ctx)
+	if err != nil {
+		return known, err
 	}
 	recipients := Publication{Stores: r.Stores}
 	for _, canary := range r.Canaries {
 		if canary == allStores || !recipients.isFor(canary) {
-			return invalid("the canary %s must be one of the stores that get the bundle", canary)
+			return known, invalid("the canary %s must be one of the stores that get the bundle", canary)
+		}
+		if !known.has(canary) {
+			return known, invalid("the canary %s is not enrolled, so every other store would wait for it; enrol it, or name another", canary)
 		}
 	}
-	return nil
+	return known, nil
 }
 
 // Publish uploads a bundle that has been validated, and orders stores to fetch it.
 // Publishing it again changes its time and canaries for the stores that do not have it yet.
 func (o *Office) Publish(ctx context.Context, path string, validated *dimp.Result, release Release) (*Receipt, error) {
-	info, err := os.Stat(path)
-	if err != nil {
+	if _, err := sizeOfArchive(path, validated.Bundle); err != nil {
 		return nil, err
-	}
-	if !info.Mode().IsRegular() || !inbox.Takes(validated.Bundle) {
-		return nil, invalid("an inbox takes only a zip or jar whose name is not hidden; to make one: dimp pack FOLDER BUNDLE.zip")
 	}
 	if err := release.complete(validated); err != nil {
 		return nil, err
 	}
-	if time.Until(release.At) > o.hubRetention()/2 {
-		return nil, invalid("--at is further off than half of the hub's retention of %s, "+
-			"so a store that is off then might miss it; publish it later", o.hubRetention())
+	known, err := o.checkRelease(ctx, &release)
+	if err != nil {
+		return nil, err
 	}
+	entry, err := o.stage(ctx, Validated{Path: path, Result: validated}, release, rand.Text())
+	if err != nil {
+		return nil, err
+	}
+	return o.send(ctx, known, entry, entry.delivery(), release.Stores)
+}
 
-	id := bundleID(validated.Bundle, validated.SHA256)
+// sizeOfArchive refuses a bundle that no inbox would take.
+func sizeOfArchive(path, name string) (int64, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0, err
+	}
+	if !info.Mode().IsRegular() || !inbox.Takes(name) {
+		return 0, invalid("an inbox takes only a zip or jar whose name is not hidden; to make one: dimp pack FOLDER BUNDLE.zip")
+	}
+	return info.Size(), nil
+}
+
+// stage uploads a bundle, and returns its entry for the catalogue. No store knows of it yet.
+func (o *Office) stage(ctx context.Context, b Validated, release Release, trial string) (catalogueEntry, error) {
+	size, err := sizeOfArchive(b.Path, b.Result.Bundle)
+	if err != nil {
+		return catalogueEntry{}, err
+	}
+	id := bundleID(b.Result.Bundle, b.Result.SHA256)
 	entry, err := o.findEntry(ctx, id)
 	if errors.Is(err, links.ErrNotFound) {
 		entry.Published = time.Now()
 	} else if err != nil {
-		return nil, err
+		return catalogueEntry{}, err
 	}
 	entry.Stores, _ = normalizeStores(append(entry.Stores, release.Stores...)) // both lists have been checked
 	entry.Recalled = false
+	entry.Trial = trial
 	entry.Bundle = Bundle{
 		ID:       id,
-		Name:     validated.Bundle,
-		SHA256:   validated.SHA256,
-		Size:     info.Size(),
+		Name:     b.Result.Bundle,
+		SHA256:   b.Result.SHA256,
+		Size:     size,
 		At:       release.At,
 		Now:      release.Now,
 		Canaries: release.Canaries,
 		Expires:  entry.Expires,
 	}
-	entry.Types, entry.Fills = typesOf(validated)
-	if err := o.ensureContent(ctx, path, &entry); err != nil {
-		return nil, fmt.Errorf("store %s: %w", entry.Name, err)
+	entry.Types, entry.Fills = typesOf(b.Result)
+	if err := o.ensureContent(ctx, b.Path, &entry); err != nil {
+		return catalogueEntry{}, fmt.Errorf("store %s: %w", entry.Name, err)
 	}
-	delivery := order{Kind: deliver, Bundle: entry.Bundle, Content: entry.Content, Trial: rand.Text()}
-	return o.send(ctx, entry, delivery, release.Stores)
+	return entry, nil
 }
 
 // typesOf returns the types of a bundle's files, and those of its Kill And Fills.
@@ -205,13 +245,12 @@ func (o *Office) upload(ctx context.Context, path string, entry catalogueEntry) 
 // SendOrder has stores recall, approve, discard or undo the bundle with a name or ID.
 // With no stores, the order goes to all that the bundle was published to. The context says who gives it, and why.
 func (o *Office) SendOrder(ctx context.Context, kind, bundle string, stores []string, force bool) (*Receipt, error) {
-	const longestReason = 500
 	if !slices.Contains(Orders, kind) {
 		return nil, invalid("there is no order %q; give one of %s", kind, strings.Join(Orders, ", "))
 	}
-	decision := audit.Decision{Action: kind, Person: audit.Person(ctx), Reason: strings.TrimSpace(audit.Reason(ctx)), At: time.Now()}
-	if utf8.RuneCountInString(decision.Reason) > longestReason {
-		return nil, invalid("the reason is too long; give up to %d characters", longestReason)
+	decision, err := decisionOf(ctx, kind)
+	if err != nil {
+		return nil, err
 	}
 	entry, err := o.findEntry(ctx, bundle)
 	if err != nil {
@@ -234,18 +273,43 @@ func (o *Office) SendOrder(ctx context.Context, kind, bundle string, stores []st
 	}
 	entry.recordOrder(GivenOrder{Decision: decision, To: DescribeStores(stores)})
 	given := order{Kind: kind, Bundle: Bundle{ID: entry.ID}, Force: force, Person: decision.Person, Reason: decision.Reason}
-	return o.send(ctx, entry, given, stores)
-}
-
-// send gives an order to stores. It writes the catalogue first, so that no store gets what head office cannot see.
-func (o *Office) send(ctx context.Context, entry catalogueEntry, given order, stores []string) (*Receipt, error) {
-	warnings, err := o.unknownStoreWarnings(ctx, slices.Concat(stores, given.Bundle.Canaries))
+	known, err := o.readStores(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return o.send(ctx, known, entry, given, stores)
+}
+
+// decisionOf returns who gives an order, and why.
+func decisionOf(ctx context.Context, kind string) (audit.Decision, error) {
+	const longestReason = 500
+	decision := audit.Decision{Action: kind, Person: audit.Person(ctx), Reason: strings.TrimSpace(audit.Reason(ctx)), At: time.Now()}
+	if utf8.RuneCountInString(decision.Reason) > longestReason {
+		return decision, invalid("the reason is too long; give up to %d characters", longestReason)
+	}
+	return decision, nil
+}
+
+// send gives an order about a bundle. It writes the catalogue first, so that no store gets what head office cannot see.
+func (o *Office) send(ctx context.Context, known roster, entry catalogueEntry, given order, stores []string) (*Receipt, error) {
 	if err := o.saveEntry(ctx, entry); err != nil {
 		return nil, err
 	}
+	if err := o.giveOrder(ctx, given, stores); err != nil {
+		return nil, err
+	}
+	receipt := &Receipt{Publication: entry.Publication, SentTo: stores, Warnings: []string{}}
+	for _, store := range stores {
+		if known.retired[store] {
+			receipt.Warnings = append(receipt.Warnings, fmt.Sprintf("store %s is retired", store))
+		} else if !known.has(store) && store != allStores {
+			receipt.Warnings = append(receipt.Warnings, fmt.Sprintf("store %s is not enrolled, and has never been heard from", store))
+		}
+	}
+	return receipt, nil
+}
+
+func (o *Office) giveOrder(ctx context.Context, given order, stores []string) error {
 	senders, ctx := errgroup.WithContext(ctx)
 	senders.SetLimit(16)
 	for _, store := range stores {
@@ -254,27 +318,12 @@ func (o *Office) send(ctx context.Context, entry catalogueEntry, given order, st
 		})
 	}
 	sendErr := senders.Wait()
-	flushErr := o.conn.Conn().FlushTimeout(min(o.patience, bus.Patience)) // also after a failure, so that the stores that have the order hear of it
+	// This comes also after a failure, so that the stores that have the order hear of it.
+	flushErr := o.conn.Conn().FlushTimeout(min(o.patience, bus.Patience))
 	if err := errors.Join(sendErr, flushErr); err != nil {
-		return nil, fmt.Errorf("not every store may have the order; it is safe to give it again: %w", err)
+		return fmt.Errorf("not every store may have the order; it is safe to give it again: %w", err)
 	}
-	return &Receipt{Publication: entry.Publication, SentTo: stores, Warnings: warnings}, nil
-}
-
-// unknownStoreWarnings returns a warning for each store that the hub does not know. It sorts stores.
-func (o *Office) unknownStoreWarnings(ctx context.Context, stores []string) ([]string, error) {
-	known, err := o.knownStores(ctx)
-	if err != nil {
-		return nil, err
-	}
-	slices.Sort(stores)
-	warnings := []string{}
-	for _, store := range slices.Compact(stores) {
-		if _, isKnown := known[store]; !isKnown && store != allStores {
-			warnings = append(warnings, fmt.Sprintf("store %s is not enrolled, and has never been heard from", store))
-		}
-	}
-	return warnings, nil
+	return nil
 }
 
 // appendOrder adds an order to an audience's list, and announces it. If someone else

@@ -14,7 +14,7 @@ func (a *Agent) refreshReports(ctx context.Context, checkAllImports bool) error 
 	const recentCount = 3
 	for i, d := range a.ledger.Deliveries {
 		recent := i >= len(a.ledger.Deliveries)-recentCount
-		checkImport := d.Report.ImportID != 0 && (checkAllImports || recent)
+		checkImport := d.Report.ImportID != 0 && (checkAllImports || recent || d.Lost)
 		checkMissed := d.Report.Outcome == Missed && checkAllImports // someone may have imported it by hand
 		if d.Report.Outcome != Received && !checkImport && !checkMissed {
 			continue
@@ -43,10 +43,16 @@ func (a *Agent) refreshReport(ctx context.Context, d *Delivery) (*dimp.Result, e
 	switch {
 	case received && inInbox:
 		// Nothing has changed.
+	case d.isLostIn(imported):
+		d.Lost = true
+		const why = "a restore has taken it away, and the store is bringing it back"
+		d.setReport(Report{Outcome: Missed, ImportID: d.Report.ImportID, Error: why})
 	case imported != nil && (imported.Concluded || received):
-		d.setReport(reportOf(imported))
+		d.noteImport(imported)
 	case imported == nil && received:
 		d.Report.Outcome = Pending // it never reached the inbox, or someone has taken it out
+	case imported == nil && (d.Report.Outcome == string(dimp.Undone) || d.Report.Outcome == string(dimp.Discarded)):
+		// A restore has taken only its entry in the log.
 	case imported == nil && d.Report.ImportID != 0:
 		d.markMissed("the store's database no longer has its import")
 	}

@@ -39,6 +39,8 @@ type Status struct {
 	// WithProblems counts the stores that have open problems, and ProblemsUnknown the others that may have.
 	WithProblems    int `json:"with_problems"`
 	ProblemsUnknown int `json:"problems_unknown"`
+	// Steps counts the stores by their Step.
+	Steps map[string]int `json:"steps"`
 }
 
 // Progress is a bundle, with its stores by outcome and the sum of their counts.
@@ -61,7 +63,12 @@ type Standing struct {
 	Activity string    `json:"activity,omitempty"`
 	Version  string    `json:"version,omitempty"`
 	Health
+	Convergence
+	// Fingerprint is a short digest of Fingerprints.
+	Fingerprint string `json:"fingerprint,omitempty"`
 
+	// judges is set if its release says whether it is in step, and can repair itself.
+	judges bool
 	// explains is set if its release reports causes.
 	explains bool
 	// behind is set if it has yet to import a bundle that is due.
@@ -92,7 +99,7 @@ func (o *Office) Status(ctx context.Context, bundle string) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	builder.heartbeats, err = o.knownStores(ctx)
+	builder.stores, err = o.readStores(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -151,9 +158,9 @@ func (o *Office) readReports(ctx context.Context, subject string, entries []cata
 
 // statusBuilder makes a Status of what the hub holds.
 type statusBuilder struct {
-	now        time.Time
-	heartbeats map[string]lastHeartbeat // by store
-	reports    map[reportKey]Report
+	now     time.Time
+	stores  roster
+	reports map[reportKey]Report
 
 	standings map[string]*Standing // by store
 	errors    map[string]*Error    // by their message with its numbers left out
@@ -162,12 +169,12 @@ type statusBuilder struct {
 
 // build lists the stores that the entries are for or, with everyStore, all that the hub knows.
 func (b *statusBuilder) build(entries []catalogueEntry, everyStore bool) *Status {
-	status := &Status{Bundles: []Progress{}, Outcomes: map[string]int{}, Stragglers: []Standing{}}
-	known := slices.Sorted(maps.Keys(b.heartbeats))
+	status := &Status{Bundles: []Progress{}, Outcomes: map[string]int{}, Stragglers: []Standing{}, Steps: map[string]int{}}
+	known := slices.Sorted(maps.Keys(b.stores.members))
 	slices.SortStableFunc(entries, func(x, y catalogueEntry) int { return byPublication(y, x) })
 	for _, entry := range entries {
-		stores := entry.Stores
-		if stores[0] == allStores {
+		stores := slices.DeleteFunc(slices.Clone(entry.Stores), func(store string) bool { return b.stores.retired[store] })
+		if entry.Stores[0] == allStores {
 			stores = known
 		}
 		status.Bundles = append(status.Bundles, b.addBundle(entry.Publication, stores))
@@ -180,6 +187,7 @@ func (b *statusBuilder) build(entries []catalogueEntry, everyStore bool) *Status
 
 	status.Stores = b.sortedStandings()
 	for _, store := range status.Stores {
+		status.Steps[store.Step]++
 		if store.Outcome != "" {
 			status.Outcomes[store.Outcome]++
 		}
@@ -211,6 +219,9 @@ func (b *statusBuilder) addBundle(bundle Publication, stores []string) Progress 
 		progress.add(report.Counts)
 
 		standing := b.ensureStanding(store)
+		if !reported && report.Outcome == Pending && !bundle.Recalled && b.now.Before(bundle.Expires) {
+			standing.noteUnread(bundle.Bundle)
+		}
 		report = explain(report, standing)
 		if report.isUnsettled() {
 			b.unsettled = append(b.unsettled, Unsettled{StoreID: store, Bundle: bundle.Name, BundleID: bundle.ID, Report: report})
@@ -252,13 +263,20 @@ func (b *statusBuilder) ensureStanding(store string) *Standing {
 	if standing, found := b.standings[store]; found {
 		return standing
 	}
-	last := b.heartbeats[store]
-	standing := &Standing{StoreID: store, Link: linkSilent, LastSeen: last.at, Version: last.Version, Health: last.Health, explains: last.Explains}
+	last := b.stores.members[store]
+	standing := &Standing{
+		StoreID: store, Link: linkSilent, LastSeen: last.at, Version: last.Version, Health: last.Health, explains: last.Explains,
+		Convergence: last.Convergence, Fingerprint: shortFingerprint(last.Fingerprints), judges: last.Step != "",
+	}
 	if b.now.Sub(last.at) <= 3*last.Every {
 		standing.Link = linkUp
 		standing.Activity = last.Activity
 	} else {
 		standing.ProblemsKnown = false // those that it last told of are still listed
+	}
+	// A silent store that was in step may have been changed since.
+	if standing.Step != OutOfStep && (standing.Step != InStep || standing.Link == linkSilent) {
+		standing.Step = StepUnknown
 	}
 	b.standings[store] = standing
 	return standing

@@ -11,8 +11,10 @@ import (
 	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/appliance/problems"
 	"github.com/dimp/dimp/internal/console/service"
+	"github.com/dimp/dimp/internal/database"
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/fleet"
+	"github.com/dimp/dimp/internal/store/fingerprint"
 	"github.com/dimp/dimp/internal/store/importlog"
 )
 
@@ -98,4 +100,39 @@ func (m member) Problems(ctx context.Context) ([]problems.Problem, error) {
 
 func (m member) ReplaceProblems(ctx context.Context, kind string, found []problems.Problem) error {
 	return problems.Replace(ctx, m.Pool, kind, found)
+}
+
+func (m member) Fingerprints(ctx context.Context) (map[string]string, error) {
+	return fingerprint.Of(ctx, m.Pool)
+}
+
+func (m member) Reapply(ctx context.Context, path, name string, approved bool, dropped []string) (*dimp.Result, error) {
+	result, err := m.Inbox.Reapply(ctx, path, name, approved, dropped)
+	if err != nil {
+		return nil, err
+	}
+	return result, WakeInbox(ctx, m.Pool)
+}
+
+// Facts counts an edit that has been acknowledged too, since it still stands. The time in the version
+// tells apart two commits that have one number, as they may after a restore.
+func (m member) Facts(ctx context.Context) (facts fleet.Facts, err error) {
+	err = m.Pool.QueryRow(ctx, `
+		with edit as (select id, subject, extent from dimp.problem where kind = $1 and closed_at is null)
+		select
+			concat_ws(' ', 'commit',
+				(select row(commit_number, finished_at) from dimp.import_file where commit_number > 0 order by commit_number desc, id limit 1),
+				(select array_agg(edit order by id) from edit)),
+			array(select subject from edit order by 1),
+			(select jsonb_object_agg(type, jsonb_build_object('SHA256', sha256, 'Commit', commit_number)) from (
+				select distinct on (type) type, sha256, commit_number
+				from dimp.standing_file f join dimp.import i on i.id = f.import_id
+				where fill_type = 'KillAndFill' order by type, commit_number desc) latest),
+			array(select distinct import_id from dimp.lack where kind = 'import' and settled_by is null),
+			exists (select from dimp.replay_step where not done) or exists (
+				select from pg_locks
+				where locktype = 'advisory' and objsubid = 1 and (classid::bigint << 32 | objid::bigint) = $2
+					and database = (select oid from pg_database where datname = current_database()))`,
+		problems.Edited, database.ImportLock).Scan(&facts.Version, &facts.Edited, &facts.Fills, &facts.Incomplete, &facts.Busy)
+	return facts, err
 }

@@ -38,6 +38,22 @@ func (s *Service) SendFleetOrder(ctx context.Context, o FleetOrder) (*fleet.Rece
 	return hub.SendOrder(ctx, o.Order, o.Bundle, o.Stores, o.Force && o.Order == fleet.Approve)
 }
 
+// FleetRepair is an order to bring a store back in step.
+type FleetRepair struct {
+	Store  string `json:"store"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// RepairStore gives that order in the name of the context's person.
+func (s *Service) RepairStore(ctx context.Context, r FleetRepair) (*fleet.RepairReceipt, error) {
+	hub, err := s.dialHub(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer hub.Close()
+	return hub.Repair(audit.Because(ctx, r.Reason), r.Store)
+}
+
 func (s *Service) dialHub(ctx context.Context) (*fleet.Office, error) {
 	if store, _ := s.Fleet.Holder(); store != "" { // the dialling reports a file that cannot be read
 		return nil, fail(ErrForbidden, "a store's credentials cannot see other stores")

@@ -4,6 +4,7 @@ package fleettest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"os"
@@ -101,7 +102,7 @@ func (s *Store) logImport(bundle string) {
 	result := &dimp.Result{ID: int32(len(s.imports) + 1), Bundle: bundle, SHA256: "unchecked", StartedAt: time.Now(), Concluded: true}
 	if s.failure == "" {
 		result.Status = dimp.Processed
-		result.Files = []*dimp.File{{Status: dimp.Processed, Read: 5, Applied: 5}}
+		result.Files = []*dimp.File{{Type: "Item", Status: dimp.Processed, Read: 5, Applied: 5, Commit: int64(result.ID)}}
 	} else {
 		result.Status = dimp.Failed
 		result.Errors = []dimp.Message{{Message: s.failure}}
@@ -189,4 +190,26 @@ func (s *Store) ReplaceProblems(_ context.Context, kind string, found []problems
 	defer s.mutex.Unlock()
 	s.problems[kind] = found
 	return nil
+}
+
+// Facts has a version that changes with each import.
+func (s *Store) Facts(context.Context) (fleet.Facts, error) {
+	if s.Down.Load() {
+		return fleet.Facts{}, errDown
+	}
+	return fleet.Facts{Version: fmt.Sprint("after ", s.Imported())}, nil
+}
+
+// Fingerprints stands for the data by the last bundle that it has imported.
+func (s *Store) Fingerprints(context.Context) (map[string]string, error) {
+	names := strings.Split(s.Imported(), " ")
+	return map[string]string{"Item": names[len(names)-1]}, nil
+}
+
+// Reapply logs a bundle as imported.
+func (s *Store) Reapply(_ context.Context, _, name string, _ bool, _ []string) (*dimp.Result, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.logImport(name)
+	return s.imports[len(s.imports)-1], nil
 }

@@ -108,3 +108,25 @@ func (l *life) undoAPart(i *lifeImport) {
 		l.happened["undo of an item"]++
 	})
 }
+
+func (l *life) hasTheLastCommit(i *lifeImport) bool {
+	return !i.isRepair && len(l.commits) > 0 && l.commits[len(l.commits)-1].importID == i.id
+}
+
+// undoPastACorrection imports one record, which is mostly not among those of the last commit, and then undoes that commit's import.
+// Left to chance, files with so few keys would nearly always conflict.
+func (l *life) undoPastACorrection(i *lifeImport) {
+	last := l.commits[len(l.commits)-1].file
+	draw := lifeFeeds[last.typ].draw
+	correction := draw(l.t)
+	for range 4 {
+		if slices.ContainsFunc(last.records, func(r record) bool { return r.key() == correction.key() }) {
+			correction = draw(l.t)
+		}
+	}
+	later := l.newImport([]*lifeFile{{typ: last.typ, method: pick(l.t, delta, full), batchSize: 1000, records: []record{correction}}})
+	options := l.options(later)
+	options.Approve = true
+	l.run(later, later.files, options, later.importCall)
+	l.undo(i)
+}

@@ -25,7 +25,7 @@ func (w Work) ForItem(ctx context.Context, tx pgx.Tx, item string) (Work, error)
 	create := fmt.Sprintf(`
 		create temporary table the_item (item_id text) on commit drop;
 		create temporary table its_event on commit drop as select %s from %s with no data`, eventKey, events.Live())
-	if err := pgtx.Run(ctx, tx, create); err != nil {
+	if err := pgtx.Run(ctx, tx, pgtx.Surveying, create); err != nil {
 		return w, err
 	}
 	fill := fmt.Sprintf(`

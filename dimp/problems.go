@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/dimp/dimp/internal/appliance/problems"
+	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/store/lack"
 )
 
@@ -110,16 +110,54 @@ func (a *attempt) settleLacks(ctx, dbCtx context.Context, t *task) (imports []in
 }
 
 // accountForUndo notes the lack of some undone files, and of all that they had made up for.
-func (r *run) accountForUndo(ctx, dbCtx context.Context, tx pgx.Tx, target *Result, files []*File) error {
-	toReport, err := lack.Unsettle(dbCtx, tx, files)
+func (u *undoing) accountForUndo(ctx, dbCtx context.Context, files []*File) error {
+	toReport, err := lack.Unsettle(dbCtx, u.tx, files)
 	if err != nil {
 		return err
 	}
-	if err := lack.Note(dbCtx, tx, target, files); err != nil {
+	if err := lack.Note(dbCtx, u.tx, u.target, files); err != nil {
 		return err
 	}
-	if err := r.listLacks(ctx, dbCtx, tx, target.ID, nil); err != nil {
+	if err := u.listLacks(ctx, dbCtx, u.tx, u.target.ID, nil); err != nil {
 		return err
 	}
-	return lack.Report(dbCtx, tx, append(toReport, target.ID)...)
+	later, err := importlog.ImportsWith(dbCtx, u.tx, u.work.Later)
+	if err != nil {
+		return err
+	}
+	for _, i := range later {
+		for _, f := range i.Files {
+			settled, err := u.settleByPassed(ctx, dbCtx, i, f)
+			if err != nil {
+				return err
+			}
+			toReport = append(toReport, settled...)
+		}
+	}
+	return lack.Report(dbCtx, u.tx, append(toReport, u.target.ID)...)
+}
+
+// settleByPassed has a file that the undo has passed settle the records that it has brought too.
+// It returns the imports that lacked them.
+func (u *undoing) settleByPassed(ctx, dbCtx context.Context, i *Result, f *File) ([]int32, error) {
+	// The log does not say which records were skipped, and those have brought nothing.
+	if !f.Status.Done() || isFill(f) || f.Skipped > 0 || !slices.Contains(u.work.Types, dto.Type(f.Type)) {
+		return nil, nil
+	}
+	awaited, err := lack.AwaitsRecords(dbCtx, u.tx, f)
+	if err != nil || !awaited {
+		return nil, err
+	}
+	kept := u.openAsRead(ctx, i)
+	if kept == nil {
+		return nil, ctx.Err()
+	}
+	defer kept.Close()
+	s := kept.sourceNamed(f.Name)
+	if s == nil {
+		return nil, nil
+	}
+	records := kept.readRecordKeys(ctx, s, nil)
+	defer records.close()
+	return lack.SettleByRecords(dbCtx, u.tx, f, records.source())
 }

@@ -185,7 +185,7 @@ func (u *undoing) apply(ctx, dbCtx context.Context) error {
 	if u.preview != nil {
 		return nil
 	}
-	return u.accountForUndo(ctx, dbCtx, u.tx, u.target, undone)
+	return u.accountForUndo(ctx, dbCtx, undone)
 }
 
 // markUndone returns the entries of the target that are now undone, one for each of u.files.

@@ -160,3 +160,20 @@ func TestUndoOfAPartOfAFill(t *testing.T) {
 	storetest.Same(t, "after the next night", wanted, s.Data())
 	s.Expect("select count(*) from dimp.problem where closed_at is null", "0")
 }
+
+func TestWhatIsLackingAfterAnUndoThatPasses(t *testing.T) {
+	t.Parallel()
+	s := storetest.New(t)
+	send := func(records ...string) int32 { return s.Import(storetest.Bundle(t, items(delta, records...))).ID }
+	send(catalogue(1, 2, "10")...)
+	mistake := send(stocked("1", "90"), stocked("2", "10"))
+	send(stocked("2", "11"))
+	s.Undo(mistake)
+	s.Expect(openProblems, "undone|2")
+	correction := send(stocked("1", "9"))
+	s.Expect("select count(*) from dimp.problem where closed_at is null", "0")
+
+	// Item 2 is still there, but item 1 is lacking again.
+	s.Undo(correction)
+	s.Expect(openProblems, "undone|2", fmt.Sprint("undone|", correction))
+}

@@ -50,7 +50,8 @@ func SettleByFill(ctx context.Context, tx pgx.Tx, fill *importlog.File) ([]int32
 		or `+cameEarlier+` and (l.created_at > f.created_at) is not true and (`+lostAfterIt+`) is not true)`)
 }
 
-// Unsettle has all stand again that some undone files had settled. It returns the imports to Report on.
+// Unsettle has all stand again that some undone files had settled, also where a later file brought
+// the last of a lack's records. It returns the imports to Report on.
 func Unsettle(ctx context.Context, tx pgx.Tx, undone []*importlog.File) ([]int32, error) {
 	var ids []int32
 	for _, f := range undone {
@@ -58,7 +59,7 @@ func Unsettle(ctx context.Context, tx pgx.Tx, undone []*importlog.File) ([]int32
 	}
 	rows, _ := tx.Query(ctx, `
 		with records as (update dimp.lacking_record set settled_by = null where settled_by = any($1) returning lack_id)
-		update dimp.lack set settled_by = case when settled_by <> all($1) then settled_by end
+		update dimp.lack set settled_by = null
 		where settled_by = any($1) or id in (select lack_id from records)
 		returning coalesce(import_id, 0)`, ids)
 	return pgx.CollectRows(rows, pgx.RowTo[int32])

@@ -204,7 +204,8 @@ func TestEveryPageFitsEmptyAndFull(t *testing.T) {
 		}
 	}
 	lists := []string{
-		"/", "/problems", "/labels", "/people", "/imports", "/items", "/uploads", "/jobs", "/jobs/import", "/links",
+		"/", "/problems", "/labels", "/people", "/audit", "/audit/fingerprint", "/audit/erase",
+		"/imports", "/items", "/uploads", "/jobs", "/jobs/import", "/links",
 		"/links/rtlog", "/links/fbdi", "/links/bdi", "/links/bdi/Suppliers", "/links/rfid", "/links/rib", "/links/fleet",
 	}
 	b.tour("out", works, "/sign-in")
@@ -236,5 +237,5 @@ func TestEveryPageFitsEmptyAndFull(t *testing.T) {
 	b.useLinks()
 	promoted := b.Query("select min(item_id) from store.price_event_item where kind = 'promotion'")
 	b.tour("full", works, append(lists, b.evaluate("location.pathname"), "/imports/25", "/imports/28", "/imports/29",
-		"/item?id="+promoted, "/links/bdi/sets/3", "/links/rfid/1", "/links/rib/1")...)
+		"/item?id="+promoted, "/audit?import=25", "/links/bdi/sets/3", "/links/rfid/1", "/links/rib/1")...)
 }

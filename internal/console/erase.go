@@ -68,6 +68,6 @@ func (c *Console) erase(ctx context.Context, order erasureOrder) (*erase.Erasure
 	}
 	// The work ends with the server, and not with the request: a closed browser must not leave it half done.
 	work := audit.Because(audit.By(c.Life, audit.Person(ctx)), order.Reason)
-	store := erase.Store{Config: c.Inbox.Config, Links: c.links}
+	store := erase.Store{Config: c.Inbox.Config, Links: c.links, Backups: c.Backups}
 	return store.Erase(work, person)
 }

@@ -19,8 +19,6 @@ type itemRequest struct {
 }
 
 func (c *Console) declareItems() {
-	c.declareLabels()
-	c.declareDifferences()
 	c.site.Page("GET /items", c.showItems)
 	c.site.Page("GET /item", c.showItem)
 	web.Route(c.site, "GET /items", "Find items by ID, barcode or name",

@@ -13,8 +13,6 @@ func (c *Console) declareSignIn() {
 	c.site.Page("GET "+access.SignInPath, c.signIn)
 	c.site.Page("POST "+access.SignInPath, c.signIn)
 	c.site.Page("POST /sign-out", c.signOut)
-	c.declarePeople()
-	c.declareErase()
 }
 
 type signInForm struct {

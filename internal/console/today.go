@@ -12,8 +12,6 @@ import (
 )
 
 func (c *Console) declareToday() {
-	c.declareProblems()
-	c.declareFingerprint()
 	c.site.Page("GET /{$}", c.showHome)
 	web.Route(c.site, "GET /overview", "Whether last night worked",
 		func(ctx context.Context, _ *web.Nothing) (*service.Overview, error) { return c.Overview(ctx) })

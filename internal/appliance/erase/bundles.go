@@ -9,12 +9,10 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/store/erasure"
 	"github.com/dimp/dimp/manifests"
 )
-
-// uploadLifetime is how long the console keeps an upload that nobody imports.
-const uploadLifetime = 24 * time.Hour
 
 type keptFile struct {
 	path     string
@@ -53,7 +51,7 @@ func (s Store) findInBundles(ctx context.Context, p erasure.Person, report *Eras
 	}
 	for _, file := range filesIn(filepath.Join(s.Options.DataDir, "uploads"), report) {
 		kept = append(kept, RemainingCopy{
-			Kind: "upload", Path: file.path, ExpiresAt: file.modified.Add(uploadLifetime), Expires: "a day after it was uploaded",
+			Kind: "upload", Path: file.path, ExpiresAt: file.modified.Add(inbox.UploadLifetime), Expires: "a day after it was uploaded",
 		})
 	}
 	for _, file := range filesIn(s.Dir, report) {

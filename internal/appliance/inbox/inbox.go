@@ -30,6 +30,9 @@ import (
 // JobName is that of the job that runs the inbox.
 const JobName = "import"
 
+// UploadLifetime is how long the console keeps a bundle that was uploaded, and that nobody imports.
+const UploadLifetime = 24 * time.Hour
+
 // Config is an Inbox's settings and surroundings.
 type Config struct {
 	Dir, Archive string

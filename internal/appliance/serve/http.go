@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/dimp/dimp/internal/appliance/erase"
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/console"
 	"github.com/dimp/dimp/internal/console/access"
@@ -116,6 +117,7 @@ func (s *Server) Handler(ctx context.Context, token string) (_ http.Handler, don
 		Now:       s.now,
 	}
 	gate.PruneSessions()
+	database := s.Settings.Database
 	store := &service.Service{
 		Life:      ctx,
 		URL:       s.URL,
@@ -123,6 +125,7 @@ func (s *Server) Handler(ctx context.Context, token string) (_ http.Handler, don
 		Options:   s.Settings.Import,
 		Zone:      s.Runner.Zone,
 		Inbox:     s.Inbox,
+		Backups:   &erase.Backups{Folder: database.BackupTo, Keep: database.BackupKeep, Schedule: database.BackupSchedule},
 		Fleet:     s.Settings.Fleet,
 		Log:       s.Log,
 		Now:       s.now,

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/appliance/erase"
 	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/fleet"
 	"github.com/dimp/dimp/internal/links"
@@ -26,6 +27,7 @@ type Service struct {
 	Options dimp.Options
 	Zone    *time.Location
 	Inbox   *inbox.Inbox
+	Backups *erase.Backups
 	Fleet   fleet.Config
 	Log     *slog.Logger
 	// Now is the clock.

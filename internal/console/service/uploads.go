@@ -15,6 +15,7 @@ import (
 	"unicode"
 
 	"github.com/dimp/dimp/internal/appliance/cluster"
+	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/links"
 )
@@ -30,9 +31,8 @@ type Upload struct {
 
 const (
 	// uploadsFolder is in the data directory. Each upload is the one file in a folder that is named by its ID.
-	uploadsFolder  = "uploads"
-	maxUploads     = 5
-	uploadLifetime = 24 * time.Hour
+	uploadsFolder = "uploads"
+	maxUploads    = 5
 )
 
 // uploadID matches what rand.Text makes, and so nothing that could lead out of uploadsFolder.
@@ -187,7 +187,7 @@ func (r deadlineReader) Read(b []byte) (int, error) {
 func (s *Service) makeRoom() error {
 	for _, entry := range s.uploadEntries() {
 		u, err := s.Upload(entry.Name())
-		if err == nil && time.Since(u.received) <= uploadLifetime {
+		if err == nil && time.Since(u.received) <= inbox.UploadLifetime {
 			continue
 		}
 		if err := s.removeUnlessImporting(entry.Name()); err != nil && !errors.Is(err, links.ErrConflict) {

@@ -13,7 +13,22 @@ func (l *life) canTryUndo(i *lifeImport) bool {
 	if i.isRepair { // it must be refused
 		return l.anyLater(i, i.files, func(own int, later lifeCommit) bool { return isReplacedBy(l.commits[own].file, later.file) })
 	}
+	// Of such an import only the last run may be undone, which the model does not follow. TestALatePricingFill does.
+	if l.ranAroundAnother(i) && l.mayConflict(i, i.files, "") {
+		return false
+	}
 	return len(i.filesThatAre(dimp.Processed, dimp.Partial)) > 0
+}
+
+// ranAroundAnother reports whether another import has a commit between two of this one's.
+func (l *life) ranAroundAnother(i *lifeImport) bool {
+	var order []int32
+	for _, c := range l.commits {
+		order = append(order, c.importID)
+	}
+	order = slices.Compact(order)
+	first := slices.Index(order, i.id)
+	return first >= 0 && slices.Contains(order[first+1:], i.id)
 }
 
 func (i *lifeImport) canUndoAPart() bool {

@@ -170,7 +170,7 @@ func TestALatePricingFill(t *testing.T) {
 	t.Run("forced over newer items, all can still be undone", func(t *testing.T) {
 		s, path := failed(t)
 		first := s.Rows()
-		newer := s.Import(storetest.Bundle(t, items(delta, stocked("3", "7"))))
+		newer := s.Import(storetest.Bundle(t, items(delta, stocked("2", "7"))))
 		second := s.Rows()
 		s.Options.Force = true
 		if err := importlog.SaveArchive(t.Context(), s.Conn, 1, path); err != nil {

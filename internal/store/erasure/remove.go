@@ -139,7 +139,8 @@ func Remove(ctx context.Context, tx pgx.Tx, p Person, known List, holders []Hold
 		insert into dimp.erasure (type, salt, digest, erased_at, erased_by, bundles)
 		values ($1, $2, $3, $4, $5, array(
 			select distinct sha256 from dimp.import i join dimp.import_file f on f.import_id = i.id
-			where sha256 <> '' and f.type in ('Customer', $1) and (f.created_at < date_trunc('second', $4::timestamptz)) is not true))`,
+			where sha256 <> '' and f.type in ('Customer', $1) and (f.created_at < date_trunc('second', $4::timestamptz)) is not true
+			union select step ->> 'sha256' from dimp.replay_step where not done and step ->> 'sha256' <> ''))`,
 		p.Type, salt, digest[:], time.Now(), audit.Person(ctx))
 	if err != nil {
 		return nil, err

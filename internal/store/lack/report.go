@@ -152,7 +152,8 @@ func reportRestore(ctx context.Context, tx pgx.Tx) error {
 	return problems.Open(ctx, tx, problems.Problem{
 		Kind:    problems.Restored,
 		Message: fmt.Sprintf("a restore has left the store behind, so the tills lack the %s data of %s", series(types), series(bundles)),
-		Advice:  "import those bundles again, the oldest first, or have head office send a Kill And Fill of that data",
+		Advice: "the job import replays those that the store or the hub still has; import any others again, the oldest first, " +
+			"or have head office send a Kill And Fill of that data",
 		Page:    "/uploads",
 		Extent:  int64(len(bundles)),
 		Reminds: true,

@@ -3,6 +3,9 @@ PREFIX ?= /usr/local
 LINTER := bin/golangci-lint
 NFPM := bin/nfpm
 
+# With one set of flags, the build, the tests and the linter share what Go has compiled.
+export GOFLAGS += -trimpath
+
 .PHONY: help setup build run install package test race lint bench clean
 
 help: ## List the targets
@@ -12,7 +15,7 @@ setup: ## Install what is missing of PostgreSQL, libxml2-dev and pkg-config
 	@scripts/setup
 
 build: setup ## Build bin/dimp
-	go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/dimp ./cmd/dimp
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/dimp ./cmd/dimp
 
 run: build ## Import the example bundle into the private cluster
 	bin/dimp import examples/first-night

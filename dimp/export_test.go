@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/xml"
-	"flag"
 	"fmt"
 	"io"
 	"maps"
@@ -73,17 +72,7 @@ func seed(t storetest.T, from, to *storetest.Store) files {
 }
 
 func TestExportThenImportGivesTheSameStore(t *testing.T) {
-	// A check here is some thirty files, so run half as many. Parallel tests wait meanwhile.
-	checks := flag.Lookup("rapid.checks").Value
-	usual := checks.(flag.Getter).Get().(int)
-	setChecks := func(n int) {
-		if err := checks.Set(fmt.Sprint(n)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	setChecks((usual + 1) / 2)
-	defer setChecks(usual)
-
+	changeChecks(t, func(usual int) int { return (usual + 1) / 2 }) // a check here is some thirty files
 	sharedFrom, sharedTo := storetest.New(t), storetest.New(t)
 	rapid.Check(t, func(t *rapid.T) {
 		from, to := sharedFrom.With(t), sharedTo.With(t)

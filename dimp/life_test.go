@@ -39,7 +39,7 @@ var lifeEvents = []string{
 //
 // For a long run: go test ./dimp -run WholeLife -timeout 0 -v -rapid.checks 2000
 func TestWholeLifeMatchesTheModel(t *testing.T) {
-	t.Parallel()
+	changeChecks(t, func(usual int) int { return max(usual, 30) }) // fewer lives would miss some events
 	shared := storetest.New(t)
 	till := shared.Connect()
 	happened := map[string]int{}

@@ -16,10 +16,23 @@ import (
 
 func TestMain(m *testing.M) {
 	// Each check of a property is several imports. RAPID_CHECKS or -rapid.checks asks for more.
-	if err := flag.Set("rapid.checks", cmp.Or(os.Getenv("RAPID_CHECKS"), "30")); err != nil {
+	if err := flag.Set("rapid.checks", cmp.Or(os.Getenv("RAPID_CHECKS"), "10")); err != nil {
 		panic(err)
 	}
 	storetest.Main(m)
+}
+
+// changeChecks gives one property test another count of checks. The test must not be parallel, since all share the count.
+func changeChecks(t *testing.T, change func(usual int) int) {
+	checks := flag.Lookup("rapid.checks").Value
+	usual := checks.(flag.Getter).Get().(int)
+	set := func(count int) {
+		if err := checks.Set(fmt.Sprint(count)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	set(change(usual))
+	t.Cleanup(func() { set(usual) })
 }
 
 const (

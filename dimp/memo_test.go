@@ -24,9 +24,12 @@ func TestAFillPutsEverythingRight(t *testing.T) {
 			for range rapid.IntRange(0, 2).Draw(t, "changes") {
 				switch pick(t, "by hand", "delta", "undone") {
 				case "by hand":
-					s.Exec(pick(t, "update store.store_item set opening_price = 1 where item_id = '2'", "delete from store.barcode where item_id = '1'",
-						"insert into store.item_text (item_id, locale) values ('2', 'de') on conflict do nothing", "truncate store.item_text",
-						"begin; savepoint s; update store.item set cost = 5; commit", "update store.barcode set barcode = barcode || 'x' where item_id = '10'"))
+					s.Exec(pick(t, "update store.store_item set opening_price = 1 where item_id = '2'",
+						"delete from store.barcode where item_id = '1'",
+						"insert into store.item_text (item_id, locale) values ('2', 'de') on conflict do nothing",
+						"truncate store.item_text",
+						"begin; savepoint s; update store.item set cost = 5; commit",
+						"update store.barcode set barcode = barcode || 'x' where item_id = '10'"))
 				case "delta":
 					s.Import(storetest.Bundle(t, items(delta, drawItem(t).xml)))
 				default:
@@ -58,7 +61,8 @@ func TestEditsThatImportsHideAreRepaired(t *testing.T) {
 		},
 		"a row that was moved, and then overwritten": func(t *testing.T, s *storetest.Store) {
 			s.Exec("update store.barcode set item_id = '1' where item_id = '2'")
-			s.Import(storetest.Bundle(t, items(delta, updated(`<RetailStoreItem><POSIdentity POSItemID="B2" Returnable="true"/></RetailStoreItem>`))))
+			s.Import(storetest.Bundle(t, items(delta,
+				updated(`<RetailStoreItem><POSIdentity POSItemID="B2" Returnable="true"/></RetailStoreItem>`))))
 		},
 		"a column that was dropped and added again": func(_ *testing.T, s *storetest.Store) {
 			s.Exec("alter table store.item drop kit_set_code cascade; alter table store.item add kit_set_code text")
@@ -80,5 +84,6 @@ func TestTheMemoKnowsItsOwnRows(t *testing.T) {
 	t.Parallel()
 	s := storetest.New(t)
 	s.Import(storetest.Bundle(t, together(aTax, items(fill, catalogue(1, 3, "10")...))))
-	s.Expect("select count(*) from dimp.fill_memo m, store.item i where type = 'Item' and writer::xid = i.xmin and writer::xid = m.xmin", "3")
+	s.Expect("select count(*) from dimp.fill_memo m, store.item i "+
+		"where type = 'Item' and writer::xid = i.xmin and writer::xid = m.xmin", "3")
 }

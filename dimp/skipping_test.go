@@ -32,7 +32,8 @@ var nightlyFeeds = []nightlyFeed{
 		name: "Item", root: "ItemImport",
 		record: func(number, version int) string {
 			return fmt.Sprintf("<Item ChangeType=\"UPS\" ID=\"%d\">\n<ShortName>Thé %d</ShortName><RetailStoreItem>"+
-				"<RegularPrice>1%[2]d</RegularPrice><POSIdentity POSItemID=\"B%[1]d-%d\"/></RetailStoreItem></Item>", number, version, version/2)
+				"<RegularPrice>1%[2]d</RegularPrice><POSIdentity POSItemID=\"B%[1]d-%d\"/></RetailStoreItem></Item>",
+				number, version, version/2)
 		},
 		oddities: []string{
 			`<Item ChangeType="DEL" ID="3"/>`, `<Item ID="4" ItemCost="2"/>`, `<Item ID="20" Aisle="1"/>`, badItem,
@@ -53,7 +54,8 @@ var nightlyFeeds = []nightlyFeed{
 			return priceChange(number, "06-01", at(strconv.Itoa(10+number+version))) // these tie
 		},
 		oddities: []string{
-			cancellation(2), cancellation(30), as("DEL", priceChange(3, "06-01", "")), priceChange(5, "06-01", at("1")+"<StoreID>7</StoreID>"),
+			cancellation(2), cancellation(30), as("DEL", priceChange(3, "06-01", "")),
+			priceChange(5, "06-01", at("1")+"<StoreID>7</StoreID>"),
 			`<PricingGroup ID="1"><LocalizedName Name="Trade"/></PricingGroup>`, `<PriceChange ID="bad"/>`,
 		},
 		handEdits: []string{"delete from store.price_event_item where event_id = 3", "update store.price_event set priority = 9"},

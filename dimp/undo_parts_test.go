@@ -136,7 +136,8 @@ func TestUndoOfAPartOfAFill(t *testing.T) {
 	t.Parallel()
 	s := storetest.New(t)
 	night := func(price, day string) string {
-		return storetest.Bundle(t, together(items(fill, catalogue(1, 3, price)...), pricing(fill, priceChange(1, day, listedAt("7", "1", "2")))))
+		return storetest.Bundle(t, together(items(fill, catalogue(1, 3, price)...),
+			pricing(fill, priceChange(1, day, listedAt("7", "1", "2")))))
 	}
 	s.Import(night("10", "06-01"))
 	wrong := s.Import(night("11", "06-02"))

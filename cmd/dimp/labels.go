@@ -40,7 +40,8 @@ If that is not set, all stores are listed.`,
 			return a.listLabels(command.Context(), flags)
 		},
 	}
-	command.Flags().StringVar(&flags.when.Since, "since", "", "the first `time`, such as \"2026-06-30 18:00\" (default: the start of today)")
+	command.Flags().StringVar(&flags.when.Since, "since", "",
+		"the first `time`, such as \"2026-06-30 18:00\" (default: the start of today)")
 	command.Flags().StringVar(&flags.when.Until, "until", "", "the `time` at which the list ends (default: the end of that day)")
 	command.Flags().BoolVar(&flags.csv, "csv", false, "print CSV")
 	command.Flags().BoolVar(&flags.plain, "plain", false, "with --csv: do not mark cells as text for a spreadsheet")
@@ -83,7 +84,8 @@ func (a *app) printLabels(ctx context.Context, list labels.List, span price.Span
 	fmt.Fprintf(a.out, "Changes of price from %s until %s: %s.\n", a.clock(span.From), a.clock(span.Until), cli.Number(page.Total))
 	t := cli.NewTable("ITEM", "NAME", "STORE", ">OLD", ">NEW", "FROM", "CAUSE", ">IMPORT")
 	for _, c := range page.Changes {
-		t.Add(c.ItemID, c.Name, c.StoreID, labels.AmountCell(c.Old), labels.AmountCell(c.New), a.clock(c.From), string(c.Cause), c.ImportCell())
+		t.Add(c.ItemID, c.Name, c.StoreID, labels.AmountCell(c.Old), labels.AmountCell(c.New),
+			a.clock(c.From), string(c.Cause), c.ImportCell())
 	}
 	t.Print(a.out)
 	if page.Total > len(page.Changes) {

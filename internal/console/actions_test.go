@@ -71,7 +71,8 @@ func TestAFormIsActedOnOnce(t *testing.T) {
 	if late := s.submit("/imports/2/approve", form); tasks != [3]string{late, late, late} {
 		t.Errorf("the clicks lead to %v, and a late one to %s", tasks, late)
 	}
-	s.call("GET /imports/2", nil, http.StatusOK, "was held: it would empty Item", "by the shared operator token", "<q>&lt;b&gt;closing down</q>")
+	s.call("GET /imports/2", nil, http.StatusOK, "was held: it would empty Item",
+		"by the shared operator token", "<q>&lt;b&gt;closing down</q>")
 	s.call("POST /api/v1/imports/2/undo?reason="+strings.Repeat("x", 501), nil, http.StatusUnprocessableEntity)
 	s.call("POST /api/v1/imports/2/undo?reason=reopened", nil, http.StatusOK, `"decisions":[{"action":"undo"`, `"reason":"reopened"`)
 	s.call("GET /api/v1/imports/2", nil, http.StatusOK, `"hold_reason":"it would empty`, `"decisions":[{"action":"approve"`, "reopened")

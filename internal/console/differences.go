@@ -45,7 +45,8 @@ func (c *Console) declareDifferences() {
 			request := diff.Request{ImportID: in.Import, Since: in.Since, Until: in.Until, Type: in.Type}
 			return maskedFor(ctx, c.Differences(ctx, request)).Page(in.Page())
 		})
-	c.site.PlainRoute(c.csvOperation("GET /diff.csv", "get-diff-csv", "import", "since", "until", "type"), c.sendDiff)
+	diffCSV := c.csvOperation("GET /diff.csv", "get-diff-csv", differencesAsCSV, "import", "since", "until", "type")
+	c.site.PlainRoute(diffCSV, c.sendDiff)
 
 	c.site.Page("GET /uploads/{id}/verify", c.whileUploadWaits(c.showVerification))
 	web.Route(c.site, "GET /uploads/{id}/verify", "The records in which the store differs from an upload's Kill And Fill files",
@@ -56,27 +57,13 @@ func (c *Console) declareDifferences() {
 			}
 			return c.verify(ctx, upload, in.Page())
 		})
-	download := c.csvOperation("GET /uploads/{id}/verify.csv", "get-upload-verify-csv")
+	download := c.csvOperation("GET /uploads/{id}/verify.csv", "get-upload-verify-csv", differencesAsCSV)
 	download.Parameters = append(download.Parameters,
 		&huma.Param{Name: "id", In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}})
 	c.site.PlainRoute(download, c.sendVerification)
 }
 
-// csvOperation describes a download of differences, which takes some texts in its query.
-func (c *Console) csvOperation(pattern, id string, parameters ...string) huma.Operation {
-	download := c.site.Operation(pattern, "All those differences, as CSV")
-	download.OperationID = id
-	for _, name := range parameters {
-		download.Parameters = append(download.Parameters, &huma.Param{Name: name, In: "query", Schema: &huma.Schema{Type: huma.TypeString}})
-	}
-	download.Parameters = append(download.Parameters, &huma.Param{
-		Name: "plain", In: "query", Description: "Do not mark cells as text for a spreadsheet", Schema: &huma.Schema{Type: huma.TypeBoolean},
-	})
-	download.Responses = map[string]*huma.Response{
-		"200": {Description: download.Summary, Content: map[string]*huma.MediaType{"text/csv": {}}},
-	}
-	return download
-}
+const differencesAsCSV = "All those differences, as CSV"
 
 // maskedFor hides customers and staff from all but operators.
 func maskedFor(ctx context.Context, source diff.Source) diff.Source {

@@ -21,13 +21,31 @@ func (c *Console) declareDownloads() {
 	c.site.PlainRoute(rejects, c.sendRejects)
 
 	prices := c.download("price-changes.csv", "All price changes, for shelf labels", "text/csv")
-	prices.Parameters = append(prices.Parameters, &huma.Param{
+	prices.Parameters = append(prices.Parameters, plainParameter())
+	c.site.PlainRoute(prices, c.sendPriceChanges)
+}
+
+func plainParameter() *huma.Param {
+	return &huma.Param{
 		Name:        "plain",
 		In:          "query",
 		Description: "Do not mark cells as text for a spreadsheet",
 		Schema:      &huma.Schema{Type: huma.TypeBoolean},
-	})
-	c.site.PlainRoute(prices, c.sendPriceChanges)
+	}
+}
+
+// csvOperation describes the route of a CSV file, which takes some texts in its query.
+func (c *Console) csvOperation(pattern, id, summary string, parameters ...string) huma.Operation {
+	download := c.site.Operation(pattern, summary)
+	download.OperationID = id
+	for _, name := range parameters {
+		download.Parameters = append(download.Parameters, &huma.Param{Name: name, In: "query", Schema: &huma.Schema{Type: huma.TypeString}})
+	}
+	download.Parameters = append(download.Parameters, plainParameter())
+	download.Responses = map[string]*huma.Response{
+		"200": {Description: summary, Content: map[string]*huma.MediaType{"text/csv": {}}},
+	}
+	return download
 }
 
 // download describes the route of a file that belongs to an import.

@@ -171,7 +171,8 @@ func TestTheFleetsOrdersAreChecked(t *testing.T) {
 	if a := s.ask(form+"undo", nil, "Authorization", "Bearer "+readToken); a.StatusCode != http.StatusForbidden {
 		t.Errorf("a reader's order gets %s", a.Status)
 	}
-	if a := s.ask("GET /links/fleet?bundle=MOM-CORP-130.jar", nil, "Authorization", "Bearer "+readToken); strings.Contains(a.body, "Undo…") {
+	asReader := s.ask("GET /links/fleet?bundle=MOM-CORP-130.jar", nil, "Authorization", "Bearer "+readToken)
+	if strings.Contains(asReader.body, "Undo…") {
 		t.Error("a reader is offered orders")
 	}
 	if body := s.call("GET /links/fleet?bundle=other.zip", nil, http.StatusNotFound).body; strings.Contains(body, "dimp fleet") {

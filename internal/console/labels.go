@@ -6,8 +6,6 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/console/web"
 	"github.com/dimp/dimp/internal/store/labels"
@@ -25,17 +23,7 @@ func (c *Console) declareLabels() {
 	c.site.Page("GET /labels", c.showLabels)
 	web.Route(c.site, "GET /labels", "The prices that change at the tills on a day, or between two times", c.getLabels)
 
-	download := c.site.Operation("GET /labels.csv", "All those changes, for shelf labels")
-	download.OperationID = "get-labels-csv"
-	for _, name := range []string{"day", "since", "until"} {
-		download.Parameters = append(download.Parameters, &huma.Param{Name: name, In: "query", Schema: &huma.Schema{Type: huma.TypeString}})
-	}
-	download.Parameters = append(download.Parameters, &huma.Param{
-		Name: "plain", In: "query", Description: "Do not mark cells as text for a spreadsheet", Schema: &huma.Schema{Type: huma.TypeBoolean},
-	})
-	download.Responses = map[string]*huma.Response{
-		"200": {Description: download.Summary, Content: map[string]*huma.MediaType{"text/csv": {}}},
-	}
+	download := c.csvOperation("GET /labels.csv", "get-labels-csv", "All those changes, for shelf labels", "day", "since", "until")
 	c.site.PlainRoute(download, c.sendLabels)
 }
 

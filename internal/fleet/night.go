@@ -47,7 +47,8 @@ func (o *Office) PublishNight(ctx context.Context, bundles []Validated, release 
 			return nil, invalid("%s is not for one store, as each bundle of a folder must be; publish it by itself", b.Result.Bundle)
 		}
 		if other, taken := bundleOf[store]; taken {
-			return nil, invalid("%s and %s are both for store %s; a folder may have one bundle for each store", other, b.Result.Bundle, store)
+			return nil, invalid("%s and %s are both for store %s; a folder may have one bundle for each store",
+				other, b.Result.Bundle, store)
 		}
 		bundleOf[store] = b.Result.Bundle
 		release.Stores = append(release.Stores, store)

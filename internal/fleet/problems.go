@@ -141,8 +141,9 @@ func outOfOrderProblem(d *Delivery) problems.Problem {
 		Kind:     problemOutOfOrder,
 		Subject:  d.Bundle.ID,
 		ImportID: d.Report.ImportID,
-		Message:  fmt.Sprintf("%s was published before %s, but has come after it, so the tills may get older data", d.Bundle.Name, d.CameAfter),
-		Advice:   "check what it changes, or have head office publish a Kill And Fill",
+		Message: fmt.Sprintf("%s was published before %s, but has come after it, so the tills may get older data",
+			d.Bundle.Name, d.CameAfter),
+		Advice: "check what it changes, or have head office publish a Kill And Fill",
 	}
 }
 

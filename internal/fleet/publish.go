@@ -107,7 +107,8 @@ func (o *Office) checkRelease(ctx context.Context, r *Release) (known roster, er
 			return known, invalid("the canary %s must be one of the stores that get the bundle", canary)
 		}
 		if !known.has(canary) {
-			return known, invalid("the canary %s is not enrolled, so every other store would wait for it; enrol it, or name another", canary)
+			return known, invalid("the canary %s is not enrolled, so every other store would wait for it; "+
+				"enrol it, or name another", canary)
 		}
 	}
 	return known, nil

@@ -121,7 +121,8 @@ func (m member) Facts(ctx context.Context) (facts fleet.Facts, err error) {
 		with edit as (select id, subject, extent from dimp.problem where kind = $1 and closed_at is null)
 		select
 			concat_ws(' ', 'commit',
-				(select row(commit_number, finished_at) from dimp.import_file where commit_number > 0 order by commit_number desc, id limit 1),
+				(select row(commit_number, finished_at) from dimp.import_file
+					where commit_number > 0 order by commit_number desc, id limit 1),
 				(select array_agg(edit order by id) from edit)),
 			array(select subject from edit order by 1),
 			(select jsonb_object_agg(type, jsonb_build_object('SHA256', sha256, 'Commit', commit_number)) from (

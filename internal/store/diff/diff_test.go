@@ -148,7 +148,8 @@ func TestVerifyFindsATieThatFellTheOtherWay(t *testing.T) {
 	first, second := promotion(1, "", "5"), promotion(2, "", "5")
 	s.Feed("PricingImport", fill, first+second)
 	expect(t, verification(t, s, storetest.Feed(t, "PricingImport", fill, first+second)))
-	totals, err := verification(t, s, storetest.Feed(t, "PricingImport", fill, second+first)).Each(func(diff.Difference) error { return nil })
+	swapped := storetest.Feed(t, "PricingImport", fill, second+first)
+	totals, err := verification(t, s, swapped).Each(func(diff.Difference) error { return nil })
 	if err != nil || len(totals) != 1 || totals[0].Changed == 0 {
 		t.Errorf("got %v and %v", totals, err)
 	}

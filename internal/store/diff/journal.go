@@ -52,7 +52,8 @@ func (r Request) Question(zone *time.Location) (Question, error) {
 		return q, err
 	}
 	if q.until.Before(q.since) {
-		return q, fmt.Errorf("until is %s; it must be after since, which is %s", q.until.Format(time.DateTime), q.since.Format(time.DateTime))
+		return q, fmt.Errorf("until is %s; it must be after since, which is %s",
+			q.until.Format(time.DateTime), q.since.Format(time.DateTime))
 	}
 	return q, nil
 }

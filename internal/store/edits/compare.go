@@ -126,7 +126,8 @@ const noteEdits = `
 		where not {is_first} and changed_file = any(array(select id from dimp.import_file where commit_number > {seen_commit}))
 	), found as (
 		-- Written by a transaction that was not dimp's. The first look takes on trust what was there before dimp noted those.
-		select key, case when seen_digest is null and not ({is_first} and source_file is not null) then 'added' else 'changed' end as action,
+		select key,
+			case when seen_digest is null and not ({is_first} and source_file is not null) then 'added' else 'changed' end as action,
 			case when seen_digest is null and source_file is not null then 0 else seen_digest end as right_digest,
 			coalesce((select max(commit_number) from own where first_xid <= xid), {seen_commit}) as after_commit
 		from differing

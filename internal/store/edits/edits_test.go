@@ -76,7 +76,8 @@ func TestUpkeepIsNoEdit(t *testing.T) {
 	fill(t, s)
 	setRule := func(value string) {
 		rules := []overlay.OverlayRule{{Subject: "item", Key: "1", Value: value}}
-		if changed, err := overlay.Replace(t.Context(), s.Conn, rules, func(overlay.Stray) error { return nil }); err != nil || changed != 1 {
+		changed, err := overlay.Replace(t.Context(), s.Conn, rules, func(overlay.Stray) error { return nil })
+		if err != nil || changed != 1 {
 			t.Fatalf("the overlay changed %d rows: %v", changed, err)
 		}
 	}

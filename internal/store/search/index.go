@@ -31,7 +31,8 @@ func IndexNames(ctx context.Context, conn *pgx.Conn) (bool, error) {
 		select case
 			when to_regclass('store.' || $5) is not null
 				or greatest(pg_relation_size('store.item_text'), pg_relation_size('store.item')) > $2
-				and 2 > (select count(*) from pg_index where indexrelid in (to_regclass('store.' || $3), to_regclass('store.' || $4)) and indisvalid)
+				and 2 > (select count(*) from pg_index
+					where indexrelid in (to_regclass('store.' || $3), to_regclass('store.' || $4)) and indisvalid)
 			then pg_try_advisory_lock($1)
 			else false end`, database.NameIndexLock, large, idIndex, nameIndex, oldNameIndex).Scan(&locked)
 	if err != nil || !locked {

@@ -67,7 +67,8 @@ func (m *matches) addByID(ctx context.Context, tx pgx.Tx, text string) error {
 		const lowerPrefix = `lower($1 collate "C")`
 		queries = append(queries,
 			"select item_id from store.item where item_id like "+lowerPrefix+" order by 1 limit $2",
-			"select item_id from store.item where lower(item_id) like "+lowerPrefix+" and "+hasCapitals+" order by lower(item_id), 1 limit $2")
+			"select item_id from store.item where lower(item_id) like "+lowerPrefix+" and "+hasCapitals+
+				" order by lower(item_id), 1 limit $2")
 	}
 	for _, query := range queries {
 		// The limit leaves room for those that have been found already.

@@ -15,7 +15,8 @@ func TestFindingWhatIsTypedAnotherWay(t *testing.T) {
 	s := storetest.New(t)
 	records := ""
 	for id, name := range map[string]string{
-		"1": "Café noir", "2": "CAFE au lait", "3": "Chef's knife", "4": "Chef’s hat", "AB-1": "Süße Smørrebrød", "ab-12": "100％ wool",
+		"1": "Café noir", "2": "CAFE au lait", "3": "Chef's knife", "4": "Chef’s hat",
+		"AB-1": "Süße Smørrebrød", "ab-12": "100％ wool",
 	} {
 		records += `<Item ID="` + id + `"><ShortName>` + name + `</ShortName></Item>`
 	}
@@ -24,7 +25,8 @@ func TestFindingWhatIsTypedAnotherWay(t *testing.T) {
 		t.Helper()
 		for typed, want := range map[string]string{
 			"cafe noir": "1", "café LAIT": "2", "cafe\u0301 lait": "2", "Chef’s knife": "3", "chef's hat": "4",
-			"ab-1": "ab-12 AB-1", "AB-1": "AB-1 ab-12", "Ab-12": "ab-12", "susse smorrebrod": "AB-1", "％": "ab-12", "\u0301": "", "a_-1": "",
+			"ab-1": "ab-12 AB-1", "AB-1": "AB-1 ab-12", "Ab-12": "ab-12",
+			"susse smorrebrod": "AB-1", "％": "ab-12", "\u0301": "", "a_-1": "",
 		} {
 			found, err := search.FindItems(t.Context(), s.Conn, typed, 10)
 			if got := strings.Join(found, " "); err != nil || got != want {

@@ -8,7 +8,10 @@ func pricingTables() {
 	declare(dto.PricingType, "price_event", priceEvent)
 	declare(dto.PricingType, "discount_rule", discountRule)
 
-	Named("price_event_item").SearchIndex = &SearchIndex{Name: "price_event_item_by_item", Column: "item_id, store_id, (kind = 'promotion')"}
+	Named("price_event_item").SearchIndex = &SearchIndex{
+		Name:   "price_event_item_by_item",
+		Column: "item_id, store_id, (kind = 'promotion')",
+	}
 	Named("price_event_cancellation").Cancels = true
 	Named("discount_rule_cancellation").Cancels = true
 	markLongLists("price_event_item", "discount_rule_source", "discount_rule_target")

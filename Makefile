@@ -1,6 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 PREFIX ?= /usr/local
 LINTER := bin/golangci-lint
+LINTER_VERSION := 2.12.2
 NFPM := bin/nfpm
 
 # With one set of flags, the build, the tests and the linter share what Go has compiled.
@@ -47,8 +48,13 @@ lint: setup $(LINTER) ## Type-check and lint all code
 	go vet ./...
 	$(LINTER) run
 
+# Compiling the linter takes minutes, so it comes ready made where micromamba can fetch it.
 $(LINTER):
-	GOBIN='$(CURDIR)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+	if command -v micromamba >/dev/null && micromamba create -qy -p '$(CURDIR)/bin/linter' -c conda-forge golangci-lint=$(LINTER_VERSION); then \
+		ln -sf linter/bin/golangci-lint $(LINTER); \
+	else \
+		GOBIN='$(CURDIR)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINTER_VERSION); \
+	fi
 
 clean: ## Remove what was built
 	rm -rf bin dist

@@ -48,6 +48,6 @@ func TestOnlyThePersonLeavesTheRejects(t *testing.T) {
 				t.Errorf("without %v, %s is %s, want %s (%v)", c.person, name, got, want, err)
 			}
 		}
-		rejects.Close()
+		_ = rejects.Close() // it was only read
 	}
 }

@@ -21,6 +21,23 @@ type workingRow struct {
 	// extras are the fields that were read with the stored row: its origin, unless
 	// this is a fill, and then its address.
 	extras []byte
+	// dropped and droppedOrigin are the want and the origin that the last drop took away.
+	dropped       []byte
+	droppedOrigin origin
+}
+
+// set gives the row a content. A record that drops a row and sends the same again
+// has not changed it, so the origin, which settles ties between prices, stays.
+func (r *workingRow) set(content []byte, by origin) {
+	switch {
+	case bytes.Equal(r.want, content):
+		return
+	case r.want == nil && r.origin == by && bytes.Equal(r.dropped, content):
+		r.origin = r.droppedOrigin
+	default:
+		r.origin = by
+	}
+	r.want = content
 }
 
 // storedOrigin returns the stored row's origin, as fields.
@@ -95,6 +112,8 @@ func (f *family) addStored(t *table.Table, selected []byte, extrasSize int) {
 
 // drop removes a row and all the rows below it.
 func (f *family) drop(row *workingRow, by origin) {
+	row.dropped = row.want
+	row.droppedOrigin = row.origin
 	row.want = nil
 	row.origin = by
 	for _, child := range row.table.Children {

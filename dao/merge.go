@@ -208,10 +208,7 @@ func (m *merge) playStep(s *step, sent []byte, keySize int) bool {
 		sent = m.blend(row.want, sent, s.Keep)
 	}
 	row.listedBy = m.origin.record
-	if !bytes.Equal(row.want, sent) {
-		row.want = sent
-		row.origin = m.origin
-	}
+	row.set(sent, m.origin)
 	return true
 }
 

@@ -56,3 +56,17 @@ func TestSettlingATieIsUndoneWithItsFill(t *testing.T) {
 	s.Undo(turned.ID)
 	storetest.Same(t, "the tables", before, s.Rows())
 }
+
+func TestAListingThatComesAgainUnchangedKeepsItsPlaceInAnyBatch(t *testing.T) {
+	t.Parallel()
+	for _, batchSize := range []int{1, 1000} {
+		s := storetest.New(t)
+		s.Import(storetest.Bundle(t, anItem))
+		s.Options.BatchSize = batchSize
+		s.Import(storetest.Bundle(t, pricing(full,
+			priceChange(1, "06-01", at("130")),
+			priceChange(2, "06-01", at("12")),
+			priceChange(1, "06-01", from("08-10", "5")+at("130")))))
+		s.Expect("select store.price('4241', '1', '2026-07-01')", "12.00")
+	}
+}

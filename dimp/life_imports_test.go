@@ -75,7 +75,20 @@ func (i *lifeImport) drop() {
 func (l *life) isOvertaken(i *lifeImport, toRun []*lifeFile) bool {
 	return slices.ContainsFunc(l.commits, func(c lifeCommit) bool {
 		return c.importID > i.id && slices.ContainsFunc(toRun, c.file.conflictsWith)
-	})
+	}) || l.isOvertakenByAnOlder(i, toRun)
+}
+
+// isOvertakenByAnOlder reports whether an older import was forced in over a file of this one.
+func (l *life) isOvertakenByAnOlder(i *lifeImport, toRun []*lifeFile) bool {
+	applied := map[string]bool{} // the types of this import's files, so far
+	for _, c := range l.commits {
+		if c.importID == i.id {
+			applied[c.file.typ] = true
+		} else if applied[c.file.typ] && slices.ContainsFunc(toRun, c.file.conflictsWith) {
+			return true
+		}
+	}
+	return false
 }
 
 // options are the settings for a run of an import's files. The guards hold at the least excuse.

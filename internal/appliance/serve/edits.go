@@ -17,6 +17,9 @@ func (s *Server) editsJob() jobs.Job {
 		Schedule:    s.Settings.Serve.EditsSchedule,
 		Run: func(ctx context.Context) (string, error) {
 			edited, err := edits.Look(ctx, s.Pool)
+			if edited > 0 {
+				jobs.NoteTrouble(ctx, "data was edited outside any import")
+			}
 			return fmt.Sprintf("edited rows: %d", edited), err
 		},
 	}

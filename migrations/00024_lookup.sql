@@ -43,56 +43,17 @@ $$;
 
 alter function store.item_name set plan_cache_mode = force_generic_plan;
 
+-- Its callers have the settings that it needs.
 -- +goose StatementBegin
-create function store.event_price(the_store text, the_item text, at timestamptz, pricing_group bigint)
-returns table (
-    price numeric, basis text, event_id bigint, event_store_id text, starts_at timestamptz, source_file integer, source_line integer
-)
-language plpgsql stable rows 1
-set jit = off set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set plan_cache_mode = force_generic_plan as $$
-#variable_conflict use_column
+create function store.unended_listings(the_store text, the_item text, at timestamptz) returns store.price_event_item[]
+language plpgsql stable as $$
 declare
     -- A promotion's last second is part of it.
     this_second timestamptz := date_trunc('second', at);
     few bigint := 16;
     smaller_side text;
     unended store.price_event_item[];
-    listing record;
-    last_reset timestamptz := '-infinity';
 begin
-    -- The latest clearance that has neither ended nor been reset, or else the latest price change or reset.
-    -- The latest is the one with the latest start, then the store's own, then the last imported.
-    for listing in
-        select i.price, i.kind, i.event_id, i.store_id, began, i.source_file, i.source_line, e.resets_at
-        from store.price_event_item i,
-        lateral (
-            select starts_at, resets_at, source_file, source_record from store.price_event
-            where (kind, event_id, component_id, detail_id, store_id) = (i.kind, i.event_id, i.component_id, i.detail_id, i.store_id)
-            offset 0
-        ) e,
-        lateral (select case when i.starts_at = '-infinity' then e.starts_at else i.starts_at end) s(began)
-        where i.item_id = the_item and i.store_id in (the_store, 'CORP') and (i.kind = 'promotion') is false and began <= at
-        order by began desc, i.store_id = 'CORP',
-            greatest(array[i.source_file, i.source_record], array[e.source_file, e.source_record]) desc, i.starts_at desc
-    loop
-        exit when listing.began < last_reset;
-        if listing.kind = 'clearance_reset' then
-            last_reset := listing.began;
-        end if;
-        if listing.kind in ('price_change', 'clearance_reset') and basis is null
-            or listing.kind = 'clearance' and (listing.resets_at is null or at < listing.resets_at)
-        then
-            price := listing.price;
-            basis := listing.kind;
-            event_id := listing.event_id;
-            event_store_id := listing.store_id;
-            starts_at := listing.began;
-            source_file := listing.source_file;
-            source_line := listing.source_line;
-            exit when basis = 'clearance';
-        end if;
-    end loop;
-
     -- Which are fewer: the item's listings in promotions, or the store's promotions that have not ended?
     -- Neither is counted much further than the smaller goes.
     while smaller_side is null loop
@@ -136,6 +97,57 @@ begin
                 order by starts_at
             ) l);
     end if;
+    return unended;
+end
+$$;
+-- +goose StatementEnd
+comment on function store.unended_listings is 'Not for tills: an item''s listings in the promotions that have not ended';
+
+-- +goose StatementBegin
+create function store.event_price(the_store text, the_item text, at timestamptz, pricing_group bigint)
+returns table (
+    price numeric, basis text, event_id bigint, event_store_id text, starts_at timestamptz, source_file integer, source_line integer
+)
+language plpgsql stable rows 1
+set jit = off set enable_seqscan = off set enable_bitmapscan = off set enable_sort = off set plan_cache_mode = force_generic_plan as $$
+#variable_conflict use_column
+declare
+    unended store.price_event_item[] := store.unended_listings(the_store, the_item, at);
+    listing record;
+    last_reset timestamptz := '-infinity';
+begin
+    -- The latest clearance that has neither ended nor been reset, or else the latest price change or reset.
+    -- The latest is the one with the latest start, then the store's own, then the last imported.
+    for listing in
+        select i.price, i.kind, i.event_id, i.store_id, began, i.source_file, i.source_line, e.resets_at
+        from store.price_event_item i,
+        lateral (
+            select starts_at, resets_at, source_file, source_record from store.price_event
+            where (kind, event_id, component_id, detail_id, store_id) = (i.kind, i.event_id, i.component_id, i.detail_id, i.store_id)
+            offset 0
+        ) e,
+        lateral (select case when i.starts_at = '-infinity' then e.starts_at else i.starts_at end) s(began)
+        where i.item_id = the_item and i.store_id in (the_store, 'CORP') and (i.kind = 'promotion') is false and began <= at
+        order by began desc, i.store_id = 'CORP',
+            greatest(array[i.source_file, i.source_record], array[e.source_file, e.source_record]) desc, i.starts_at desc
+    loop
+        exit when listing.began < last_reset;
+        if listing.kind = 'clearance_reset' then
+            last_reset := listing.began;
+        end if;
+        if listing.kind in ('price_change', 'clearance_reset') and basis is null
+            or listing.kind = 'clearance' and (listing.resets_at is null or at < listing.resets_at)
+        then
+            price := listing.price;
+            basis := listing.kind;
+            event_id := listing.event_id;
+            event_store_id := listing.store_id;
+            starts_at := listing.began;
+            source_file := listing.source_file;
+            source_line := listing.source_line;
+            exit when basis = 'clearance';
+        end if;
+    end loop;
 
     -- The best promotion in force: by the highest priority, then the lowest price, then the latest.
     if cardinality(unended) > 0 then
@@ -219,66 +231,6 @@ begin
         basis := 'none';
         return next;
     end if;
-end
-$$;
--- +goose StatementEnd
-
--- +goose StatementBegin
-create or replace function store.lookup(store_id text, barcode text, at timestamptz default now(), pricing_group bigint default null)
-returns table (
-    item_id text, name text, price numeric, has_price boolean, tax_group_id integer, taxable boolean,
-    authorized_for_sale boolean, discountable boolean, returnable boolean, price_entry_required boolean,
-    price_modifiable boolean, quantity_entry text, age_restriction integer, serialized boolean,
-    size_required boolean, activation_required boolean
-)
-language plpgsql stable rows 1 set jit = off set enable_seqscan = off set plan_cache_mode = force_generic_plan as $$
-#variable_conflict use_column
-declare
-    the_store text := store.store_id(lookup.store_id);
-begin
-    return query
-    select b.item_id,
-           -- The locale matters only where there is a choice.
-           case when cardinality(i.names) > 1 then store.item_name(b.item_id) else i.names[1] end,
-           case when e.basis is not null then e.price else coalesce(s.opening_price, 0.00) end,
-           e.basis is not null or s.opening_price is not null,
-           coalesce(s.tax_group_id, i.tax_group_id),
-           -- A flag that was sent empty is null in its table; a till gets its default.
-           coalesce(i.taxable, true), coalesce(i.authorized_for_sale, false), coalesce(i.discountable, true),
-           coalesce(b.returnable, false), coalesce(b.price_entry_required, false), coalesce(b.price_modifiable, false),
-           coalesce(b.quantity_entry, 'Optional'), s.age_restriction, coalesce(i.serialized, false),
-           coalesce(i.size_required, false), coalesce(i.activation_required, false)
-    from (
-        select distinct on (item_id) *
-        from (
-            select item_id, store_id, returnable, price_entry_required, price_modifiable, quantity_entry
-            from store.barcode where barcode = lookup.barcode offset 0
-        ) scanned
-        where store_id in (the_store, 'CORP')
-        order by item_id, store_id = 'CORP'
-    ) b
-    cross join lateral (
-        select tax_group_id, taxable, authorized_for_sale, discountable, serialized, size_required, activation_required,
-               array(
-                   select coalesce(name, description) from store.item_text
-                   where item_id = b.item_id and coalesce(name, description) is not null
-               ) as names
-        from store.item where item_id = b.item_id offset 0
-    ) i
-    left join lateral (
-        select tax_group_id, age_restriction,
-               case when not exists (
-                   select from store.withdrawn_opening_price where item_id = b.item_id and store_id = store_row.store_id offset 0
-               ) then opening_price end as opening_price
-        from store.store_item store_row where item_id = b.item_id and store_id in (the_store, 'CORP')
-        order by store_id = 'CORP' limit 1
-    ) s on true
-    left join lateral (
-        select price, basis from store.event_price(the_store, b.item_id, at, pricing_group)
-        where exists (select from store.price_event_item where item_id = b.item_id and store_id in (the_store, 'CORP') offset 0)
-        offset 0
-    ) e on true
-    order by b.item_id;
 end
 $$;
 -- +goose StatementEnd

@@ -105,6 +105,7 @@ func (l *life) editByHand() {
 		l.happened["hand edit"]++
 	}
 	l.state = edited
+	l.cache = l.readCache() // nothing announces an edit
 
 	i := l.newImport([]*lifeFile{l.drawFile(typ, fill)})
 	i.isRepair = true

@@ -30,6 +30,7 @@ var lifeEvents = []string{
 	"undo", "undo refused", "mending", "import again", "reprocessing", "failed file applied",
 	"undo past a later file of its type", "undo of a file", "undo of an item",
 	"hand edit", "kill", "restore", "problem closed by other data",
+	"change that a till must hear of", "till reads everything again",
 }
 
 // TestWholeLifeMatchesTheModel puts a store through all that can happen to it.
@@ -81,6 +82,8 @@ type life struct {
 	imports []*lifeImport
 	// state is what lifeQuery gave after the last step.
 	state string
+	// cache is what a till that caches has after the last step.
+	cache tillCache
 }
 
 // forgetAll deletes the data, the journal and the log, which is far quicker than a new database.
@@ -92,6 +95,7 @@ func newLife(t *rapid.T, shared *storetest.Store, till *pgx.Conn, happened map[s
 	l := &life{t: t, store: shared.With(t), till: till, happened: happened, state: replayLife(nil).String()}
 	l.store.Exec(l.store.Query(forgetAll))
 	l.dataDir = l.tempDir()
+	l.cache = l.readCache()
 	return l
 }
 
@@ -167,6 +171,7 @@ func (l *life) watch(action func()) {
 		}
 	}
 	l.happened["reading by a till"] += len(seen)
+	l.expectChangesAnnounced()
 	l.expectNoFalseComfort()
 }
 

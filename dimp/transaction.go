@@ -15,6 +15,7 @@ import (
 	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/store/lack"
 	"github.com/dimp/dimp/internal/store/overlay"
+	"github.com/dimp/dimp/internal/store/till"
 )
 
 // A bundle is one transaction:
@@ -165,6 +166,10 @@ func (a *attempt) forget(dbCtx context.Context, f *File) error {
 	if f.Stands() { // an older release has left it half applied
 		a.takenBack = append(a.takenBack, f)
 		if err := importlog.WorkOf(f).Undo(dbCtx, a.tx, 0); err != nil {
+			return err
+		}
+		// That leaves nothing in the journal.
+		if err := till.Announce(dbCtx, a.tx, till.Change{Unknown: true}); err != nil {
 			return err
 		}
 	}

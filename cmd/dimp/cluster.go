@@ -39,10 +39,11 @@ func (a *app) runCluster(ctx context.Context) error {
 		return notifySystemd()
 	}
 	host := func(ctx context.Context, dataDir string) (*cluster.Cluster, error) {
-		if err := a.CheckTills(); err != nil {
-			return nil, cli.UsageError{Err: err}
+		entrance, err := a.tillEntrance()
+		if err != nil {
+			return nil, err
 		}
-		return cluster.Host(ctx, dataDir, a.Database.TillListen)
+		return cluster.Host(ctx, dataDir, entrance)
 	}
 	err := a.holdDatabase(ctx, host, func(db database) error {
 		if err := a.upgrade(ctx, db); err != nil {
@@ -65,6 +66,15 @@ func (a *app) runCluster(ctx context.Context) error {
 	return err
 }
 
+// tillEntrance returns how the settings let tills in.
+func (a *app) tillEntrance() (cluster.Entrance, error) {
+	if err := a.CheckTills(); err != nil {
+		return cluster.Entrance{}, cli.UsageError{Err: err}
+	}
+	certificate, err := a.Database.TillCertificate()
+	return cluster.Entrance{Address: a.Database.TillListen, Certificate: certificate}, err
+}
+
 // notifySystemd says that this unit is ready, so that systemd starts the units that wait for it.
 func notifySystemd() error {
 	socket := os.Getenv("NOTIFY_SOCKET")
@@ -83,8 +93,9 @@ func notifySystemd() error {
 // keepDatabase is for long-running commands. It opens the private cluster to the tills, and
 // returns. Until ctx ends, a goroutine restarts the cluster if it dies. wait waits for that goroutine.
 func (a *app) keepDatabase(ctx context.Context, db database, log *slog.Logger) (wait func(), err error) {
-	if err := a.CheckTills(); err != nil {
-		return nil, cli.UsageError{Err: err}
+	entrance, err := a.tillEntrance()
+	if err != nil {
+		return nil, err
 	}
 	if db.private == nil {
 		return func() {}, nil
@@ -95,7 +106,7 @@ func (a *app) keepDatabase(ctx context.Context, db database, log *slog.Logger) (
 			return nil, err
 		}
 	}
-	address, err := db.private.Listen(ctx, a.Database.TillListen)
+	address, err := db.private.Listen(ctx, entrance)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/backup"
 	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/cluster"
+	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/migrations"
 )
 
@@ -134,4 +135,11 @@ func (a *app) withConnection(ctx context.Context, work func(*pgx.Conn) error) er
 		defer conn.Close(context.WithoutCancel(ctx))
 		return work(conn)
 	})
+}
+
+// lockImports waits for a running import, and says so. No other starts until the connection is closed.
+func (a *app) lockImports(ctx context.Context, conn *pgx.Conn) error {
+	options, done := a.withProgress(a.Import)
+	defer done()
+	return importlog.Lock(ctx, conn, func() { options.Progress(dimp.Progress{Waiting: true}) })
 }

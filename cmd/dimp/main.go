@@ -126,7 +126,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.serveCommand(), a.jobsCommand(), a.doctorCommand(), a.configCommand(), a.tokenCommand(), a.clusterCommand())
 	add("Keep the data safe", a.keepingCommands()...)
 	add("Prepare bundles and data",
-		a.sampleCommand(), a.packCommand(), a.exportCommand(), a.taxOverlayCommand(), a.xsdCommand())
+		a.sampleCommand(), a.packCommand(), a.exportCommand(), a.taxOverlayCommand(), a.barcodeRulesCommand(), a.xsdCommand())
 
 	exchanges := []*cobra.Command{a.fleetCommand()}
 	for _, link := range a.Links {

@@ -66,7 +66,7 @@ type priceAnswer struct {
 
 // priceCommands are those that say what the tills charge.
 func (a *app) priceCommands() []*cobra.Command {
-	return []*cobra.Command{a.priceCommand(), a.whyCommand(), a.labelsCommand()}
+	return []*cobra.Command{a.priceCommand(), a.whyCommand(), a.scanCommand(), a.labelsCommand()}
 }
 
 func (a *app) priceCommand() *cobra.Command {
@@ -131,6 +131,9 @@ func (a *app) showPrice(found *price.Answer) error {
 		fmt.Fprintln(a.out, answer.Price)
 		if len(answer.SharedWith) > 0 {
 			a.warn(fmt.Sprintf("that is the price of item %s; the barcode also rings up %s", item, strings.Join(answer.SharedWith, ", ")))
+		}
+		for _, sentence := range found.BarcodeSentences() {
+			a.warn(sentence)
 		}
 		if !answer.HasPrice {
 			a.warn(fmt.Sprintf("item %s has no price in store %s", item, answer.StoreID))

@@ -10,7 +10,6 @@ import (
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/sheet"
-	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/store/overlay"
 )
 
@@ -62,13 +61,10 @@ func (a *app) loadOverlay(ctx context.Context, path string, acceptEmpty bool) er
 		return fmt.Errorf("%s has no rules; to remove all that are in force, add --empty", path)
 	}
 	return a.withConnection(ctx, func(conn *pgx.Conn) error {
-		options, done := a.withProgress(a.Import)
-		defer done()
-		onWait := func() { options.Progress(dimp.Progress{Waiting: true}) }
-		if err := importlog.Lock(ctx, conn, onWait); err != nil {
+		if err := a.lockImports(ctx, conn); err != nil {
 			return err
 		}
-		changed, err := file.Load(ctx, conn, options.Strict)
+		changed, err := file.Load(ctx, conn, a.Import.Strict)
 		if err != nil {
 			return err
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/dimp/dimp/internal/console/web"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/store/pgtx"
+	"github.com/dimp/dimp/internal/store/till"
 )
 
 // Console serves one store's pages and API.
@@ -50,6 +51,7 @@ func Mount(mux *http.ServeMux, store *service.Service, gate *access.Gate, versio
 	c.declareImports()
 	c.declareDownloads()
 	c.declareItems()
+	c.declareTills()
 	c.declareLabels()
 	c.declareDifferences()
 	c.declareFingerprint()
@@ -73,8 +75,10 @@ func (c *Console) statusOf(err error) int {
 		return http.StatusNotFound
 	case isRefusal, isAny(err, links.ErrConflict, jobs.ErrNotRunning, jobs.ErrRunning, jobs.ErrDisabled):
 		return http.StatusConflict
-	case isAny(err, service.ErrInvalid, problems.ErrNoReason), pgtx.HasCode(err, badText):
+	case isAny(err, service.ErrInvalid, problems.ErrNoReason, till.ErrWhichStore), pgtx.HasCode(err, badText):
 		return http.StatusBadRequest
+	case errors.Is(err, till.ErrReadAgain):
+		return http.StatusGone
 	case isTooLarge, errors.Is(err, service.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge
 	case isAny(err, service.ErrBusy, access.ErrTooMany):

@@ -75,10 +75,7 @@ func (d *Database) Restore(ctx context.Context, file *os.File, force bool, waiti
 			return err
 		}
 	}
-	if err := d.load(ctx, archive{file, d}, eraseAgain...); err != nil {
-		return fmt.Errorf("nothing was restored: %w", err)
-	}
-	if err := migrations.Apply(ctx, d.Conn); err != nil {
+	if err := d.loadAndMigrate(ctx, file, eraseAgain); err != nil {
 		return err
 	}
 	// The rows have been restored, so not even a stop may leave this unsaid.
@@ -92,6 +89,26 @@ func (d *Database) Restore(ctx context.Context, file *os.File, force bool, waiti
 		return err
 	}
 	_, err = d.Conn.Exec(ctx, "analyze")
+	return err
+}
+
+// loadAndMigrate loads a backup, tells the tills, and brings the tables to the latest version.
+func (d *Database) loadAndMigrate(ctx context.Context, file *os.File, amendments []string) error {
+	raiseVersion, err := d.raiseVersion(ctx)
+	if err != nil {
+		return err
+	}
+	if err := d.load(ctx, archive{file, d}, append(amendments, raiseVersion)...); err != nil {
+		return fmt.Errorf("nothing was restored: %w", err)
+	}
+	loaded, err := migrations.Version(ctx, d.Conn)
+	if err != nil || loaded == migrations.Latest() {
+		return err
+	}
+	if err := migrations.Apply(ctx, d.Conn); err != nil {
+		return err
+	}
+	_, err = d.Conn.Exec(ctx, raiseVersion) // the tables may have been too old for it
 	return err
 }
 

@@ -16,14 +16,14 @@ import (
 // Host is Acquire for the process that the server is to belong to. That matters under systemd,
 // which ends all that a unit has started, so a server that runs in another cgroup is restarted.
 // Until Release no other process starts the server, so the caller must call Keep.
-// The address is that of Listen, given early to save a restart.
-func Host(ctx context.Context, dataDir, address string) (*Cluster, error) {
+// The entrance is that of Listen, given early to save a restart.
+func Host(ctx context.Context, dataDir string, entrance Entrance) (*Cluster, error) {
 	c, err := acquire(ctx, dataDir, func(c *Cluster) (err error) {
 		c.host, err = c.lock(ctx, hostLock, syscall.LOCK_SH)
 		if err != nil {
 			return err
 		}
-		return c.requestAddress(ctx, address)
+		return c.requestEntrance(ctx, entrance)
 	})
 	if err != nil {
 		return nil, err
@@ -56,31 +56,40 @@ func cgroup(pid int) string {
 	return string(groups)
 }
 
-// Listen opens the cluster on a TCP address until Release, restarting it if it
-// listens elsewhere. The latest address holds. With "" it is closed to TCP,
-// unless another process has asked for an address. Listen returns the one in force.
-func (c *Cluster) Listen(ctx context.Context, address string) (inForce string, _ error) {
+// Listen opens the cluster on a TCP address until Release, restarting it if it listens elsewhere
+// or has another certificate. The latest entrance holds. With no address it is closed to TCP,
+// unless another process has asked for one. Listen returns the address in force.
+func (c *Cluster) Listen(ctx context.Context, entrance Entrance) (inForce string, _ error) {
 	err := c.restartIf(ctx, func() (bool, error) {
-		err := c.requestAddress(ctx, address)
+		if err := c.requestEntrance(ctx, entrance); err != nil {
+			return false, err
+		}
 		inForce = c.requestedAddress()
-		return inForce != c.server.address(), err
+		if inForce != c.server.address() {
+			return true, nil
+		}
+		return c.server.hasOtherCertificate()
 	})
 	if err != nil {
 		return inForce, err
 	}
 	// A server whose address is taken starts without TCP. Find out why.
-	if address != "" && c.server.address() == "" {
-		if err := checkListen(address); err != nil {
+	if entrance.Address != "" && c.server.address() == "" {
+		if err := checkListen(entrance.Address); err != nil {
 			return inForce, fmt.Errorf("tills cannot be let in; choose another till_listen: %w", err)
 		}
 	}
 	return inForce, nil
 }
 
-// requestAddress writes an address into the tills' lock file, where whoever starts the server finds it.
-func (c *Cluster) requestAddress(ctx context.Context, address string) (err error) {
+// requestEntrance leaves an entrance where whoever starts the server finds it. The address goes into the tills' lock file.
+func (c *Cluster) requestEntrance(ctx context.Context, entrance Entrance) (err error) {
+	address := entrance.Address
 	if address == "" {
 		return nil
+	}
+	if err := c.server.keepCertificate(entrance.Certificate); err != nil {
+		return err
 	}
 	if c.tills == nil {
 		c.tills, err = c.lock(ctx, tillsLock, syscall.LOCK_SH)

@@ -47,7 +47,7 @@ func expectError(t *testing.T, what string, err error, want string) {
 
 func listen(t *testing.T, c *Cluster, address, want string) {
 	t.Helper()
-	inForce, err := c.Listen(t.Context(), address)
+	inForce, err := c.Listen(t.Context(), Entrance{Address: address})
 	check(t, err)
 	got := ask(t, c, "select coalesce(nullif(current_setting('listen_addresses'), '') || ':' || current_setting('port'), '')")
 	if got != want || inForce != want {
@@ -139,7 +139,7 @@ func TestTills(t *testing.T) {
 
 	t.Run("two keepers restart it after a crash", func(t *testing.T) {
 		address := freeAddress(t)
-		host, err := Host(t.Context(), dir, address)
+		host, err := Host(t.Context(), dir, Entrance{Address: address})
 		check(t, err)
 		t.Cleanup(func() { check(t, host.Release()) })
 		keep(t, host)
@@ -160,7 +160,7 @@ func TestTills(t *testing.T) {
 		check(t, plain.Undisturbed(t.Context(), func() error {
 			conn := connect(t, plain.URL())
 			go func() {
-				_, err := c.Listen(t.Context(), address)
+				_, err := c.Listen(t.Context(), Entrance{Address: address})
 				restarted <- err
 			}()
 			_, err := conn.Exec(t.Context(), "select count(*) from generate_series(1, 1000000)")
@@ -174,7 +174,7 @@ func TestTills(t *testing.T) {
 		c, _, err := hold(t, dir)
 		check(t, err)
 		taken := occupy(t)
-		_, err = c.Listen(t.Context(), taken.Addr().String())
+		_, err = c.Listen(t.Context(), Entrance{Address: taken.Addr().String()})
 		expectError(t, "Listen", err, "choose another till_listen")
 		connect(t, plain.URL())
 		pid := c.server.pid()

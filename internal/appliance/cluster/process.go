@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -66,17 +67,22 @@ func (s *server) launch(ctx context.Context, address string, exited chan<- error
 	}
 	defer log.Close()
 	host, port := "", socketPort
+	var tlsSettings []string
 	if address != "" && checkListen(address) == nil {
 		host, port, _ = net.SplitHostPort(address)
+		tlsSettings, err = s.tlsSettings()
+		if err != nil {
+			return fmt.Errorf("start the private cluster: %w", err)
+		}
 	}
-	if err := s.writeAccess(); err != nil {
+	if err := s.writeAccess(len(tlsSettings) > 0); err != nil {
 		return fmt.Errorf("start the private cluster: %w", err)
 	}
 	if err := s.linkSocket(port); err != nil {
 		return fmt.Errorf("start the private cluster: %w", err)
 	}
 	args := []string{"-c", "listen_addresses=" + host, "-c", "port=" + port}
-	for _, setting := range serverSettings {
+	for _, setting := range slices.Concat(serverSettings, tlsSettings) {
 		args = append(args, "-c", setting)
 	}
 	cmd := s.command(ctx, "postgres", args...)
@@ -99,18 +105,6 @@ func (s *server) openLog() (*os.File, error) {
 	}
 	// The server's user must own it, since after a crash the server syncs every file in its directory.
 	return openFor(s.owner, s.path(logName), os.O_APPEND|os.O_WRONLY)
-}
-
-func (s *server) writeAccess() error {
-	if old, _ := os.ReadFile(s.path(accessName)); string(old) == access { // a full disk need not stop a start
-		return nil
-	}
-	file, err := openFor(s.owner, s.path(accessName), os.O_WRONLY|os.O_TRUNC)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(access)
-	return errors.Join(err, file.Close())
 }
 
 // linkSocket keeps URLs valid: PostgreSQL names its socket after the TCP port.

@@ -40,12 +40,6 @@ var serverSettings = []string{
 	"log_error_verbosity=terse",
 }
 
-// access stands in for pg_hba.conf, where initdb trusts the loopback address.
-const access = `# dimp writes this file at each start.
-local all all trust
-host postgres till all scram-sha-256
-`
-
 // tuning starts off a new cluster's configuration, which an operator may edit.
 const tuning = `
 # dimp: a nightly import should not be cut into checkpoints, and autovacuum

@@ -2,10 +2,13 @@ package settings
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/pflag"
@@ -17,6 +20,7 @@ import (
 // Database is the settings of the tills' access and of backups.
 type Database struct {
 	TillListen, TillPassword string
+	TillTLSCert, TillTLSKey  string
 
 	BackupTo       string
 	BackupKeep     int
@@ -30,6 +34,8 @@ func (s *Settings) declareDatabase(f *pflag.FlagSet) {
 	f.StringVar(&c.TillListen, "till-listen", "", "`HOST:PORT` on which tills reach the private cluster (default: none)")
 	f.StringVar(&c.TillPassword, "till-password", "",
 		"`password` of the read-only role till; not for the command line, which all users can see")
+	f.Var(value.Path(&c.TillTLSCert), "till-tls-cert", "certificate `file`; with it, tills must use TLS")
+	f.Var(value.Path(&c.TillTLSKey), "till-tls-key", "that certificate's key `file`")
 	f.StringVar(&c.BackupTo, "backup-to", "",
 		"a folder, or an sftp, ftp or ftps `URL`, for backups (default: backups in the data directory)")
 	f.Var(value.Count(&c.BackupKeep, defaultBackupKeep), "backup-keep", "how many backups are kept")
@@ -66,5 +72,28 @@ func (s *Settings) CheckTills() error {
 	case s.Database.TillPassword == "":
 		return errors.New("till_listen needs till_password; set it in dimp.yaml or as DIMP_TILL_PASSWORD")
 	}
-	return nil
+	_, err := s.Database.TillCertificate()
+	return err
+}
+
+// TillCertificate returns the certificate and its key in PEM, or nil if tills use no TLS.
+func (c *Database) TillCertificate() ([]byte, error) {
+	if c.TillListen == "" || c.TillTLSCert == "" && c.TillTLSKey == "" {
+		return nil, nil
+	}
+	if c.TillTLSCert == "" || c.TillTLSKey == "" {
+		return nil, errors.New("till_tls_cert and till_tls_key go together; set both")
+	}
+	certificate, err := os.ReadFile(c.TillTLSCert)
+	if err != nil {
+		return nil, fmt.Errorf("till_tls_cert: %w", err)
+	}
+	key, err := os.ReadFile(c.TillTLSKey)
+	if err != nil {
+		return nil, fmt.Errorf("till_tls_key: %w", err)
+	}
+	if _, err := tls.X509KeyPair(certificate, key); err != nil {
+		return nil, fmt.Errorf("till_tls_cert and till_tls_key must be a certificate and its key, in PEM and with no passphrase: %w", err)
+	}
+	return slices.Concat(certificate, []byte("\n"), key), nil
 }

@@ -12,7 +12,7 @@ import (
 
 // oddities are in the order in which they are reported.
 var oddities = []oddity{
-	roundedCode, sharedBarcode,
+	roundedCode, sharedBarcode, sharedGTIN,
 	endBeforeStart, dearPromotion, negativePrice, hiddenOpeningPrice,
 	excessiveDiscount, discountOnUnknownItem,
 	noTaxGroup, noTaxRule,
@@ -87,6 +87,34 @@ var sharedBarcode = oddity{
 	by:      "barcode",
 	watches: []watch{{"barcode", "barcode", anyChange}},
 	narrow:  repeatedInFirstLoad,
+}
+
+// Only Check looks for this, so it has no watches: an exact match wins, and each barcode still rings up its own item.
+var sharedGTIN = oddity{
+	kind: "shared_gtin",
+	what: "GTINs that several items have in different spellings",
+	query: func(v view) string {
+		// Working out a check digit is slow, so that waits until few barcodes are left.
+		return fmt.Sprintf(`
+			with numbered as not materialized (
+				select *, lpad(barcode, 14, '0') as gtin from %[1]s t where length(barcode) in (8, 12, 13, 14)
+				union all
+				select *, '00' || store.upc_a(barcode) from %[1]s t where barcode like '0_______'
+			), repeated as materialized (
+				select gtin from numbered group by gtin having min(item_id) <> max(item_id) and min(barcode) <> max(barcode)
+			), suspect as materialized (
+				select * from numbered where exists (select from repeated) and gtin in (select gtin from repeated)
+			), spelt as materialized (
+				select * from suspect where gtin = any(store.gtins(barcode))
+			)
+			select gtin, string_agg(distinct item_id || ' as ' || barcode, ', '), array_agg(source_file), array_agg(source_line)
+			from spelt t
+			where exists (
+				select from spelt other
+				where other.gtin = t.gtin and other.item_id <> t.item_id and other.barcode <> t.barcode
+					and (other.store_id = t.store_id or 'CORP' in (other.store_id, t.store_id)))
+			group by gtin`, v.table("barcode"))
+	},
 }
 
 var endBeforeStart = oddity{

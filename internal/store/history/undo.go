@@ -97,6 +97,17 @@ func (w Work) handOn(t *table.Table, by int32) string {
 		t.Journal(), keepEnd, isOvertaken, w.Files.Has("o.changed_file"), w.Files.Has("o.source_file"), t.SameKey("o", "l"), takeOut)
 }
 
+// forgetVersions drops the versions before the last that has a pruned file. A till
+// that has one of those must read everything again.
+const forgetVersions = `
+	with last as (
+		select max(number) as number from dimp.version
+		where exists (select from dimp.import_file where id = any(files) and pruned)
+	), earlier as (
+		delete from dimp.version where number < (table last)
+	)
+	update dimp.version set is_break = true where number = (table last)`
+
 // Prune drops the journal of the files that ended before a time. It spares a
 // file that an older release left half applied: before that file can run again,
 // the half must be taken back. An undone file is kept as long as its undo, since
@@ -118,6 +129,7 @@ func Prune(ctx context.Context, db pgtx.Beginner, before time.Time) error {
 		statements := []string{
 			"delete from dimp.sent_opening_price where " + old.Has("file_id"),
 			"delete from dimp.reject where " + old.Has("file_id"),
+			forgetVersions,
 		}
 		for _, t := range table.All {
 			statements = append(statements, fmt.Sprintf("delete from %s where %s", t.Journal(), old.Has("changed_file")))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dimp/dimp/internal/store/pgtx"
 	"github.com/dimp/dimp/internal/store/table"
+	"github.com/dimp/dimp/internal/store/till"
 )
 
 // OverlayRule gives an item a tax group, or a store a geocode, if its feed does not.
@@ -25,9 +26,10 @@ func HasRules(ctx context.Context, db pgtx.Beginner) (has bool, err error) {
 	return has, err
 }
 
-// Refresh makes the rows of the tables that match follow the rules, and counts those
+// Refresh makes the rows of the tables that match follow the rules, and returns the keys of those
 // that change. A value that came from a feed is left alone, and so is each row's origin.
-func Refresh(ctx context.Context, tx pgx.Tx, match func(*table.Table) bool) (changed int, _ error) {
+func Refresh(ctx context.Context, tx pgx.Tx, match func(*table.Table) bool) (changed map[*table.Table][]string, err error) {
+	changed = map[*table.Table][]string{}
 	for _, t := range table.All {
 		o := t.Overlay
 		if o == nil || !match(t) {
@@ -35,15 +37,15 @@ func Refresh(ctx context.Context, tx pgx.Tx, match func(*table.Table) bool) (cha
 		}
 		value := RuledValue(o) + "::" + t.Columns[t.Position(o.Column)].Type.Name
 		// o.Mark is the column that is true where the value came from a rule.
-		update := fmt.Sprintf(`
+		rows, _ := tx.Query(ctx, fmt.Sprintf(`
 			update %[1]s t set %[2]s = %[4]s, %[3]s = %[4]s is not null
-			where (%[2]s is null and exists (select from dimp.tax_overlay) or %[3]s) and %[2]s is distinct from %[4]s`,
-			t.Live(), o.Column, o.Mark, value)
-		tag, err := tx.Exec(ctx, update)
+			where (%[2]s is null and exists (select from dimp.tax_overlay) or %[3]s) and %[2]s is distinct from %[4]s
+			returning %[5]s`,
+			t.Live(), o.Column, o.Mark, value, o.Own.Column), pgtx.Once)
+		changed[t], err = pgx.CollectRows(rows, pgx.RowTo[string])
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
-		changed += int(tag.RowsAffected())
 	}
 	return changed, nil
 }
@@ -72,8 +74,13 @@ func Replace(ctx context.Context, db pgtx.Beginner, rules []OverlayRule, judge f
 		if _, err := tx.Exec(ctx, "insert into dimp.own_write default values"); err != nil {
 			return err
 		}
-		changed, err = Refresh(ctx, tx, func(*table.Table) bool { return true })
-		return err
+		keys, err := Refresh(ctx, tx, func(*table.Table) bool { return true })
+		items, stores := keys[table.Named("item")], keys[table.Named("retail_store")]
+		changed = len(items) + len(stores)
+		if err != nil || changed == 0 {
+			return err
+		}
+		return till.Announce(ctx, tx, till.Change{Items: items, MovesStores: len(stores) > 0})
 	})
 	return changed, err
 }

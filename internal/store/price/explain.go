@@ -48,10 +48,18 @@ type Answer struct {
 	SharedWith  []string `json:"shared_with,omitempty"`
 	OtherStores []string `json:"other_stores,omitempty"`
 	History     []Event  `json:"history"`
+	// BarcodeOf lists the other items that have this one's ID as a barcode.
+	BarcodeOf []OtherItem `json:"barcode_of,omitempty"`
 	// Recalled is set if the answer is from the journal. It then lists no Promotions or DiscountRules.
 	Recalled bool `json:"recalled,omitempty"`
 	// Estimated is set if At is before the first import, so that the answer is from today's data.
 	Estimated bool `json:"estimated,omitempty"`
+}
+
+// OtherItem is an item that was not asked about, and its price.
+type OtherItem struct {
+	ItemID string `json:"item_id"`
+	Price  Cents  `json:"price"`
 }
 
 // Explain answers a question. An item that was never there is ErrNoItem.
@@ -72,6 +80,11 @@ func Explain(ctx context.Context, db pgtx.Beginner, q Question) (*Answer, error)
 	if err := answer.readPrice(ctx, db, q.PricingGroup); err != nil {
 		return nil, err
 	}
+	if answer.ItemID == q.Item {
+		if err := answer.readBarcodeOf(ctx, db, q.PricingGroup); err != nil {
+			return nil, err
+		}
+	}
 	return answer, answer.readHistory(ctx, db, q)
 }
 
@@ -86,28 +99,84 @@ func unknownItem(name string) error {
 	return fmt.Errorf("%w, and no such barcode: %q; leading zeros count", ErrNoItem, name)
 }
 
+// Conditions on a barcode's row.
+const (
+	asTyped         = "barcode = @name"
+	inOtherSpelling = "barcode = any(store.spellings(@name))"
+	inTheStore      = "(@store = '' or store_id in (@store, 'CORP'))"
+)
+
+// itemsWithBarcode is a query for the items of the barcodes that meet some conditions.
+func itemsWithBarcode(barcodes string, conditions ...string) string {
+	return "select distinct item_id from " + barcodes + " b where " + strings.Join(conditions, " and ") + " order by 1"
+}
+
+// scanQueries find what a barcode rings up at a store's tills.
+var scanQueries = []string{
+	itemsWithBarcode("store.barcode", asTyped, inTheStore),
+	itemsWithBarcode("store.barcode", inOtherSpelling, inTheStore),
+}
+
 // ItemsCalled returns the item with an ID or else those with it as a barcode,
 // even if they have been deleted since. A barcode that the store's tills know
 // comes before the same one in another store. The store may be "" for any.
-func ItemsCalled(ctx context.Context, db pgtx.Beginner, store, name string) (items []string, err error) {
-	queries := []string{
-		"select item_id from store.item where item_id = @name",
-		"select distinct item_id from store.barcode where barcode = @name and (@store = '' or store_id in (@store, 'CORP')) order by 1",
-		"select distinct item_id from store.barcode where barcode = @name order by 1",
+func ItemsCalled(ctx context.Context, db pgtx.Beginner, store, name string) ([]string, error) {
+	queries := []string{"select item_id from store.item where item_id = @name"}
+	queries = append(queries, scanQueries...)
+	queries = append(queries,
+		itemsWithBarcode("store.barcode", asTyped),
+		itemsWithBarcode("store.barcode", inOtherSpelling),
 		"select distinct item_id from dimp.journal_item where item_id = @name",
-		"select distinct item_id from dimp.journal_barcode where barcode = @name order by 1",
+		itemsWithBarcode("dimp.journal_barcode", asTyped),
+		itemsWithBarcode("dimp.journal_barcode", inOtherSpelling),
+	)
+	items, err := firstFound(ctx, db, queries, store, name)
+	if err == nil && len(items) == 0 {
+		return nil, ErrNoItem
 	}
+	return items, err
+}
+
+// firstFound returns the items of the first query that finds any.
+func firstFound(ctx context.Context, db pgtx.Beginner, queries []string, store, name string) (items []string, err error) {
 	err = pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
 		for _, query := range queries {
-			rows, _ := tx.Query(ctx, query, pgx.NamedArgs{"name": name, "store": store})
+			rows, _ := tx.Query(ctx, query, pgtx.Once, pgx.NamedArgs{"name": name, "store": store})
 			items, err = pgx.CollectRows(rows, pgx.RowTo[string])
 			if err != nil || len(items) > 0 {
 				return err
 			}
 		}
-		return ErrNoItem
+		return nil
 	})
 	return items, err
+}
+
+// readBarcodeOf finds the other items that a till rings up if the item's ID is scanned.
+func (a *Answer) readBarcodeOf(ctx context.Context, db pgtx.Beginner, pricingGroup *int64) error {
+	items, err := firstFound(ctx, db, scanQueries, a.StoreID, a.ItemID)
+	if err != nil {
+		return err
+	}
+	for _, item := range items {
+		if item == a.ItemID {
+			continue
+		}
+		price, err := Of(ctx, db, a.StoreID, item, a.At, pricingGroup)
+		if err != nil {
+			return err
+		}
+		a.BarcodeOf = append(a.BarcodeOf, OtherItem{ItemID: item, Price: price.Amount})
+	}
+	return nil
+}
+
+// BarcodeSentences say which other items have the item's ID as a barcode.
+func (a *Answer) BarcodeSentences() (lines []string) {
+	for _, other := range a.BarcodeOf {
+		lines = append(lines, fmt.Sprintf("%s is also the barcode of item %s, which rings up %s.", a.ItemID, other.ItemID, other.Price))
+	}
+	return lines
 }
 
 // chooseStore takes the first store that has the item, or else CORP.
@@ -196,6 +265,7 @@ func (a *Answer) Sentences() []string {
 	if len(a.SharedWith) > 0 {
 		lines = append(lines, "The barcode also rings up "+strings.Join(a.SharedWith, ", ")+".")
 	}
+	lines = append(lines, a.BarcodeSentences()...)
 	if len(a.OtherStores) > 0 {
 		const format = "It is also in %d more, such as store %s; store_id chooses."
 		lines = append(lines, fmt.Sprintf(format, len(a.OtherStores), a.OtherStores[0]))

@@ -91,28 +91,11 @@ func sameListedItem() string {
 // discountRulesOf returns the rules that name an item, its class or its department,
 // and that are not over for it at a moment.
 func discountRulesOf(ctx context.Context, tx pgx.Tx, store, item string, at time.Time) ([]ItemDiscountRule, error) {
-	rules := table.Named("discount_rule")
-	key := table.Names(rules.Columns[:rules.Keys])
 	query := `
-		with called(named_by, id) as (
-			select 'item', $2::text
-			union all select 'class', classification_code from store.item_classification where item_id = $2
-			union all select 'department', department_id from store.item where item_id = $2
-		), entry as (
-			select ` + key + `, 'source' as role, source_id as id from store.discount_rule_source
-			union all select ` + key + `, 'target', target_id from store.discount_rule_target
-		)
-		select distinct e.rule_id, ` + nameIn("discount_rule_text", rules.SameKey("n", "e")) + `,
-			e.starts_at, nullif(ended, 'infinity'), ` + groupColumns() + `, role, named_by
-		from called join entry using (id) join store.discount_rule e on ` + rules.SameKey("entry", "e") + `,
-		lateral (
-			select least(e.ends_at, min(effective_at) - interval '1s', 'infinity') from store.discount_rule_cancellation c
-			where ` + rules.SameKey("c", "e") + ` and c.item_id = $2
-		) x(ended)
-		where e.store_id in ($1, 'CORP') and ended >= greatest(e.starts_at, date_trunc('second', $3::timestamptz))
-			and named_by = case lower(case role when 'source' then source_type else target_type end)
-				when 'class' then 'class' when 'department' then 'department' else 'item' end
-		order by e.starts_at, e.rule_id, role, named_by limit $4`
+		select distinct rule_id, coalesce(e.name, ''), starts_at, ends_at, ` + groupColumns() + `, role, named_by
+		from store.rules_naming($1, $2) e
+		where coalesce(ends_at, 'infinity') >= greatest(starts_at, date_trunc('second', $3::timestamptz))
+		order by starts_at, rule_id, role, named_by limit $4`
 	rows, _ := tx.Query(ctx, query, store, item, at, mostOffers)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[ItemDiscountRule])
 }

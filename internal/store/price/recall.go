@@ -84,17 +84,14 @@ func rowsThen(past history.Past, tableName, where string) string {
 func itemsCalledThen(ctx context.Context, tx pgx.Tx, past history.Past, store, name string) ([]string, error) {
 	queries := []string{
 		"select item_id from " + rowsThen(past, "item", "item_id = @name") + " i",
-		"select distinct item_id from " + rowsThen(past, "barcode", "barcode = @name") +
-			" b where @store = '' or store_id in (@store, 'CORP') order by 1",
+		itemsWithBarcode(rowsThen(past, "barcode", asTyped), inTheStore),
+		itemsWithBarcode(rowsThen(past, "barcode", inOtherSpelling), inTheStore),
 	}
-	for _, query := range queries {
-		rows, _ := tx.Query(ctx, query, pgtx.Once, pgx.NamedArgs{"name": name, "store": store})
-		items, err := pgx.CollectRows(rows, pgx.RowTo[string])
-		if err != nil || len(items) > 0 {
-			return items, err
-		}
+	items, err := firstFound(ctx, tx, queries, store, name)
+	if err != nil || len(items) > 0 {
+		return items, err
 	}
-	_, err := ItemsCalled(ctx, tx, store, name)
+	_, err = ItemsCalled(ctx, tx, store, name)
 	if errors.Is(err, ErrNoItem) {
 		return nil, unknownItem(name)
 	}

@@ -12,12 +12,14 @@ import (
 )
 
 // FindItems returns the IDs of at most so many items: first the item that has the
-// text as a barcode, then those whose ID starts with it, then those with all its words in a name.
+// text as a barcode in any spelling, then those whose ID starts with it, then those with all its words in a name.
 // Case does not count, and in a name nor do accents or the shape of quotes.
 func FindItems(ctx context.Context, db pgtx.Beginner, text string, most int) ([]string, error) {
 	found := &matches{most: most, seen: map[string]bool{}}
 	err := pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
-		const byBarcode = "select item_id from store.barcode where barcode in ($1, upper($1), lower($1)) order by barcode <> $1, 1"
+		const byBarcode = `
+			select item_id from store.barcode
+			where barcode = any(array[$1, upper($1), lower($1)] || store.spellings($1)) order by barcode <> $1, 1`
 		if err := found.add(ctx, tx, byBarcode, text); err != nil {
 			return err
 		}

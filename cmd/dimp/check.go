@@ -26,7 +26,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Use:   "check",
 		Short: "Look for orphans, missing prices, and data that makes no sense",
 		Long: `Look for orphans, missing prices, and data that makes no sense: rounded or
-shared barcodes, promotions and discounts that cannot be meant, negative or
+shared barcodes or GTINs, promotions and discounts that cannot be meant, negative or
 hidden prices, and missing or contradictory tax rules.
 
 It exits 3 if it finds any.`,

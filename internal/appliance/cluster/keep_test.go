@@ -14,6 +14,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/testkit/transfertest"
 	"github.com/dimp/dimp/migrations"
 )
 
@@ -135,6 +136,37 @@ func TestTills(t *testing.T) {
 		listen(t, plain, "", first)
 		_, second := opened(t)
 		connect(t, as("till", password, second))
+	})
+
+	t.Run("with a certificate only TLS gets in, and a new one takes its place", func(t *testing.T) {
+		c, address := opened(t)
+		verifying := func(certificateFile string) string {
+			return as("till", password, address) + " sslmode=verify-full sslrootcert=" + certificateFile
+		}
+		secure := func() (certificateFile string) {
+			certificateFile, keyFile := transfertest.Certificate(t)
+			certificate, err := os.ReadFile(certificateFile)
+			check(t, err)
+			key, err := os.ReadFile(keyFile)
+			check(t, err)
+			entrance := Entrance{Address: address, Certificate: append(certificate, key...)}
+			_, err = c.Listen(t.Context(), entrance)
+			check(t, err)
+			till := connect(t, verifying(certificateFile))
+			_, err = c.Listen(t.Context(), entrance) // the same again cuts no till off
+			check(t, err)
+			check(t, till.Ping(t.Context()))
+			return certificateFile
+		}
+		old := secure()
+		_, err := pgx.Connect(t.Context(), as("till", password, address))
+		expectError(t, "with no TLS", err, "no pg_hba.conf entry")
+		secure()
+		_, err = pgx.Connect(t.Context(), verifying(old))
+		expectError(t, "trusting the old certificate", err, "unknown authority")
+
+		listen(t, c, address, address)
+		connect(t, as("till", password, address))
 	})
 
 	t.Run("two keepers restart it after a crash", func(t *testing.T) {

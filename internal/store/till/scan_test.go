@@ -25,7 +25,7 @@ func grocery(t *testing.T) *storetest.Store {
 		item("TWIN", "", "7.00", "0036000291469"),
 		item("PLUM", `UOMCode="KG"`, "3.20", "2100077000007", "2200077000004"),
 		item("PLUM BOX", "", "5.00", "2100077005002"),
-		item("HAM", `UOMCode="LB"`, "6.00", "200123000009"),
+		item("HAM", `UOMCode="LB"`, "6.00", "200123000004"),
 		item("BRIE", `UOMCode="KG"`, "20.00", "9520123456788"),
 	}, "\n"))
 	setRules(t, s, "21IIIIIWWWWWC", "22IIIIIPPPPPC", "2IIIIIXPPPPC")
@@ -53,7 +53,7 @@ func TestScan(t *testing.T) {
 
 		{"a weight", "2100077012505", "PLUM 1.250 4.00"},
 		{"a price", "2200077004569", "PLUM 1 4.56"},
-		{"a UPC-A label that is sent as EAN-13", "0200123712995", "HAM 1 12.99"},
+		{"a UPC-A label that is sent as EAN-13", "0200123712990", "HAM 1 12.99"},
 		{"an exact match wins over a rule", "2100077005002", "PLUM BOX 1 5.00"},
 		{"a label with a wrong check digit", "2100077012506", ""},
 		{"a label with no rule", "2300077012509", ""},

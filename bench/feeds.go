@@ -109,7 +109,7 @@ const customerXML = `  <Customer ChangeType="%s" ID="%d" FirstName="Customer" La
 
 func (f feed) changeType() string {
 	switch {
-	case f.method == fill:
+	case f.method != delta:
 		return "ADD"
 	case f.typ == "Item":
 		return "UPS"

@@ -33,7 +33,8 @@ func (b *bench) scans(ctx context.Context) {
 	items := 5 * b.items
 	db.run(ctx, "import", b.bundle(nights("Item", items)[0].feed))
 	db.run(ctx, "import", b.bundle(feed{typ: "Pricing", method: "FullIncremental", records: b.items}))
-	// The feed's barcodes are random digits, so each item also gets a real EAN-13.
+	// The feed's barcodes are random digits, so each item also gets a real EAN-13. A random one could equal a label, and would win.
+	must(db.Exec(ctx, "delete from store.barcode where barcode like '2____________'"))
 	must(db.Exec(ctx, `
 		insert into store.barcode (item_id, store_id, barcode)
 		select item_id, '04241', digits || store.check_digit(digits)
@@ -41,6 +42,8 @@ func (b *bench) scans(ctx context.Context) {
 	db.run(ctx, "barcode-rules", "set", scaleRule)
 	must(db.Exec(ctx, "vacuum analyze"))
 
+	db.expectBasis(ctx, b.items, "opening_price")
+	db.expectBasis(ctx, b.items-1, "price_change")
 	opening := db.timeScans(ctx, b.items, items)
 	changed := db.timeScans(ctx, 0, b.items)
 	fmt.Printf("\n| Among %d items | With an opening price | | With a price change | |\n|---|--:|--:|--:|--:|\n", items)
@@ -48,6 +51,15 @@ func (b *bench) scans(ctx context.Context) {
 		fmt.Printf("| %s | %.2f ms | %.2fx | %.2f ms | %.2fx |\n", form.name,
 			opening[i].Seconds()*1000, opening[i].Seconds()/opening[0].Seconds(),
 			changed[i].Seconds()*1000, changed[i].Seconds()/changed[0].Seconds())
+	}
+}
+
+// expectBasis ends the benchmark unless the price of the item with a number comes from where it should.
+func (db *database) expectBasis(ctx context.Context, n int, want string) {
+	var basis string
+	check(db.QueryRow(ctx, "select basis from store.price_basis('04241', $1)", fmt.Sprint(itemID(n))).Scan(&basis))
+	if basis != want {
+		log.Panicf("the price of item %d is from %s, not %s", itemID(n), basis, want)
 	}
 }
 

@@ -12,13 +12,13 @@ comment on function store.is_digits is 'Not for tills: whether a text has digits
 create function store.check_digit(digits text) returns text
 language plpgsql immutable strict parallel safe as $$
 declare
+    rest bigint := digits;
     total integer := 0;
-    weight integer := 3;
 begin
     -- From the right, the digits count three times and once by turns.
-    for place in reverse length(digits) .. 1 loop
-        total := total + weight * (ascii(substr(digits, place, 1)) - ascii('0'));
-        weight := 4 - weight;
+    while rest > 0 loop
+        total := total + 3 * (rest % 10) + rest / 10 % 10;
+        rest := rest / 100;
     end loop;
     return (10 - total % 10) % 10;
 end
@@ -28,7 +28,10 @@ comment on function store.check_digit is 'Not for tills: the check digit that mu
 
 create function store.is_gtin(code text) returns boolean
 language sql immutable parallel safe
-return length(code) in (8, 12, 13, 14) and store.is_digits(code) and right(code, 1) = store.check_digit(left(code, -1));
+return case
+    when length(code) = any ('{8,12,13,14}') and store.is_digits(code) then right(code, 1) = store.check_digit(left(code, -1))
+    else false
+end;
 comment on function store.is_gtin is 'Not for tills: whether a code is an EAN-8, UPC-A, EAN-13 or GTIN-14';
 
 -- The seventh digit says where the zeros were.
@@ -112,6 +115,9 @@ begin
     perform from (select store_id from store.barcode where barcode = code offset 0) b where store_id in (the_store, 'CORP');
     if found then
         return array[code];
+    end if;
+    if length(code) > 14 then
+        return stored;
     end if;
     foreach spelling in array store.spellings(code) loop
         perform from (select store_id from store.barcode where barcode = spelling offset 0) b where store_id in (the_store, 'CORP');

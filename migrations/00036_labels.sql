@@ -20,11 +20,16 @@ create table dimp.barcode_rule (
 );
 comment on table dimp.barcode_rule is 'How the store''s scales lay out a label, as set by dimp barcode-rules';
 
+-- A function of its own, since what is called under two search paths is planned anew at each call.
+create function store.barcode_patterns() returns text[]
+language plpgsql stable security definer set search_path = ''
+as 'begin return array(select pattern from dimp.barcode_rule); end';
+comment on function store.barcode_patterns is 'Not for tills: the barcode rules';
+
 -- +goose StatementBegin
 create function store.read_scale_label(code text) returns store.label
-language plpgsql stable security definer set search_path = '' as $$
+language plpgsql stable as $$
 declare
-    patterns text[];
     pattern text;
     digits text;
     letter text;
@@ -35,8 +40,7 @@ begin
     if not store.is_gtin(code) then
         return null;
     end if;
-    patterns := array(select r.pattern from dimp.barcode_rule r);
-    foreach pattern in array patterns loop
+    foreach pattern in array store.barcode_patterns() loop
         -- A scanner may add zeros at the start, or leave them out.
         digits := lpad(code, 14, '0');
         continue when digits not like lpad(translate(pattern, 'IWPXC', '_____'), 14, '0');
@@ -72,6 +76,11 @@ comment on function store.read_scale_label is 'Not for tills: reads a label by t
 create function store.elements_of_scan(code text) returns text[]
 language plpgsql immutable parallel safe as $$
 declare
+    -- By its first two digits, the size of each element that has a fixed one.
+    fixed_sizes constant jsonb := '{
+        "00": 20, "01": 16, "02": 16, "03": 16, "04": 18, "20": 4, "41": 16,
+        "11": 8, "12": 8, "13": 8, "14": 8, "15": 8, "16": 8, "17": 8, "18": 8, "19": 8,
+        "31": 10, "32": 10, "33": 10, "34": 10, "35": 10, "36": 10}';
     elements text[] := '{}';
     rest text;
     head text;
@@ -82,20 +91,13 @@ begin
     foreach rest in array string_to_array(code, chr(29)) loop
         while rest <> '' loop
             head := left(rest, 2);
-            size := case
-                when head in ('01', '02', '03', '41') then 16
-                when head in ('11', '12', '13', '14', '15', '16', '17', '18', '19') then 8
-                when head in ('31', '32', '33', '34', '35', '36') then 10
-                when head = '00' then 20
-                when head = '04' then 18
-                when head = '20' then 4
-            end;
+            size := fixed_sizes ->> head;
             if length(rest) < size then
                 return null;
             end if;
             size := coalesce(size, length(rest));
             -- Other AIs are longer than two digits too, but none of those is read.
-            ai_size := case when head in ('31', '32', '33', '34', '35', '36', '39') then 4 else 2 end;
+            ai_size := case when head = any ('{31,32,33,34,35,36,39}') then 4 else 2 end;
             elements := elements || overlay(left(rest, size) placing '=' from ai_size + 1 for 0);
             rest := substr(rest, size + 1);
         end loop;
@@ -222,17 +224,17 @@ begin
     foreach element in array elements loop
         ai := split_part(element, '=', 1);
         value := substr(element, length(ai) + 2);
-        if value is null or value = '' or not store.is_digits(ai) then
+        family := left(ai, 3);
+        if value is null or value = '' then
             return null;
         end if;
-        family := left(ai, 3);
-        if family = '393' then
-            return null; -- a price in a currency that may not be the store's
+        if ai <> all ('{01,10,17,21,30}') and family <> all ('{310,320,392}') then
+            if family = '393' or not store.is_digits(ai) then -- 393 is a price in a currency that may not be the store's
+                return null;
+            end if;
+            has_other_measure := has_other_measure or length(ai) = 4 and left(ai, 2) in ('31', '32', '35', '36');
+            continue;
         end if;
-        if length(ai) = 4 and left(ai, 2) in ('31', '32', '35', '36') and family not in ('310', '320') then
-            has_other_measure := true;
-        end if;
-        continue when ai not in ('01', '10', '17', '21', '30') and family not in ('310', '320', '392');
 
         -- An element may come twice, but must then be the same.
         if seen ->> family <> element then
@@ -259,7 +261,7 @@ begin
             end if;
         elsif ai = '30' and length(value) <= 8 then
             label.quantity := value;
-        elsif length(ai) = 4 and length(value) <= 15 then
+        elsif length(ai) = 4 and store.is_digits(ai) and length(value) <= 15 then
             number := value || 'e-' || right(ai, 1);
             if family = '392' then
                 label.amount := round(number, greatest(2, scale(number)));

@@ -158,6 +158,7 @@ func drawLifeItem(t *rapid.T) record {
 
 func itemOnSale(id, storeID, price string) record {
 	item := newNode("item", id, "UPS")
+	item.sent["for_sale"] = "true"
 	store := newNode("store", storeID, "")
 	store.sent["price"] = price
 	store.children = []node{newNode("barcode", "B"+item.key, "")}

@@ -16,7 +16,7 @@ type values map[string]string
 
 // columns gives each kind of row the values that it has when nothing is sent.
 var columns = map[string]values{
-	"item":     {"cost": "", "taxable": "true"},
+	"item":     {"cost": "", "for_sale": "false", "taxable": "true"},
 	"text":     {"name": ""},
 	"store":    {"price": "", "vat": ""},
 	"barcode":  {"returnable": "false"},
@@ -194,7 +194,7 @@ func (m model) lines() (lines []string) {
 const (
 	noStart  = "-"
 	modelled = `select line collate "C" from (
-		select format('item/%s/|%s|%s', item_id, cost, taxable::text) from store.item
+		select format('item/%s/|%s|%s|%s', item_id, cost, authorized_for_sale::text, taxable::text) from store.item
 		union all select format('item/%s/text/%s/|%s', item_id, locale, name) from store.item_text
 		union all select format('item/%s/store/%s/|%s|%s', item_id, store_id, opening_price, vat_code) from store.store_item
 		union all select format('item/%s/store/%s/barcode/%s/|%s', item_id, store_id, barcode, returnable::text) from store.barcode

@@ -284,7 +284,7 @@ begin
 end
 $$;
 -- +goose StatementEnd
-comment on function store.read_gs1_label is 'Not for tills: takes the GTIN, lot, serial, expiry, count, net weight and price from GS1 elements';
+comment on function store.read_gs1_label is 'Not for tills: what a list of GS1 elements says';
 
 -- +goose StatementBegin
 create function store.label_quantity(label store.label, unit text) returns numeric

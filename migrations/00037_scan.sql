@@ -18,7 +18,7 @@ begin
 end
 $$;
 -- +goose StatementEnd
-comment on function store.item_name_in is 'Not for tills: an item''s name in a locale, or else in its language, or else as item_name has it';
+comment on function store.item_name_in is 'Not for tills: an item''s name in a locale, or in its language, or else the usual one';
 
 -- PostgreSQL puts this function's text in place of each call, so it costs its callers nothing.
 -- +goose StatementBegin

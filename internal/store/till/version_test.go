@@ -37,17 +37,18 @@ func TestEachCommitIsAnnouncedWithItsItems(t *testing.T) {
 	}
 	pan, plum := item("PAN", `TaxGroup="100"`, "9", "036000291452"), item("PLUM", "", "3", "2100077000007")
 	book := item("BOOK", `TaxGroup="200"`, "5", "B")
+	generalRule := taxRule(1, "100", false, rate("6", "", ""))
 
 	s.Import(storetest.Bundle(t, storetest.Files{
 		"Item.xml": storetest.XML("ItemImport", full, pan+plum+book),
-		"Tax.xml":  storetest.XML("TaxImport", fill, taxes(taxRule(1, "100", false, rate("6", "", "")), taxRule(1, "200", false, rate("2", "", "")))),
+		"Tax.xml":  storetest.XML("TaxImport", fill, taxes(generalRule, taxRule(1, "200", false, rate("2", "", "")))),
 	}))
 	expect("the first bundle", "BOOK PAN PLUM")
 	moveStore(s, "A")
 	expect("the store's geocode", "BOOK PAN")
 	s.Feed("ItemImport", delta, `<Item ChangeType="UPD" ID="PAN" ItemCost="4"/>`)
 	expect("a cost, which no till reads", "")
-	s.Feed("TaxImport", fill, taxes(taxRule(1, "100", false, rate("6", "", "")), taxRule(1, "200", false, rate("3", "", ""))))
+	s.Feed("TaxImport", fill, taxes(generalRule, taxRule(1, "200", false, rate("3", "", ""))))
 	expect("one group's rate", "BOOK")
 
 	promoted := s.Import(storetest.Feed(t, "PricingImport", full, promotion(1, "PAN", "8", "06-01", "06-30")))

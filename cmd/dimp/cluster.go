@@ -39,9 +39,9 @@ func (a *app) runCluster(ctx context.Context) error {
 		return notifySystemd()
 	}
 	host := func(ctx context.Context, dataDir string) (*cluster.Cluster, error) {
-		entrance, err := a.tillEntrance()
+		entrance, err := a.TillEntrance()
 		if err != nil {
-			return nil, err
+			return nil, cli.UsageError{Err: err}
 		}
 		return cluster.Host(ctx, dataDir, entrance)
 	}
@@ -66,15 +66,6 @@ func (a *app) runCluster(ctx context.Context) error {
 	return err
 }
 
-// tillEntrance returns how the settings let tills in.
-func (a *app) tillEntrance() (cluster.Entrance, error) {
-	if err := a.CheckTills(); err != nil {
-		return cluster.Entrance{}, cli.UsageError{Err: err}
-	}
-	certificate, err := a.Database.TillCertificate()
-	return cluster.Entrance{Address: a.Database.TillListen, Certificate: certificate}, err
-}
-
 // notifySystemd says that this unit is ready, so that systemd starts the units that wait for it.
 func notifySystemd() error {
 	socket := os.Getenv("NOTIFY_SOCKET")
@@ -93,9 +84,9 @@ func notifySystemd() error {
 // keepDatabase is for long-running commands. It opens the private cluster to the tills, and
 // returns. Until ctx ends, a goroutine restarts the cluster if it dies. wait waits for that goroutine.
 func (a *app) keepDatabase(ctx context.Context, db database, log *slog.Logger) (wait func(), err error) {
-	entrance, err := a.tillEntrance()
+	entrance, err := a.TillEntrance()
 	if err != nil {
-		return nil, err
+		return nil, cli.UsageError{Err: err}
 	}
 	if db.private == nil {
 		return func() {}, nil

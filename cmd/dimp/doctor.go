@@ -71,7 +71,8 @@ func (a *app) loadAndCheckSettings() error {
 	if err := a.Load(); err != nil {
 		return err
 	}
-	return a.CheckTills()
+	_, err := a.TillEntrance()
+	return err
 }
 
 // splitJoined returns the errors that errors.Join has put together, at any depth.

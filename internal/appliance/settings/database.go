@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/dimp/dimp/internal/appliance/cluster"
 	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/appliance/settings/value"
 )
@@ -61,24 +62,24 @@ func (s *Settings) completeDatabase() error {
 	return nil
 }
 
-// CheckTills reports settings with which tills cannot be let in. Load does not,
-// because only the commands that keep the cluster need the password.
-func (s *Settings) CheckTills() error {
+// TillEntrance returns how tills are let in, or why they cannot be. Load does not check
+// that, because only the commands that keep the cluster need the password.
+func (s *Settings) TillEntrance() (cluster.Entrance, error) {
 	switch {
 	case s.Database.TillListen == "":
-		return nil
+		return cluster.Entrance{}, nil
 	case s.DB != "":
-		return errors.New("till_listen opens the private cluster, and db names another server; drop one of them")
+		return cluster.Entrance{}, errors.New("till_listen opens the private cluster, and db names another server; drop one of them")
 	case s.Database.TillPassword == "":
-		return errors.New("till_listen needs till_password; set it in dimp.yaml or as DIMP_TILL_PASSWORD")
+		return cluster.Entrance{}, errors.New("till_listen needs till_password; set it in dimp.yaml or as DIMP_TILL_PASSWORD")
 	}
-	_, err := s.Database.TillCertificate()
-	return err
+	certificate, err := s.Database.tillCertificate()
+	return cluster.Entrance{Address: s.Database.TillListen, Certificate: certificate}, err
 }
 
-// TillCertificate returns the certificate and its key in PEM, or nil if tills use no TLS.
-func (c *Database) TillCertificate() ([]byte, error) {
-	if c.TillListen == "" || c.TillTLSCert == "" && c.TillTLSKey == "" {
+// tillCertificate returns the certificate and its key in PEM, or nil if tills use no TLS.
+func (c *Database) tillCertificate() ([]byte, error) {
+	if c.TillTLSCert == "" && c.TillTLSKey == "" {
 		return nil, nil
 	}
 	if c.TillTLSCert == "" || c.TillTLSKey == "" {

@@ -32,7 +32,7 @@ past time, use dimp why --at.`,
 			if err != nil {
 				return err
 			}
-			question := till.Question{StoreID: a.Import.StoreID, At: at, PricingGroup: flags.group(command)}
+			question := till.Question{At: at, PricingGroup: flags.group(command)}
 			if command.Flags().Changed("locale") {
 				question.Locale = a.Import.Locale
 			}
@@ -55,11 +55,15 @@ type scannedItem struct {
 	DiscountRules []till.DiscountRule `json:"discount_rules"`
 }
 
-func (a *app) scan(ctx context.Context, conn *pgx.Conn, question till.Question, code string) error {
-	found, err := till.Scan(ctx, conn, question, code)
+func (a *app) scan(ctx context.Context, conn *pgx.Conn, question till.Question, code string) (err error) {
+	question.StoreID, err = till.ChooseStore(ctx, conn, a.Import.StoreID)
 	if errors.Is(err, till.ErrWhichStore) {
 		return cli.Usagef("%v; choose one with --store-id", err)
 	}
+	if err != nil {
+		return err
+	}
+	found, err := till.Scan(ctx, conn, question, code)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/console/web"
 	"github.com/dimp/dimp/internal/links"
-	"github.com/dimp/dimp/internal/localtime"
 	"github.com/dimp/dimp/internal/store/till"
 )
 
@@ -51,7 +50,7 @@ func (c *Console) declareTills() {
 	web.Route(c.site, "GET /scan/{code}", "What a till rings up for a barcode or a label", c.scan)
 	web.Route(c.site, "GET /tax-rates/{item}", "The tax rates in force for an item",
 		func(ctx context.Context, in *itemQuestion) ([]till.TaxRate, error) {
-			question, err := c.tillQuestion(in.PlaceAndTime)
+			question, err := c.tillQuestion(ctx, in.PlaceAndTime)
 			if err != nil {
 				return nil, err
 			}
@@ -59,7 +58,7 @@ func (c *Console) declareTills() {
 		})
 	web.Route(c.site, "GET /discount-rules/{item}", "The discount rules in force that bear on an item",
 		func(ctx context.Context, in *itemQuestion) ([]till.DiscountRule, error) {
-			question, err := c.tillQuestion(in.PlaceAndTime)
+			question, err := c.tillQuestion(ctx, in.PlaceAndTime)
 			if err != nil {
 				return nil, err
 			}
@@ -82,7 +81,7 @@ func (c *Console) declareTills() {
 }
 
 func (c *Console) scan(ctx context.Context, in *scanRequest) ([]till.ScannedItem, error) {
-	question, err := c.tillQuestion(in.PlaceAndTime)
+	question, err := c.tillQuestion(ctx, in.PlaceAndTime)
 	if err != nil {
 		return nil, err
 	}
@@ -97,15 +96,11 @@ func (c *Console) scan(ctx context.Context, in *scanRequest) ([]till.ScannedItem
 	return till.Scan(ctx, c.Pool, question, in.Code)
 }
 
-func (c *Console) tillQuestion(in PlaceAndTime) (till.Question, error) {
-	question := till.Question{StoreID: cmp.Or(in.Store, c.Options.StoreID), At: c.Now()}
-	if in.At == "" {
-		return question, nil
-	}
-	at, err := localtime.Parse("at", in.At, c.Zone)
+func (c *Console) tillQuestion(ctx context.Context, in PlaceAndTime) (till.Question, error) {
+	at, err := c.Moment(in.At)
 	if err != nil {
-		return question, links.Refuse(service.ErrInvalid, "%v", err)
+		return till.Question{}, err
 	}
-	question.At = at
-	return question, nil
+	store, err := till.ChooseStore(ctx, c.Pool, cmp.Or(in.Store, c.Options.StoreID))
+	return till.Question{StoreID: store, At: at}, err
 }

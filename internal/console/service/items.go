@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/localtime"
@@ -34,7 +35,7 @@ func (s *Service) Item(ctx context.Context, id, store, at string) (*Item, error)
 	if store == "" {
 		store = s.Options.StoreID
 	}
-	answer, err := s.explain(ctx, price.Question{Item: id, StoreID: store, At: s.Now().In(s.Zone)}, at)
+	answer, err := s.explain(ctx, price.Question{Item: id, StoreID: store}, at)
 	if errors.Is(err, price.ErrNoItem) {
 		return nil, fail(ErrNotFound, "%v", err)
 	}
@@ -57,16 +58,27 @@ func (s *Service) Item(ctx context.Context, id, store, at string) (*Item, error)
 	return &Item{Answer: *answer, Timeline: periods}, nil
 }
 
-// explain answers a question for its own time or, unless that is "", for a time as typed.
-func (s *Service) explain(ctx context.Context, q price.Question, at string) (*price.Answer, error) {
+// explain answers a question for a time as typed: from the journal, unless that is "".
+func (s *Service) explain(ctx context.Context, q price.Question, at string) (_ *price.Answer, err error) {
+	q.At, err = s.Moment(at)
+	if err != nil {
+		return nil, err
+	}
 	if at == "" {
 		return price.Explain(ctx, s.Pool, q)
 	}
-	moment, err := localtime.Parse("at", at, s.Zone)
-	if err != nil {
-		return nil, fail(ErrInvalid, "%v", err)
-	}
-	q.At = moment.In(s.Zone)
 	answer, err := price.Recall(ctx, s.Pool, q)
 	return answer, notFoundIfPruned(err)
+}
+
+// Moment reads a request's parameter at, in the store's time zone. With "" it is now.
+func (s *Service) Moment(at string) (time.Time, error) {
+	if at == "" {
+		return s.Now().In(s.Zone), nil
+	}
+	moment, err := localtime.Parse("at", at, s.Zone)
+	if err != nil {
+		return moment, fail(ErrInvalid, "%v", err)
+	}
+	return moment.In(s.Zone), nil
 }

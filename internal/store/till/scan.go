@@ -4,19 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/database"
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/store/pgtx"
 )
 
 // Question is where, when and for whom a till asks.
 type Question struct {
-	// StoreID may be "" if the items are those of one store.
 	StoreID      string
 	At           time.Time
 	PricingGroup *int64
@@ -54,28 +52,24 @@ type ScannedItem struct {
 
 // Scan returns what a code rings up. For most codes that is one item or none.
 func Scan(ctx context.Context, db pgtx.Querier, q Question, code string) ([]ScannedItem, error) {
-	if !utf8.ValidString(code) || strings.Contains(code, "\x00") { // PostgreSQL cannot hold it, so no item has it
+	if database.Text(code) != code { // PostgreSQL cannot hold it, so no item has it
 		return []ScannedItem{}, nil
-	}
-	store, err := q.store(ctx, db)
-	if err != nil {
-		return nil, err
 	}
 	rows, _ := db.Query(ctx, `
 		select item_id, name, price::text, has_price, tax_group_id, taxable, authorized_for_sale, discountable, returnable,
 			price_entry_required, price_modifiable, quantity_entry, age_restriction, serialized, size_required, activation_required,
 			barcode, unit, quantity::text, amount::text, valid_until, lot, serial, to_char(expires_on, 'YYYY-MM-DD') as expires_on
-		from store.scan($1, $2, $3, $4, $5)`, store, code, q.At, q.PricingGroup, q.Locale)
+		from store.scan($1, $2, $3, $4, $5)`, q.StoreID, code, q.At, q.PricingGroup, q.Locale)
 	return pgx.CollectRows(rows, pgx.RowToStructByName[ScannedItem])
 }
 
-// ErrWhichStore reports a Question that names no store, although there are several.
+// ErrWhichStore reports that no store was named, although there are several.
 var ErrWhichStore = errors.New("the items are those of several stores")
 
-// store returns the store that is asked about.
-func (q Question) store(ctx context.Context, db pgtx.Querier) (string, error) {
-	if q.StoreID != "" {
-		return q.StoreID, nil
+// ChooseStore returns the store that was named or, if that is "", the one store that the items are for.
+func ChooseStore(ctx context.Context, db pgtx.Querier, named string) (string, error) {
+	if named != "" {
+		return named, nil
 	}
 	rows, _ := db.Query(ctx, "select distinct store_id from store.store_item where store_id <> 'CORP' order by 1 limit 2")
 	stores, err := pgx.CollectRows(rows, pgx.RowTo[string])

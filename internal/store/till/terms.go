@@ -38,16 +38,12 @@ type TaxRate struct {
 
 // TaxRates returns the rates in force for an item.
 func TaxRates(ctx context.Context, db pgtx.Querier, q Question, item string) ([]TaxRate, error) {
-	store, err := q.store(ctx, db)
-	if err != nil {
-		return nil, err
-	}
 	rows, _ := db.Query(ctx, `
 		select authority_id, authority_name, tax_group_id, tax_type_id, tax_type_name, rule_name, holiday,
 			percent::text, amount::text, inclusive, compound_sequence, on_gross_amount, calculation_method, rate_usage,
 			threshold_use, threshold::text, minimum_taxable::text, maximum_taxable::text,
 			starts_at, expires_at, rounding_code, rounding_digits, jurisdiction_type_code
-		from store.tax_rates($1, $2, $3)`, store, item, q.At)
+		from store.tax_rates($1, $2, $3)`, q.StoreID, item, q.At)
 	return pgx.CollectRows(rows, pgx.RowToStructByName[TaxRate])
 }
 
@@ -68,11 +64,7 @@ type DiscountRule struct {
 
 // DiscountRules returns the rules in force that name an item, its class or its department.
 func DiscountRules(ctx context.Context, db pgtx.Querier, q Question, item string) ([]DiscountRule, error) {
-	store, err := q.store(ctx, db)
-	if err != nil {
-		return nil, err
-	}
-	rows, _ := db.Query(ctx, "select * from store.discount_rules($1, $2, $3)", store, item, q.At)
+	rows, _ := db.Query(ctx, "select * from store.discount_rules($1, $2, $3)", q.StoreID, item, q.At)
 	return pgx.CollectRows(rows, pgx.RowToStructByName[DiscountRule])
 }
 

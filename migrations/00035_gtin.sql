@@ -116,7 +116,7 @@ begin
     if found then
         return array[code];
     end if;
-    if length(code) > 14 then
+    if length(code) > 14 then -- too long for a GTIN; this only saves time
         return stored;
     end if;
     foreach spelling in array store.spellings(code) loop

@@ -92,6 +92,7 @@ declare
     the_store text := store.store_id(lookup.store_id);
     barcodes text[] := array[lookup.barcode];
 begin
+    -- First the barcode as it is, then its other spellings. Asking stored_barcodes would cost every lookup one more probe.
     for attempt in 1 .. 2 loop
         return query
         select item_id, name, price, has_price, tax_group_id, taxable, authorized_for_sale, discountable, returnable,

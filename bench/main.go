@@ -58,7 +58,7 @@ func main() {
 	flag.StringVar(&b.dimp, "dimp", "bin/dimp", "the binary to measure")
 	flag.IntVar(&b.items, "items", 300_000, "records in a feed")
 	flag.IntVar(&b.runs, "runs", 3, "how often to run the floors, the baseline and Item; the median counts")
-	only := flag.String("only", "floors,baseline,item,till,pricing,customer,scale,scan", "the parts to run")
+	only := flag.String("only", "floors,baseline,item,till,pricing,customer,scale,sheets,scan", "the parts to run")
 	chart := flag.String("chart", "", "write a chart to this SVG `file`")
 	flag.Parse()
 
@@ -86,6 +86,9 @@ func main() {
 	}
 	if wanted("scale") {
 		b.imports(ctx, "Item", tenfold, nights("Item", 10*b.items)[:2])
+	}
+	if wanted("sheets") {
+		b.sheets(ctx)
 	}
 	b.printTable()
 	if wanted("till") {

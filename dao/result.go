@@ -80,6 +80,8 @@ type Progress struct {
 type Reading struct {
 	Locale, TimeZone, StoreID string
 	KeepGood                  bool
+	// Sheets is for dimp's own use. It says how the bundle's sheets were read, if it has any.
+	Sheets string
 }
 
 // Applied counts the records of all files that were applied.

@@ -1,6 +1,7 @@
 package dimp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,7 +97,9 @@ func (r *run) runAgain(ctx, dbCtx context.Context, earlier *Result, path string)
 // adopt makes this run another run of an earlier import.
 func (r *run) adopt(earlier *Result) {
 	r.result.ID, r.result.StartedAt, r.result.Files = earlier.ID, earlier.StartedAt, earlier.Files
+	sheets := r.result.Reading.Sheets // a failed sheet may be tried again with another mapping
 	r.result.Approved, r.result.Reading = earlier.Approved, earlier.Reading
+	r.result.Reading.Sheets = cmp.Or(sheets, earlier.Reading.Sheets)
 	r.result.Archive, r.result.Rejects = earlier.Archive, earlier.Rejects
 }
 

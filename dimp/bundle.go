@@ -11,6 +11,8 @@ import (
 
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/files"
+	"github.com/dimp/dimp/internal/sheet"
+	"github.com/dimp/dimp/internal/sheetfeed"
 	"github.com/dimp/dimp/internal/span"
 	"github.com/dimp/dimp/manifests"
 	"github.com/dimp/dimp/translators"
@@ -33,7 +35,8 @@ type source struct {
 	manifests.File
 	feed   *translators.Feed // nil if it is of no import type
 	header dto.Header
-	mended *mendedFile // set if it is the rejects of another file
+	sheet  *sheetfeed.Feed // set if it is a sheet whose header can be read
+	mended *mendedFile     // set if it is the rejects of another file
 	// erased is nil unless the file has people, and somebody has been erased.
 	erased *erasedPeople
 	// skip, if set, says why the file is left out on purpose.
@@ -99,6 +102,7 @@ func openChecked(ctx context.Context, path string, options Options, result *Resu
 	if err := b.schedule(sources); err != nil {
 		return nil, err
 	}
+	b.setSheetDefaults(options.Sheets)
 	for _, warning := range b.Warnings {
 		options.warn(&result.Messages, Message{Message: warning})
 	}
@@ -110,7 +114,12 @@ func isOneStore(id string) bool { return id != "" && id != dto.AllStores }
 // identify finds a file's import type and reads its header.
 func (b *bundle) identify(ctx context.Context, file manifests.File) (*source, error) {
 	s := &source{File: file, feed: translators.ByName(file.Name)}
-	if s.feed == nil {
+	if sheet.IsSheet(file.Name) {
+		b.identifySheet(ctx, s)
+		if s.sheet == nil {
+			return s, ctx.Err()
+		}
+	} else if s.feed == nil {
 		content, _, err := b.Open(ctx, file.Name)
 		if err != nil {
 			return nil, err
@@ -130,21 +139,30 @@ func (b *bundle) identify(ctx context.Context, file manifests.File) (*source, er
 	if err := b.loadSchema(s.feed); err != nil {
 		return nil, err
 	}
-	reader, err := b.read(ctx, s, nil, false)
-	if err != nil {
-		s.fault = err
+	s.header, s.fault = b.readHeader(ctx, s)
+	if s.fault != nil {
 		return s, ctx.Err()
 	}
-	defer reader.close()
-	s.header = reader.Header
-	if s.method() != dto.KillAndFill {
-		s.mended, s.fault = b.readMarks(ctx, s.Name)
+	if s.method() != dto.KillAndFill && (s.sheet == nil || s.sheet.IsRejects) {
+		s.mended, s.fault = b.readMarks(ctx, s)
 	}
 	if b.options.Central && s.method() == dto.KillAndFill && isOneStore(b.StoreID) {
 		s.fault = fmt.Errorf("a Kill And Fill from the bundle of store %s would erase every other store's data in a central office; "+
 			"send it in a CORP bundle", b.StoreID)
 	}
 	return s, nil
+}
+
+func (b *bundle) readHeader(ctx context.Context, s *source) (dto.Header, error) {
+	if s.sheet != nil {
+		return dto.Header{Method: s.sheet.Method}, nil
+	}
+	reader, err := b.read(ctx, s, nil, false)
+	if err != nil {
+		return dto.Header{}, err
+	}
+	defer reader.close()
+	return reader.Header, nil
 }
 
 func (b *bundle) loadSchema(feed *translators.Feed) (err error) {
@@ -169,6 +187,17 @@ func (b *bundle) loadSchema(feed *translators.Feed) (err error) {
 type fileReader struct {
 	*translators.Reader
 	content io.Closer
+	sheet   *sheetfeed.Stream // nil for an XML file
+	atEnd   bool
+}
+
+// openXML opens a file's XML, which for a sheet is made as it is read.
+func (b *bundle) openXML(ctx context.Context, s *source) (io.ReadCloser, error) {
+	if s.sheet != nil {
+		return s.sheet.Stream(), nil
+	}
+	content, _, err := b.Open(ctx, s.Name)
+	return content, err
 }
 
 // read opens a file. memory may be nil. If all of the file is to be read, it is
@@ -177,12 +206,13 @@ func (b *bundle) read(ctx context.Context, s *source, memory *span.Memory, all b
 	if s.Size == 0 {
 		return nil, errors.New("the file is empty; have it sent again, or take it out of the bundle")
 	}
-	content, _, err := b.Open(ctx, s.Name)
+	content, err := b.openXML(ctx, s)
 	if err != nil {
 		return nil, err
 	}
+	stream, isSheet := content.(*sheetfeed.Stream)
 	const large = 4 << 20
-	if all && s.Size > large {
+	if all && s.Size > large && !isSheet {
 		content = files.ReadAhead(content)
 	}
 	setting := b.setting
@@ -192,7 +222,29 @@ func (b *bundle) read(ctx context.Context, s *source, memory *span.Memory, all b
 		_ = content.Close()
 		return nil, err
 	}
-	return &fileReader{reader, content}, nil
+	return &fileReader{Reader: reader, content: content, sheet: stream}, nil
+}
+
+// Next returns the next record, or io.EOF after the last.
+func (r *fileReader) Next() (*translators.Record, error) {
+	if r.sheet == nil {
+		return r.Reader.Next()
+	}
+	if warnings := r.sheet.Warnings(); warnings != nil {
+		return &translators.Record{Problems: warnings}, nil
+	}
+	if r.atEnd {
+		return nil, io.EOF
+	}
+	record, err := r.Reader.Next()
+	if errors.Is(err, io.EOF) { // the last rows may have left a warning
+		r.atEnd = true
+		return r.Next()
+	}
+	if err == nil {
+		r.sheet.Complete(record)
+	}
+	return record, err
 }
 
 func (r *fileReader) close() {

@@ -55,9 +55,9 @@ func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
 	return conn, nil
 }
 
-// Import imports the bundle at a path, which is a zip or jar archive, a folder
-// or one XML file, into the database at a PostgreSQL URL. If another import is
-// running there, it waits.
+// Import imports the bundle at a path, which is a zip or jar archive, a folder,
+// one XML file or a sheet, into the database at a PostgreSQL URL. If another import
+// is running there, it waits.
 //
 // The Result is never nil, and says what was wrong with the bundle, if anything.
 // An error means that the import was stopped by something else, such as a lost

@@ -3,10 +3,12 @@ package dimp
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/store/check"
 	"github.com/dimp/dimp/internal/store/importlog"
 )
@@ -39,6 +41,10 @@ func (r *run) warnOfFindings(dbCtx context.Context, tx pgx.Tx, applied []*File) 
 
 // warnOfOddity puts the warning on the file that its example came from, or else on the import.
 func (r *run) warnOfOddity(o check.Oddity, applied []*File) {
+	i := slices.IndexFunc(applied, func(f *File) bool { return f.ID == o.FileID })
+	if i >= 0 && o.Kind == check.HiddenOpeningPrice && sheet.IsSheet(applied[i].Name) {
+		o.Advice = "a till ignores the new price, so use a price sheet: add the column starts"
+	}
 	key, value := shortKey(o.Examples[0].Key), shortKey(o.Examples[0].Value)
 	text := fmt.Sprintf("check this: %s: %s, such as %s (%s); %s", o.What, humanize.Comma(int64(o.Count)), key, value, o.Advice)
 	advice := ""
@@ -47,11 +53,9 @@ func (r *run) warnOfOddity(o check.Oddity, applied []*File) {
 	}
 	warning := advised(o.Kind, text, advice)
 	warning.Line, warning.Key = o.Line, key
-	for _, f := range applied {
-		if f.ID == o.FileID {
-			f.Warn(warning)
-			return
-		}
+	if i >= 0 {
+		applied[i].Warn(warning)
+		return
 	}
 	r.result.Warn(warning)
 }

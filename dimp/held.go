@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/files"
+	"github.com/dimp/dimp/internal/sheetfeed"
 	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/store/lack"
 )
@@ -111,6 +112,7 @@ func (r *run) checkDropped(held *Result) error {
 func (r *run) readAsBefore(earlier *Result) {
 	o, was := &r.options, earlier.Reading
 	o.Locale, o.StoreID, o.KeepGoodRecords = was.Locale, was.StoreID, was.KeepGood
+	o.Sheets = sheetfeed.FromLog(was.Sheets)
 	if zone, err := time.LoadLocation(was.TimeZone); err == nil {
 		o.TimeZone = zone
 	}

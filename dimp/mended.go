@@ -39,7 +39,7 @@ var (
 
 func (m *mendedFile) heading() string {
 	name := strings.ReplaceAll(url.QueryEscape(m.name), "--", "-%2D") // a comment cannot have two hyphens in a row
-	return fmt.Sprintf("Rejects of %s in the bundle %s. Keep the comments: dimp reads them.", name, m.bundleSHA256)
+	return fmt.Sprintf("Rejects of %s in the bundle %s.", name, m.bundleSHA256)
 }
 
 func (m mark) String() string { return fmt.Sprintf("(record %d, batch %d)", m.position, m.batch) }
@@ -57,8 +57,8 @@ func (m *mendedFile) markAbove(line int) mark {
 }
 
 // readMarks returns nil for a file that does not start as rejects do.
-func (b *bundle) readMarks(ctx context.Context, name string) (*mendedFile, error) {
-	content, _, err := b.Open(ctx, name)
+func (b *bundle) readMarks(ctx context.Context, s *source) (*mendedFile, error) {
+	content, err := b.openXML(ctx, s)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/sheetfeed"
 	"github.com/dimp/dimp/internal/ziplimit"
 	"github.com/dimp/dimp/manifests"
 	"github.com/dimp/dimp/translators"
@@ -56,6 +57,8 @@ type Options struct {
 	Force bool
 	// XSDDir is a folder of schemas to validate with instead of dimp's own.
 	XSDDir string
+	// Sheets says how .csv and .xlsx files are read.
+	Sheets SheetOptions
 	// RMSLimits makes it an error to exceed a limit of an RMS extract.
 	RMSLimits bool
 
@@ -86,6 +89,10 @@ type Options struct {
 	// Progress, if set, is called after each batch, from the caller's goroutine.
 	Progress func(Progress)
 }
+
+// SheetOptions have a sheet's feed method, Fill, and what a mapping file has: Columns, Constants,
+// Ignore, DateFormat and DecimalMark. See docs/sheets.md.
+type SheetOptions = sheetfeed.Options
 
 // Limits bound what a bundle may ask of the machine. Sizes are in bytes.
 type Limits struct {
@@ -124,6 +131,9 @@ func (o Options) Check() error {
 	// Written with ! so that NaN is refused too.
 	if o.Guards != nil && !(o.Guards.MovedFactor > 1) {
 		return fmt.Errorf("the guards' factor is %g; it must be above 1", o.Guards.MovedFactor)
+	}
+	if err := o.Sheets.Check(); err != nil {
+		return err
 	}
 	numbers := []int64{
 		int64(o.BatchSize),

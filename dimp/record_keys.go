@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/sheetfeed"
 	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/store/lack"
 	"github.com/dimp/dimp/manifests"
@@ -64,6 +65,7 @@ func (r *run) listLack(ctx, dbCtx context.Context, tx pgx.Tx, u lack.Unlisted) e
 func (r *run) openKeptCopy(ctx context.Context, i *Result) *bundle {
 	options := r.options
 	options.StoreID = i.Reading.StoreID
+	options.Sheets = sheetfeed.FromLog(i.Reading.Sheets)
 	for _, path := range []string{options.heldPath(i), i.Archive, i.Source} {
 		if path == "" {
 			continue
@@ -140,6 +142,9 @@ func (k *keyReader) next() (lack.Record, error) {
 	}
 	k.position++
 	element := record.Source.Element
+	if k.file.sheet != nil {
+		record.Key = "" // a price's is its item, for people. Its element has the event's
+	}
 	found := lack.Record{Key: digestOfKey(record), Change: shortKey(element.Attribute("ChangeType")), FirstPlace: k.position}
 	_, found.Skipped = slices.BinarySearch(k.skippedAt, int32(k.position))
 	if k.file.mended != nil {

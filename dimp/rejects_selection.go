@@ -46,7 +46,7 @@ func (a *attempt) selectRejects(ctx, dbCtx context.Context) (selections []select
 // selectFrom adds the keys of a file's lost records to lostKeys, and returns the
 // positions of the records that the rejects must have.
 func (a *attempt) selectFrom(ctx, dbCtx context.Context, s *source, f *File, lostKeys map[string]bool) (positions []int, _ error) {
-	content, _, err := a.bundle.Open(ctx, s.Name)
+	content, err := a.bundle.openXML(ctx, s)
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,7 @@ func (b *bundle) canRemember(t *task) bool {
 func (b *bundle) meaning() []byte {
 	o := b.options
 	context := fmt.Appendf(nil, "%q %q %q %t %d", thisBuild(), b.setting.StoreID, o.Locale, o.Strict, o.Limits.RecordSize)
+	context = fmt.Append(context, len(b.sheets()) > 0) // a sheet's items are for sale by default
 	return appendZone(context, o.TimeZone)
 }
 

@@ -52,6 +52,9 @@ var errSetAside = errors.New("some files must not be applied now")
 // runBundle applies what is left to apply of the open bundle. If earlier is not
 // nil, this is another run of that import.
 func (r *run) runBundle(ctx, dbCtx context.Context, earlier *Result) error {
+	if err := r.settleSheets(dbCtx, earlier); err != nil {
+		return err
+	}
 	if err := r.logStart(dbCtx, earlier); err != nil {
 		return err
 	}
@@ -197,6 +200,9 @@ func (a *attempt) conclude(ctx, dbCtx context.Context) error {
 		return err
 	}
 	if err := a.warnOfMissingPrices(dbCtx, applied); err != nil {
+		return err
+	}
+	if err := a.warnOfSheets(dbCtx); err != nil {
 		return err
 	}
 	if len(applied) > 0 && (a.request == approving || a.options.Approve) {

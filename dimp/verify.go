@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/store/diff"
 	"github.com/dimp/dimp/internal/store/importlog"
 )
@@ -16,7 +17,7 @@ type Difference = diff.Difference
 
 // Verify compares every row of each type that a bundle has a Kill And Fill of, and calls
 // visit with each that differs. It returns the names of the files that it did not compare.
-// A bundle that has no Kill And Fill, or a faulty one, is a Refusal.
+// Of any other sheet it compares what the sheet says. A bundle that has neither, or a faulty one, is a Refusal.
 //
 // It runs those files in a transaction that it rolls back, and takes its turn like an import.
 func Verify(ctx context.Context, url, path string, options Options, visit func(Difference) error) (uncompared []string, err error) {
@@ -56,10 +57,11 @@ func (r *run) openToVerify(ctx context.Context, path string) error {
 	return nil
 }
 
-// tasksToVerify returns the fills, with the incremental files of the same types, and the names of all other files.
+// tasksToVerify returns the fills, with the incremental files of the same types and the sheets.
+// It also returns the names of all other files.
 func (b *bundle) tasksToVerify() (tasks []*task, others []string) {
 	for _, t := range b.tasks {
-		if t.typ != "" && b.hasFill(t.typ) {
+		if t.typ != "" && (b.hasFill(t.typ) || sheet.IsSheet(t.name())) {
 			tasks = append(tasks, t)
 			continue
 		}
@@ -72,6 +74,9 @@ func (b *bundle) tasksToVerify() (tasks []*task, others []string) {
 
 func (r *run) verify(ctx, dbCtx context.Context, tx pgx.Tx, tasks []*task, visit diff.Visitor) error {
 	if err := r.lock(dbCtx); err != nil {
+		return err
+	}
+	if err := r.settleSheets(dbCtx, nil); err != nil {
 		return err
 	}
 	if err := importlog.SaveImport(dbCtx, tx, r.result); err != nil {
@@ -105,7 +110,7 @@ func (a *attempt) applyToVerify(ctx, dbCtx context.Context, t *task) error {
 		return err
 	}
 	files := a.files[t]
-	if files[0].Status.Done() {
+	if files[0].Status == Processed || files[0].Status == Partial && t.sources[0].sheet == nil {
 		return nil
 	}
 	// The other files of a fill fail with the faulty one, by an error that has no line.
@@ -115,5 +120,5 @@ func (a *attempt) applyToVerify(ctx, dbCtx context.Context, t *task) error {
 	if fault.Line == 0 {
 		return refuse("nothing was compared, since %s has a fault: %s", faulty.Name, fault.Text())
 	}
-	return refuse("nothing was compared, since %s has a fault in line %d: %s", faulty.Name, fault.Line, fault.Text())
+	return refuse("nothing was compared, since %s has a fault in %s %d: %s", faulty.Name, sheet.LineWord(faulty.Name), fault.Line, fault.Text())
 }

@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/dimp/dimp/internal/sheet"
 )
 
 // Limits bound what a bundle may ask of the machine.
@@ -27,14 +29,14 @@ type Limits struct {
 // MaxFiles is the most files that a bundle may have to put in order.
 const MaxFiles = 1000
 
-// Bundle is a zip or jar archive, a folder, or a single XML file.
+// Bundle is a zip or jar archive, a folder, or a single feed: an XML file or a sheet.
 type Bundle struct {
 	Name string
 	// SHA256 is set by Digest and Verify.
 	SHA256 string
 	// StoreID and BatchID come from the name, else from the manifest. They may be "".
 	StoreID, BatchID string
-	// Files are the manifest's files in its order, then other XML files by name.
+	// Files are the manifest's files in its order, then other feeds by name.
 	Files    []File
 	Warnings []string
 
@@ -102,18 +104,18 @@ func (b *Bundle) load(file string, info os.FileInfo, limits Limits) error {
 		return err
 	}
 	b.setStoreAndBatch(m)
-	singleFile := !info.IsDir() && isXML(file)
+	singleFile := !info.IsDir() && isFeed(file)
 	return b.listFiles(m, singleFile)
 }
 
-// readEntries lists what a folder, a single XML file or an archive holds. An archive stays open.
+// readEntries lists what a folder, a single feed or an archive holds. An archive stays open.
 func (b *Bundle) readEntries(file string, info os.FileInfo, limits Limits) ([]entry, error) {
 	switch {
 	case info.IsDir():
 		return folderEntries(file, limits)
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a file or a folder", file)
-	case isXML(file):
+	case isFeed(file):
 		return []entry{fileEntry(b.Name, file, info)}, nil
 	}
 	archive, err := os.Open(file)
@@ -127,7 +129,7 @@ func (b *Bundle) readEntries(file string, info os.FileInfo, limits Limits) ([]en
 // setStoreAndBatch takes them from the bundle's name if that has them, else from the manifest.
 func (b *Bundle) setStoreAndBatch(m manifest) {
 	store, batch, ok := parseName(b.Name)
-	if !ok {
+	if !ok || sheet.IsSheet(b.Name) { // a person names a sheet, and prices-2031-14.csv is not for store 02031
 		store, batch = m.storeID, m.batchID
 	}
 	if m.storeID != "" && !sameStore(m.storeID, store) {
@@ -142,7 +144,7 @@ func sameStore(a, b string) bool {
 	return strings.EqualFold(strings.TrimLeft(a, "0"), strings.TrimLeft(b, "0"))
 }
 
-// listFiles sets Files: first those that the manifest lists, then the other XML files.
+// listFiles sets Files: first those that the manifest lists, then the other feeds.
 func (b *Bundle) listFiles(m manifest, singleFile bool) error {
 	positions := map[string]int{} // in Files, by name
 	add := func(e entry) {
@@ -160,7 +162,7 @@ func (b *Bundle) listFiles(m manifest, singleFile bool) error {
 			add(e)
 		}
 	}
-	unlisted := b.xmlNamesExcept(positions)
+	unlisted := b.feedNamesExcept(positions)
 	if len(b.Files)+len(unlisted) > MaxFiles {
 		return fmt.Errorf("the bundle has more than the limit of %d XML files; split it", MaxFiles)
 	}
@@ -175,7 +177,7 @@ func (b *Bundle) listFiles(m manifest, singleFile bool) error {
 
 	switch {
 	case len(b.Files) == 0:
-		return errors.New("the bundle holds no XML file; check what was packed (an archive inside it is not opened)")
+		return errors.New("the bundle holds no XML file and no sheet; check what was packed (an archive inside it is not opened)")
 	case singleFile: // which cannot have a manifest
 	case !m.found:
 		b.warn("the bundle has no manifest, so its files run in the order of their types")
@@ -185,11 +187,11 @@ func (b *Bundle) listFiles(m manifest, singleFile bool) error {
 	return nil
 }
 
-func (b *Bundle) xmlNamesExcept(listed map[string]int) []string {
+func (b *Bundle) feedNamesExcept(listed map[string]int) []string {
 	var names []string
 	for _, e := range b.entries.all {
 		_, isListed := listed[e.name]
-		if !isListed && isXML(e.name) {
+		if !isListed && isFeed(e.name) {
 			names = append(names, e.name)
 		}
 	}
@@ -232,7 +234,9 @@ func (b *Bundle) warn(format string, args ...any) {
 	b.Warnings = append(b.Warnings, fmt.Sprintf(format, args...))
 }
 
-func isXML(name string) bool { return strings.EqualFold(path.Ext(name), ".xml") }
+func isFeed(name string) bool {
+	return strings.EqualFold(path.Ext(name), ".xml") || sheet.IsSheet(name)
+}
 
 func isImage(name string) bool {
 	return slices.Contains([]string{".jpg", ".jpeg", ".png", ".gif"}, strings.ToLower(path.Ext(name)))

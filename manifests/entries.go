@@ -71,7 +71,7 @@ func archiveEntries(file io.ReaderAt, size int64, limits Limits) ([]entry, error
 	}
 	if err != nil {
 		return nil, errors.New("the bundle is not a whole zip or jar archive; " +
-			"if it is still arriving, wait, else have it sent again (a single feed must be named .xml)")
+			"if it is still arriving, wait, else have it sent again (a single feed must be named .xml, .csv or .xlsx)")
 	}
 
 	var entries []entry

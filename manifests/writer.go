@@ -85,14 +85,14 @@ func (w *Writer) addEntry(ctx context.Context, e entry) error {
 	return copyEntry(ctx, content, e)
 }
 
-// Save writes the bundle as one file: an archive or a single XML file as it is, and a folder as an
+// Save writes the bundle as one file: an archive or a single feed as it is, and a folder as an
 // archive. Opened under the bundle's name, that file gives the same bundle.
 func (b *Bundle) Save(ctx context.Context, to io.Writer) error {
 	if b.archive != nil {
 		_, err := io.Copy(to, b.archiveBytes())
 		return err
 	}
-	if isXML(b.Name) && len(b.entries.all) == 1 {
+	if isFeed(b.Name) && len(b.entries.all) == 1 {
 		return copyEntry(ctx, to, b.entries.all[0])
 	}
 	w := &Writer{zip.NewWriter(to)}

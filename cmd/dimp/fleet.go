@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,7 @@ import (
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/fleet"
+	"github.com/dimp/dimp/internal/sheet"
 )
 
 func (a *app) fleetCommand() *cobra.Command {
@@ -173,8 +175,8 @@ func (a *app) publishCommand() *cobra.Command {
 	var release fleet.Release
 	var at string
 	command := &cobra.Command{
-		Use:               "publish BUNDLE|FOLDER",
-		Short:             "Validate a bundle, or a folder with one for each store, and send it to its stores",
+		Use:               "publish BUNDLE|SHEET|FOLDER",
+		Short:             "Validate a bundle, a sheet, or a folder with a bundle for each store, and send it to its stores",
 		Args:              cli.Takes(1, 1),
 		ValidArgsFunction: completeBundles,
 		RunE: a.withOffice(func(ctx context.Context, office *fleet.Office, args []string) (err error) {
@@ -183,6 +185,9 @@ func (a *app) publishCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+			}
+			if sheet.IsSheet(args[0]) {
+				return a.publishSheet(ctx, office, args[0], release)
 			}
 			if night := fleet.NightIn(args[0]); night != nil {
 				return a.publishNight(ctx, office, night, release)
@@ -195,6 +200,7 @@ func (a *app) publishCommand() *cobra.Command {
 	storesFlag(command, "canary", &release.Canaries, "`stores` that must report it processed before the rest get it")
 	command.Flags().StringVar(&at, "at", "", "release it at a `time`, such as \"2026-06-30 18:00\"")
 	command.Flags().BoolVar(&release.Now, "now", false, "have stores import it on arrival, and not on their schedule")
+	a.sheetFlags(command)
 	return command
 }
 
@@ -204,6 +210,9 @@ func (a *app) validateForStores(ctx context.Context, path string) (*dimp.Result,
 	// It is validated as a store will read it, whatever head office's own settings.
 	options.StoreID = ""
 	options.Central = false
+	if !sheet.IsSheet(path) { // a sheet by itself is written anew for the stores
+		options.Sheets = dimp.SheetOptions{}
+	}
 	result, _ := dimp.Validate(ctx, path, options) // the result holds the error
 	done()
 	if result.Status != dimp.Processed {
@@ -239,6 +248,27 @@ func (a *app) publishNight(ctx context.Context, office *fleet.Office, paths []st
 		fmt.Fprintf(a.out, "Published a bundle each for %s%s.\n", stores, a.releaseText(receipts[0].Bundle))
 		fmt.Fprintln(a.out, "To follow them: dimp fleet status")
 	})
+}
+
+func (a *app) publishSheet(ctx context.Context, office *fleet.Office, path string, release fleet.Release) error {
+	result, err := a.validateForStores(ctx, path)
+	if err != nil {
+		return err
+	}
+	// The stores get only what was read, so this is the one place to hear of a column that was skipped.
+	for _, warning := range result.Files[0].Warnings {
+		a.warn(describe(result.Files[0].Name, warning))
+	}
+	folder, err := os.MkdirTemp("", "dimp-publish-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	bundle, err := a.packSheet(path, folder)
+	if err != nil {
+		return err
+	}
+	return a.publishBundle(ctx, office, bundle, release)
 }
 
 func (a *app) publishBundle(ctx context.Context, office *fleet.Office, path string, release fleet.Release) error {

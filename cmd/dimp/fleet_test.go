@@ -144,3 +144,16 @@ func TestOnLoopbackAHubNeedsNoCredentials(t *testing.T) {
 		t.Error("head office has been given a database")
 	}
 }
+
+func TestAStoreReadsAPublishedSheetWithNoSettings(t *testing.T) {
+	t.Parallel()
+	office := newAppliance(t, t.TempDir(), "", "DIMP_DECIMAL_MARK=,")
+	hub := office.start("fleet", "hub", "--listen", "127.0.0.1:0")
+	store, db := office.member("4241", "DIMP_FLEET_URL="+strings.Replace(hub.address, "http", "nats", 1))
+	store.serve()
+	mapping := storetest.Write(t, "mapping.yaml", []byte("columns: {item_id: Nr, price: VK}"))
+	sheet := storetest.Write(t, "range-17-2.csv", []byte("Nr;VK\n007;1.200\n"))
+	office.run("fleet", "publish", sheet, "--mapping", mapping, "--stores", "CORP", "--now")
+	office.awaitOutcomes("range_17_2.zip", "processed:1")
+	db.Expect("select item_id, store_id, opening_price from store.store_item", "007|04241|1200.00")
+}

@@ -18,7 +18,7 @@ func init() {
 // Sets of settings that bear on several commands. Each name is a flag's or a topic's.
 var (
 	dbSettings       = cli.DatabaseSettings
-	readingSettings  = []string{"store-id", "role", "time-zone", "locale", "strict", "xsd-dir", "limits"}
+	readingSettings  = []string{"store-id", "role", "time-zone", "locale", "strict", "xsd-dir", "sheets", "limits"}
 	applyingSettings = slices.Concat(dbSettings, readingSettings, []string{"on-error", "batch-size", "journal-retention"})
 	guardedSettings  = with(applyingSettings, "guards")
 	busSettings      = []string{"data-dir", "fleet-url", "fleet-credentials", "fleet-ca"}
@@ -57,7 +57,7 @@ var settingsByCommand = map[string][]string{
 
 	"dimp sample":           {"store-id"},
 	"dimp pack":             readingSettings,
-	"dimp export":           with(dbSettings, "store-id", "time-zone"),
+	"dimp export":           with(dbSettings, "store-id", "time-zone", "locale"),
 	"dimp tax-overlay":      dbSettings,
 	"dimp tax-overlay load": slices.Concat(dbSettings, readingSettings),
 

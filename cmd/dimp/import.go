@@ -12,8 +12,11 @@ import (
 func (a *app) importCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "import BUNDLE",
-		Short: "Import a bundle: a zip or jar, a folder, or one XML file",
-		Long: `Import a bundle: a zip or jar, a folder, or one XML file.
+		Short: "Import a bundle: a zip or jar, a folder, one XML file or a sheet",
+		Long: `Import a bundle: a zip or jar, a folder, one XML file or a sheet.
+
+A sheet is a .csv or .xlsx file of items, with columns such as item_id, name,
+barcode and price. With the column starts, it has price changes and promotions.
 
 A bundle is one transaction: the tills see all of it or none. Ctrl-C, a crash or
 a power cut leaves the tables as they were. Importing the same bundle again runs
@@ -40,6 +43,7 @@ func (a *app) importFlags(command *cobra.Command) {
 	command.Flags().BoolVar(&a.Import.Force, "force", false,
 		"run all files and compare every row, even if the bundle was imported before or newer data has come since")
 	command.Flags().BoolVar(&a.Import.Approve, "approve", false, "skip the guards")
+	a.sheetFlags(command)
 }
 
 // withImporter runs work with the database up and progress shown.

@@ -151,4 +151,4 @@ func completeFlag(command *cobra.Command, flag string, words ...string) {
 	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
 }
 
-var completeBundles = cobra.FixedCompletions([]string{"zip", "jar", "xml"}, cobra.ShellCompDirectiveFilterFileExt)
+var completeBundles = cobra.FixedCompletions([]string{"zip", "jar", "xml", "csv", "xlsx"}, cobra.ShellCompDirectiveFilterFileExt)

@@ -9,6 +9,7 @@ import (
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/store/importlog"
 )
 
@@ -131,7 +132,7 @@ func describe(file string, m dimp.Message) string {
 		place = append(place, file)
 	}
 	if m.Line > 0 {
-		place = append(place, fmt.Sprintf("line %d", m.Line))
+		place = append(place, fmt.Sprint(sheet.LineWord(file), " ", m.Line))
 	}
 	if m.Key != "" {
 		place = append(place, "record "+m.Key)

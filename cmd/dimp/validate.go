@@ -12,8 +12,8 @@ import (
 func (a *app) validateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "validate BUNDLE",
-		Short: "List what is wrong in a bundle or an XML file, with no database",
-		Long: `List what is wrong in a bundle or an XML file, with no database.
+		Short: "List what is wrong in a bundle, an XML file or a sheet, with no database",
+		Long: `List what is wrong in a bundle, an XML file or a sheet, with no database.
 
 It exits 0 if there is no error, and else 1.`,
 		Args:              cli.Takes(1, 1),
@@ -30,6 +30,7 @@ It exits 0 if there is no error, and else 1.`,
 	}
 	command.Flags().BoolVar(&a.Import.RMSLimits, "rms-limits", false,
 		"also list the IDs, codes and prices that are too large for an RMS extract")
+	a.sheetFlags(command)
 	return command
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/cli"
+	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/store/diff"
 )
 
@@ -17,13 +18,15 @@ func (a *app) verifyCommand() *cobra.Command {
 		Use:   "verify BUNDLE",
 		Short: "Name each record in which the store differs from a Kill And Fill bundle",
 		Long: `Compare every row of the store with a Kill And Fill bundle, and name each record
-that differs, with both values. It changes nothing, and exits 3 if any differs.`,
+that differs, with both values. It changes nothing, and exits 3 if any differs.
+Of a sheet, it compares only what the sheet says, unless --fill is kill-and-fill.`,
 		Example:           "  dimp verify MOM-04241-7.jar",
 		Args:              cli.Takes(1, 1),
 		ValidArgsFunction: completeBundles,
 		RunE:              func(command *cobra.Command, args []string) error { return a.verify(command.Context(), args[0], format) },
 	}
 	format.declare(command)
+	a.sheetFlags(command)
 	return cli.ListSettings(command, with(dbSettings, readingSettings...)...)
 }
 
@@ -47,7 +50,11 @@ func (a *app) verify(ctx context.Context, path string, format csvFlags) error {
 			return err
 		})
 	}
-	totals, err := a.printDifferences(source, format, verifyWording)
+	words := verifyWording
+	if sheet.IsSheet(path) {
+		words.noDifference = "The store has what the sheet says."
+	}
+	totals, err := a.printDifferences(source, format, words)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"mime"
@@ -17,7 +18,7 @@ import (
 )
 
 func (c *Console) declareDownloads() {
-	rejects := c.download("rejects", "The bundle of the records that were not applied", "application/zip")
+	rejects := c.download("rejects", "The bundle of the records that were not applied, or the sheet of such rows", "application/zip")
 	c.site.PlainRoute(rejects, c.sendRejects)
 
 	prices := c.download("price-changes.csv", "All price changes, for shelf labels", "text/csv")
@@ -87,7 +88,7 @@ func (c *Console) sendRejects(w http.ResponseWriter, r *http.Request) error {
 			"a failed file has none, since nothing of it is applied", service.ErrNotFound, result.ID)
 	}
 	defer file.Close()
-	setAttachment(w, "application/zip", filepath.Base(result.Rejects))
+	setAttachment(w, cmp.Or(mediaTypes[filepath.Ext(result.Rejects)], "application/zip"), filepath.Base(result.Rejects))
 	http.ServeContent(w, r, "", result.FinishedAt, file)
 	return nil
 }

@@ -21,6 +21,7 @@ type itemRequest struct {
 func (c *Console) declareItems() {
 	c.site.Page("GET /items", c.showItems)
 	c.site.Page("GET /item", c.showItem)
+	c.declareSheets()
 	web.Route(c.site, "GET /items", "Find items by ID, barcode or name",
 		func(ctx context.Context, in *web.Search) ([]search.Label, error) {
 			return c.Items(ctx, in.Text, in.Page())

@@ -14,6 +14,7 @@ import (
 
 	"github.com/dimp/dimp/internal/console/service"
 	"github.com/dimp/dimp/internal/fleet"
+	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/store/price"
 )
 
@@ -32,6 +33,7 @@ func parseLayout(zone *time.Location) *template.Template {
 		"day":       func(t time.Time) string { return t.In(zone).Format("2 Jan 2006") },
 		"number":    func(n int) string { return humanize.Comma(int64(n)) },
 		"bytes":     func(n int64) string { return humanize.Bytes(uint64(n)) },
+		"lineWord":  sheet.LineWord,
 		"words":     func(name string) string { return strings.ReplaceAll(name, "_", " ") },
 		"method":    strings.NewReplacer("KillAndFill", "Kill And Fill", "Incremental", " Incremental").Replace,
 		"outcomes":  fleet.InOrder,

@@ -66,6 +66,8 @@ type Item struct {
 	SerialType, SerialCaptureTime             Text
 	ImageLocation                             Text
 	GroupID, GroupStructureID, GroupLevel     Text
+	// ForSaleByDefault is what AuthorizedForSale is where it is omitted, and no stored value is kept.
+	ForSaleByDefault bool
 
 	Captions        []Caption
 	Image           []Image // at most one

@@ -18,6 +18,8 @@ type heartbeat struct {
 	Activity string        `json:"activity,omitempty"`
 	// Explains is set by the releases that report causes and problems.
 	Explains bool `json:"explains,omitempty"`
+	// ReadsSheets is set by the releases that take a sheet as a feed.
+	ReadsSheets bool `json:"reads_sheets,omitempty"`
 	Health
 	Convergence
 }
@@ -59,7 +61,9 @@ func (a *Agent) sendHeartbeats(ctx context.Context) {
 }
 
 func (a *Agent) newHeartbeat(ctx context.Context) heartbeat {
-	beat := heartbeat{Every: a.Heartbeat, Version: a.Version, Activity: *a.activity.Load(), Explains: true, Convergence: a.convergence()}
+	beat := heartbeat{Every: a.Heartbeat, Version: a.Version, Activity: *a.activity.Load(), Convergence: a.convergence()}
+	beat.Explains = true
+	beat.ReadsSheets = true
 	ctx, cancel := context.WithTimeout(ctx, min(a.Heartbeat, registerTimeout))
 	defer cancel()
 	open, err := a.Local.Problems(ctx)

@@ -60,6 +60,9 @@ func (o *Office) PublishNight(ctx context.Context, bundles []Validated, release 
 	trial := rand.Text()
 	var entries []catalogueEntry
 	for _, b := range bundles {
+		if err := known.checkSheets(b.Result, []string{b.Result.StoreID}); err != nil {
+			return nil, err
+		}
 		own := release
 		own.Stores = []string{b.Result.StoreID}
 		entry, err := o.stage(ctx, b, own, trial)

@@ -23,6 +23,7 @@ import (
 	"github.com/dimp/dimp/internal/bus"
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/links"
+	"github.com/dimp/dimp/internal/sheet"
 )
 
 // Release says who gets a bundle, and when.
@@ -127,11 +128,33 @@ func (o *Office) Publish(ctx context.Context, path string, validated *dimp.Resul
 	if err != nil {
 		return nil, err
 	}
+	if err := known.checkSheets(validated, release.Stores); err != nil {
+		return nil, err
+	}
 	entry, err := o.stage(ctx, Validated{Path: path, Result: validated}, release, rand.Text())
 	if err != nil {
 		return nil, err
 	}
 	return o.send(ctx, known, entry, entry.delivery(), release.Stores)
+}
+
+// checkSheets refuses to send a sheet to a store whose release would pass over it, and report the rest as processed.
+func (r roster) checkSheets(validated *dimp.Result, stores []string) error {
+	if !slices.ContainsFunc(validated.Files, func(f *dimp.File) bool { return f.Type != "" && sheet.IsSheet(f.Name) }) {
+		return nil
+	}
+	var tooOld []string
+	for store, last := range r.members {
+		if last.Every > 0 && !last.ReadsSheets && (Publication{Stores: stores}).isFor(store) {
+			tooOld = append(tooOld, store)
+		}
+	}
+	if tooOld == nil {
+		return nil
+	}
+	slices.Sort(tooOld)
+	return invalid("%s has a sheet, which the release of dimp in %s cannot read; upgrade there, or name the others with --stores",
+		validated.Bundle, DescribeStores(tooOld))
 }
 
 // sizeOfArchive refuses a bundle that no inbox would take.

@@ -24,13 +24,22 @@ type lineReader struct {
 	// rowBytes counts the bytes since startRow. With no limit on it, a quotation
 	// mark that is never closed would take the whole file into memory.
 	rowBytes int
+	passed   int64 // bytes in all
+	unended  bool  // the last line has been read, and had no end
 }
 
 func newLineReader(from io.Reader) *lineReader {
 	scanner := bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(make([]byte, 64<<10), maxRowBytes)
-	scanner.Split(splitLines)
-	return &lineReader{scanner: scanner}
+	l := &lineReader{scanner: scanner}
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		advance, line, err := splitLines(data, atEOF)
+		if advance > 0 {
+			l.unended = advance == len(line)
+		}
+		return advance, line, err
+	})
+	return l
 }
 
 // splitLines is bufio.ScanLines, with a lone CR as a line's end too.
@@ -58,6 +67,7 @@ func (l *lineReader) Read(to []byte) (int, error) {
 	n := copy(to, l.unread)
 	l.unread = l.unread[n:]
 	l.rowBytes += n
+	l.passed += int64(n)
 	return n, nil
 }
 

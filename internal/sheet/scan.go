@@ -32,8 +32,8 @@ type scan struct {
 	format     Format
 	lines      *lineReader
 	reader     *csv.Reader
-	header     []string // as the file spells it, or else Format.Order
 	headerless bool
+	breaks     int // the line breaks inside the cells so far, if the format is Lenient
 }
 
 // Scan reads text in UTF-8 or, with a byte order mark, UTF-16, and calls visit with each row.
@@ -46,13 +46,13 @@ func (s *Sheet) Scan(from io.Reader, format Format, visit func(Row) error) error
 	if err != nil && !isWholeFile {
 		return sc.readError(0, err)
 	}
-	if isWholeFile && trim(string(preview)) == "" {
+	if isWholeFile && Trim(string(preview)) == "" {
 		return nil
 	}
 	if err := sc.start(text, preview); err != nil {
 		return err
 	}
-	if err := sc.checkHeader(); err != nil {
+	if err := sc.checkHeader(sc.HeaderLine); err != nil {
 		return err
 	}
 	return sc.readRows(visit)
@@ -66,38 +66,28 @@ func (sc *scan) start(text io.Reader, preview []byte) error {
 	}
 	for _, separator := range separators {
 		sc.Separator = separator
-		if sc.findHeader(sc.newReader(bytes.NewReader(preview))) != nil {
+		if sc.findHeader(sc.newReader(bytes.NewReader(preview))) {
 			sc.reader = sc.newReader(text)
-			sc.header = sc.findHeader(sc.reader)
-			if sc.header == nil { // the preview ended within a row, whose start looked like a header
-				return sc.noHeaderError()
+			if !sc.findHeader(sc.reader) { // the preview ended within a row, whose start looked like a header
+				return sc.noHeaderError(sc.format, ", and "+saveAdvice)
 			}
 			return nil
 		}
 	}
 	if sc.format.Order == nil {
-		return sc.noHeaderError()
+		return sc.noHeaderError(sc.format, ", and "+saveAdvice)
 	}
 	for _, separator := range separators {
 		sc.Separator = separator
 		if hasRowOf(sc.format.Least, sc.newReader(bytes.NewReader(preview))) {
 			sc.reader = sc.newReader(text)
 			sc.columns = sc.format.Order
-			sc.header = sc.format.Order
+			sc.Headings = sc.format.Order
 			sc.headerless = true
 			return nil
 		}
 	}
 	return sc.Errorf(0, "no row has the columns %s; %s", strings.Join(sc.format.Order, ","), saveAdvice)
-}
-
-func (sc *scan) noHeaderError() error {
-	var examples []string
-	for _, set := range sc.format.Headers {
-		examples = append(examples, strings.Join(set, ","))
-	}
-	return sc.Errorf(0, "no row names the columns; put a header such as %s above the data, and %s",
-		strings.Join(examples, " or "), saveAdvice)
 }
 
 func (sc *scan) newReader(text io.Reader) *csv.Reader {
@@ -109,26 +99,32 @@ func (sc *scan) newReader(text io.Reader) *csv.Reader {
 	return reader
 }
 
-// findHeader reads as far as the header, sets sc.columns, and returns the headings. It returns nil if there is none.
-func (sc *scan) findHeader(reader *csv.Reader) []string {
-	hasSet := func(set []string) bool { return sc.Has(set...) }
+// findHeader reads as far as the header, and reports whether there is one.
+func (sc *scan) findHeader(reader *csv.Reader) bool {
+	sc.breaks = 0
 	for range previewRows {
 		cells, err := reader.Read()
 		if err != nil { // a title need not be good CSV
 			continue
 		}
-		headings := make([]string, len(cells))
-		sc.columns = make([]string, len(cells))
-		for i, cell := range cells {
-			headings[i] = trim(cell)
-			sc.columns[i] = sc.format.Column(cell)
-		}
-		// UTF-16 with no byte order mark has NULs, which Column would overlook.
-		if !strings.Contains(headings[0], "\x00") && slices.ContainsFunc(sc.format.Headers, hasSet) {
-			return headings
+		sc.HeaderLine = sc.lineOf(reader, cells)
+		if sc.readHeader(sc.format, cells) {
+			return true
 		}
 	}
-	return nil
+	return false
+}
+
+// lineOf returns the line of the row that has just been read. Call it once for each row.
+func (sc *scan) lineOf(reader *csv.Reader, cells []string) int {
+	line, _ := reader.FieldPos(0)
+	line -= sc.breaks
+	if sc.format.Lenient {
+		for _, cell := range cells {
+			sc.breaks += strings.Count(cell, "\n")
+		}
+	}
+	return line
 }
 
 func hasRowOf(cells int, reader *csv.Reader) bool {
@@ -139,20 +135,6 @@ func hasRowOf(cells int, reader *csv.Reader) bool {
 		}
 	}
 	return false
-}
-
-// checkHeader refuses two headings for one column.
-func (sc *scan) checkHeader() error {
-	for i, column := range sc.columns {
-		if column == "" {
-			continue
-		}
-		if first := sc.Index(column); first < i {
-			line, _ := sc.reader.FieldPos(i)
-			return sc.Errorf(line, "the columns %q and %q both mean %s; delete or rename one", sc.header[first], sc.header[i], column)
-		}
-	}
-	return nil
 }
 
 func (sc *scan) readRows(visit func(Row) error) error {
@@ -167,7 +149,7 @@ func (sc *scan) readRows(visit func(Row) error) error {
 		if err != nil {
 			return sc.readError(line+1, err)
 		}
-		line, _ = sc.reader.FieldPos(0)
+		line = sc.lineOf(sc.reader, cells)
 		if sc.headerless {
 			cells = sc.joinExtraCells(cells)
 		}
@@ -178,13 +160,17 @@ func (sc *scan) readRows(visit func(Row) error) error {
 		if filled > 1 {
 			inTitles = false
 		}
-		repeatsHeader := slices.Equal(cells, sc.header) // as where files have been joined
+		repeatsHeader := slices.Equal(cells, sc.Headings) // as where files have been joined
 		if inTitles || filled == 0 || repeatsHeader {
 			continue
 		}
-		if sc.format.Strict && len(cells) < len(sc.header) {
+		if sc.format.Lenient && len(cells) < len(sc.Headings) && sc.lacksEnd() {
+			return sc.Errorf(line, "the file ends in the middle of this row, so it may have been cut short; "+
+				"have it sent again, or give the row all its cells")
+		}
+		if sc.format.Strict && len(cells) < len(sc.Headings) {
 			return sc.Errorf(line, "the row has %d cells and the header has %d; give every column a cell, even an empty one",
-				len(cells), len(sc.header))
+				len(cells), len(sc.Headings))
 		}
 		if err := visit(Row{Line: line, cells: cells}); err != nil {
 			return err
@@ -192,10 +178,15 @@ func (sc *scan) readRows(visit func(Row) error) error {
 	}
 }
 
+// lacksEnd reports whether the row that has just been read is the last, and has no line end.
+func (sc *scan) lacksEnd() bool {
+	return sc.lines.unended && sc.reader.InputOffset() == sc.lines.passed
+}
+
 // readError makes an *Error of a failure that the content has caused.
 func (sc *scan) readError(line int, err error) error {
 	if parseErr, ok := errors.AsType[*csv.ParseError](err); ok {
-		return sc.Errorf(parseErr.StartLine, "a quotation mark is out of place or not closed; "+
+		return sc.Errorf(parseErr.StartLine-sc.breaks, "a quotation mark is out of place or not closed; "+
 			`put the whole cell in quotation marks, and write one inside it as ""`)
 	}
 	if errors.Is(err, bufio.ErrTooLong) {
@@ -206,10 +197,10 @@ func (sc *scan) readError(line int, err error) error {
 
 // joinExtraCells puts a last cell together again, where it held the separator and had no quotation marks.
 func (sc *scan) joinExtraCells(cells []string) []string {
-	if len(cells) <= len(sc.header) {
+	if len(cells) <= len(sc.Headings) {
 		return cells
 	}
-	last := len(sc.header) - 1
+	last := len(sc.Headings) - 1
 	separator := string(sc.Separator)
 	cells[last] = strings.TrimRight(strings.Join(cells[last:], separator), separator+" ")
 	return cells[:last+1]
@@ -218,34 +209,34 @@ func (sc *scan) joinExtraCells(cells []string) []string {
 // trimAndCheck trims a row's cells in place, checks them, and counts those that are not empty.
 func (sc *scan) trimAndCheck(line int, cells []string) (filled int, err error) {
 	for i := range cells {
-		cell := trim(cells[i])
+		cell := Trim(cells[i])
 		cells[i] = cell
 		if cell == "" {
 			continue
 		}
 		filled++
-		if i >= len(sc.header) {
+		if i >= len(sc.Headings) {
 			return 0, sc.Errorf(line, "the row has more cells than the header; "+
 				"give each column a heading, and put a cell that holds %q in quotation marks", sc.Separator)
 		}
 		column := sc.columns[i]
 		switch {
 		case column == "":
-			if sc.format.Strict && cell != sc.header[i] {
+			if sc.format.Strict && cell != sc.Headings[i] {
 				return 0, sc.Errorf(line, "column %d holds %.40q, but its heading %.40q is not known; rename or delete the column",
-					i+1, cell, sc.header[i])
+					i+1, cell, sc.Headings[i])
 			}
 		case strings.ContainsRune(cell, utf8.RuneError):
 			return 0, sc.Errorf(line, "the %s %.40q is not UTF-8 text; %s", column, cell, saveAdvice)
-		case strings.ContainsFunc(cell, unicode.IsControl):
+		case !sc.format.Lenient && strings.ContainsFunc(cell, unicode.IsControl):
 			return 0, sc.Errorf(line, "the %s %.40q holds a line break or another control character; type the cell again", column, cell)
 		}
 	}
 	return filled, nil
 }
 
-// trim takes off spaces, and the invisible characters that come with pasted text.
-func trim(cell string) string {
+// Trim takes off spaces, and the invisible characters that come with pasted text.
+func Trim(cell string) string {
 	return strings.TrimFunc(cell, func(r rune) bool {
 		return unicode.IsSpace(r) || (r > unicode.MaxASCII && unicode.Is(unicode.Cf, r))
 	})

@@ -1,5 +1,6 @@
-// Package sheet reads a CSV file as a spreadsheet saves it: with any usual separator,
-// encoding and line ending, with titles above the header, and with empty rows.
+// Package sheet reads a CSV file or a workbook as people save it: with any usual separator,
+// encoding and line ending, with titles above the header, and with empty rows. It also reads
+// numbers and dates as they type them, and writes sheets.
 package sheet
 
 import (
@@ -7,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 )
@@ -17,7 +20,11 @@ type Error struct {
 	File    string `json:"file"`
 	Line    int    `json:"line,omitempty"`
 	Message string `json:"message"`
+
+	cause error
 }
+
+func (e *Error) Unwrap() error { return e.cause }
 
 func (e *Error) Error() string {
 	if e.Line == 0 {
@@ -30,15 +37,64 @@ func (e *Error) Error() string {
 type Sheet struct {
 	File      string
 	Rows      []Row // filled by Read, and not by Scan
-	Separator rune
+	Separator rune  // 0 in a workbook
+	// Worksheet is the name of the worksheet in a workbook.
+	Worksheet string
+	// Headings are the header's cells as the file spells them, or else Format.Order.
+	Headings   []string
+	HeaderLine int
 
 	columns []string // by position; "" for one that is not read
 }
 
 // Row is one row, and the line on which it starts.
 type Row struct {
-	Line  int
+	Line int
+	// Hidden is set for a workbook's row that is hidden, as by a filter.
+	Hidden bool
+
 	cells []string
+	kinds []Kind // nil in a CSV file
+}
+
+// Kind is what a file says of a cell's value.
+type Kind uint8
+
+// The kinds of cell. All but the first are a workbook's.
+const (
+	Unknown    Kind = iota // a CSV file does not say
+	Text                   // also a number that is shown with leading zeros, which it then has
+	Number                 // spelled as 1234.5
+	Date                   // spelled as 2026-06-30 or 2026-06-30 18:00:00
+	Uncomputed             // a formula whose value is not stored
+)
+
+// KindAt returns the kind of the cell at a position.
+func (r Row) KindAt(i int) Kind {
+	if i >= 0 && i < len(r.kinds) {
+		return r.kinds[i]
+	}
+	return Unknown
+}
+
+// Width is one more than the position of the row's last cell.
+func (r Row) Width() int { return len(r.cells) }
+
+// ColumnAt returns the column at a position, or "" if that is not read.
+func (s *Sheet) ColumnAt(i int) string { return s.columns[i] }
+
+// IsSheet reports whether a file's name is that of a CSV file or a workbook.
+func IsSheet(name string) bool { return IsWorkbook(name) || strings.EqualFold(path.Ext(name), ".csv") }
+
+// IsWorkbook reports whether a file's name is that of a workbook.
+func IsWorkbook(name string) bool { return strings.EqualFold(path.Ext(name), ".xlsx") }
+
+// LineWord is what a person calls a Line of the file with a name.
+func LineWord(name string) string {
+	if IsSheet(name) {
+		return "row"
+	}
+	return "line"
 }
 
 // Read reads a whole file into memory, by the rules of Scan.

@@ -14,6 +14,13 @@ var alteredOnOpening = regexp.MustCompile(`^\s*(` + strings.Join([]string{
 	`[0-9]+[-/:][0-9]+([-/:][0-9]+)?$`, // a date or a time
 }, "|") + `)`)
 
+// alteredCode matches more cells that a spreadsheet changes, which is harmless unless they are identifiers.
+var alteredCode = regexp.MustCompile(`(?i)^(` + strings.Join([]string{
+	`[(\p{Sc}]*([0-9]*[.,]|[0-9]+[' ])[0-9.,' ]*[)%\p{Sc}]*`, `[(\p{Sc}][0-9]+\)?`, `[0-9]+[%\p{Sc}]`, // a formatted number
+	`([0-9]{1,2}[-/ ]?)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/ ]?[0-9]{0,4}`, // a date
+	`true|false`,
+}, "|") + `)$`)
+
 // AsText marks a cell as text with an apostrophe, if a spreadsheet would change it.
 func AsText(cell string) string {
 	if alteredOnOpening.MatchString(cell) {
@@ -21,6 +28,51 @@ func AsText(cell string) string {
 	}
 	return cell
 }
+
+// asCode is AsText for a cell that must come back exactly as it is. FromText undoes it.
+func asCode(cell string) string {
+	if needsMark(cell) {
+		return "'" + cell
+	}
+	return cell
+}
+
+func needsMark(cell string) bool {
+	_, looksMarked := FromText(cell)
+	return looksMarked || alteredOnOpening.MatchString(cell) || alteredCode.MatchString(cell) || Reformatted(cell)
+}
+
+// textFormula is the other way in which programs mark a CSV cell as text.
+var textFormula = regexp.MustCompile(`^="([^"]*)"$`)
+
+// FromText takes the mark off a CSV cell that is marked as text: '0017 or ="0017".
+// An apostrophe that marks nothing, as in 'Tis, is part of the text.
+func FromText(cell string) (text string, marked bool) {
+	if strings.HasPrefix(cell, `="`) {
+		if found := textFormula.FindStringSubmatch(cell); found != nil {
+			return found[1], true
+		}
+	}
+	inner := strings.TrimLeft(cell, "'")
+	if inner == cell {
+		return cell, false
+	}
+	if IsDigits(inner) || needsMark(inner) {
+		return cell[1:], true
+	}
+	return cell, false
+}
+
+// IsDigits reports whether a text is one or more of the digits 0 to 9.
+func IsDigits(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+}
+
+var formattedNumber = regexp.MustCompile(`^(\d{1,3}([.,'\pZ]\d{3})+|\d+[.,]0+|'\d+|\p{Nd}+)$`)
+
+// Reformatted reports whether a cell is like what a spreadsheet makes of the code 6100:
+// 6,100 or 6100.0 or '6100, or another script's digits.
+func Reformatted(cell string) bool { return !IsDigits(cell) && formattedNumber.MatchString(cell) }
 
 var scientific = regexp.MustCompile(`^\d+([.,]\d+[eE][+-]?|[eE][+-])\d+$`)
 

@@ -12,6 +12,9 @@ import (
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/inbox"
+	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/sheet"
+	"github.com/dimp/dimp/internal/sheetfeed"
 	"github.com/dimp/dimp/internal/store/lack"
 	"github.com/dimp/dimp/manifests"
 	"github.com/dimp/dimp/translators"
@@ -149,7 +152,7 @@ func filesOf(ctx context.Context, path string) (files []lack.Lost) {
 		createdAt = &created
 	}
 	for _, file := range bundle.Files {
-		feed := feedOf(ctx, bundle, file.Name)
+		feed := feedOf(ctx, bundle, file)
 		if feed == nil {
 			continue
 		}
@@ -161,7 +164,11 @@ func filesOf(ctx context.Context, path string) (files []lack.Lost) {
 }
 
 // feedOf returns the feed that a file's name or else its root element selects, or nil.
-func feedOf(ctx context.Context, bundle *manifests.Bundle, name string) *translators.Feed {
+func feedOf(ctx context.Context, bundle *manifests.Bundle, file manifests.File) *translators.Feed {
+	name := file.Name
+	if sheet.IsSheet(name) {
+		return feedOfSheet(ctx, bundle, file)
+	}
 	if feed := translators.ByName(name); feed != nil {
 		return feed
 	}
@@ -172,4 +179,13 @@ func feedOf(ctx context.Context, bundle *manifests.Bundle, name string) *transla
 	defer content.Close()
 	root, _ := xsd.RootName(content) // a file that is not XML is no feed either
 	return translators.ByRoot(root)
+}
+
+// feedOfSheet goes by a sheet's header. One that needs a mapping to be read is taken for an item sheet.
+func feedOfSheet(ctx context.Context, bundle *manifests.Bundle, file manifests.File) *translators.Feed {
+	typ := dto.ItemType
+	if feed, err := sheetfeed.Open(sheetfeed.InBundle(ctx, bundle, file), sheetfeed.Options{}, time.UTC); err == nil {
+		typ = feed.Type
+	}
+	return translators.ByName(string(typ))
 }

@@ -22,7 +22,9 @@ type loggedImport struct {
 	Turn                      int
 	Archive, Source           string
 	Locale, TimeZone, StoreID string
-	KeepGood, Approved        bool
+	KeepGood                  bool
+	Sheets                    string
+	Approved                  bool
 	// Commits are those of its standing files, in order.
 	Commits []int64
 	// Dropped names its files that were undone or discarded.
@@ -54,7 +56,7 @@ func (d *Database) readImports(ctx context.Context) ([]loggedImport, error) {
 			select undoes as target, max(id) as last from dimp.import group by undoes
 		)
 		select i.id, bundle, sha256, row_number() over (partition by bundle, sha256 order by i.id),
-			archive, source, locale, time_zone, this_store_id, keep_good, approved,
+			archive, source, locale, time_zone, this_store_id, keep_good, coalesce(to_jsonb(i)->>'sheet_options', ''), approved,
 			array_agg(distinct commit order by commit) filter (where commit is not null),
 			array_agg(name) filter (where f.status in ('undone', 'discarded')),
 			array_agg(name) filter (where commit is not null), array_agg(name order by name) filter (where f.status = 'undone'),
@@ -170,7 +172,7 @@ func (i loggedImport) step(action string) lack.Step {
 		return step
 	}
 	step.Copies = []string{i.Archive, i.Source}
-	step.Reading = dao.Reading{Locale: i.Locale, TimeZone: i.TimeZone, StoreID: i.StoreID, KeepGood: i.KeepGood}
+	step.Reading = dao.Reading{Locale: i.Locale, TimeZone: i.TimeZone, StoreID: i.StoreID, KeepGood: i.KeepGood, Sheets: i.Sheets}
 	step.Dropped = slices.DeleteFunc(slices.Clone(i.Dropped), func(name string) bool {
 		return slices.ContainsFunc(i.itemsUndone(), func(undo lack.Step) bool { return undo.Parts[0] == name })
 	})

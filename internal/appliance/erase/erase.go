@@ -17,6 +17,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/links"
+	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/store/erasure"
 	"github.com/dimp/dimp/internal/store/importlog"
 )
@@ -132,6 +133,9 @@ func (s Store) remove(ctx context.Context, p erasure.Person, report *ErasureRepo
 func (s Store) removeFromRejects(p erasure.Person, report *ErasureReport) {
 	removed := erasure.Removed{From: "rejects"}
 	for _, file := range filesIn(filepath.Join(s.Options.DataDir, "rejects"), report) {
+		if sheet.IsSheet(file.path) { // it has items or prices, and no people
+			continue
+		}
 		records, err := erasure.RemoveFromRejects(file.path, p.Is)
 		removed.Rows += int64(records)
 		if err != nil {

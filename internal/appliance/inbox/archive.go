@@ -16,6 +16,7 @@ import (
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/files"
+	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/store/importlog"
 )
 
@@ -131,5 +132,5 @@ func (in *Inbox) isExpired(dir string, file fs.FileInfo) bool {
 	if strings.HasPrefix(file.Name(), files.DraftPrefix) && (dir == in.Archive || age > time.Hour) {
 		return true
 	}
-	return dir != in.Dir && in.Retention > 0 && age > in.Retention && isArchive(file.Name())
+	return dir != in.Dir && in.Retention > 0 && age > in.Retention && (isArchive(file.Name()) || sheet.IsSheet(file.Name()))
 }

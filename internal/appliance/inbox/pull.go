@@ -68,7 +68,7 @@ func (in *Inbox) fetch(remote transfer.Folder, a Arrival) (bool, error) {
 	if err := files.Write(draft, func(to io.Writer) error { return remote.Get(a.Name, to) }); err != nil {
 		return false, err
 	}
-	if !isWhole(draft) {
+	if !isWhole(draft, a.Name) {
 		return false, nil
 	}
 	// With its time at the sender it keeps its place in the order, and has settled.

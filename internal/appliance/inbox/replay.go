@@ -14,6 +14,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/problems"
 	"github.com/dimp/dimp/internal/audit"
 	"github.com/dimp/dimp/internal/fault"
+	"github.com/dimp/dimp/internal/sheetfeed"
 	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/internal/store/lack"
 	"github.com/dimp/dimp/manifests"
@@ -107,6 +108,7 @@ func (in *Inbox) importAgain(ctx context.Context, path string, step lack.Step) (
 	options.Locale = step.Reading.Locale
 	options.StoreID = step.Reading.StoreID
 	options.KeepGoodRecords = step.Reading.KeepGood
+	options.Sheets = sheetfeed.FromLog(step.Reading.Sheets)
 	if zone, err := time.LoadLocation(step.Reading.TimeZone); err == nil {
 		options.TimeZone = zone
 	}

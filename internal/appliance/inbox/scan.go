@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/zip"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/transfer"
 )
 
@@ -49,7 +50,8 @@ var stateNames = map[transfer.State]string{
 }
 
 var (
-	bundleExtensions  = []string{".zip", ".jar"}
+	archiveExtensions = []string{".zip", ".jar"}
+	bundleExtensions  = append([]string{".csv", ".xlsx"}, archiveExtensions...)
 	partialExtensions = []string{".part", ".partial", ".filepart", ".tmp", ".temp", ".crdownload", ".lock"}
 )
 
@@ -60,14 +62,18 @@ func isPartial(name string) bool {
 }
 
 func isArchive(name string) bool {
-	return slices.Contains(bundleExtensions, strings.ToLower(filepath.Ext(name)))
+	return slices.Contains(archiveExtensions, strings.ToLower(filepath.Ext(name)))
 }
 
-// Takes reports whether a file of some name can be a bundle in an inbox.
+// Takes reports whether a file of some name can be an archive in an inbox.
 func Takes(name string) bool { return isArchive(name) && !isPartial(name) }
 
-// isWhole reports whether an archive has its directory, which is written last.
-func isWhole(path string) bool {
+// isWhole reports whether an archive has its directory, which is written last. name is the
+// one that the file came with. Nothing shows that a CSV file is whole, so only its stillness or its trigger says so.
+func isWhole(path, name string) bool {
+	if sheet.IsSheet(name) && !sheet.IsWorkbook(name) {
+		return true
+	}
 	archive, _ := zip.OpenReader(path) // the error may only be about an entry's name, and then there is an archive
 	if archive == nil {
 		return false
@@ -142,7 +148,7 @@ func (in *Inbox) Queue(ctx context.Context) ([]Arrival, error) {
 // inspect opens a file that seems ready, to see that it is whole and to find its place in the queue.
 func (in *Inbox) inspect(ctx context.Context, a *Arrival) {
 	path := filepath.Join(in.Dir, a.Name)
-	if !isWhole(path) {
+	if !isWhole(path, a.Name) {
 		in.markIncomplete(a)
 		return
 	}

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/dimp/dimp/dimp"
 	"github.com/dimp/dimp/internal/appliance/settings/value"
+	"github.com/dimp/dimp/internal/sheet"
 )
 
 // declareGeneral declares the settings that belong to no topic.
@@ -42,6 +44,31 @@ func (s *Settings) declareBatchSizes(f *pflag.FlagSet) {
 		flag := f.VarPF(value.CountIn(s.Import.BatchSizes, typ), strings.ToLower(typ)+"-batch-size", "", "records in a batch of "+typ)
 		flag.Hidden = true
 	}
+}
+
+func (s *Settings) declareSheets(f *pflag.FlagSet) {
+	f.Var(value.Path(&s.mappingFile), "mapping", "YAML `file` that names a sheet's columns")
+	f.StringVar(&s.Import.Sheets.DateFormat, "date-format", "", "`format` of a sheet's dates, such as DD/MM/YYYY")
+	f.StringVar(&s.Import.Sheets.DecimalMark, "decimal-mark", "", "decimal `mark` of a sheet's numbers: . or ,")
+}
+
+// readMapping reads the mapping of sheets. The settings date_format and decimal_mark outweigh its own.
+func (s *Settings) readMapping() error {
+	if s.mappingFile == "" {
+		return nil
+	}
+	var read dimp.SheetOptions
+	if err := sheet.ReadYAML(s.mappingFile, nil, &read.Mapping); err != nil {
+		return fmt.Errorf("mapping: %w", err)
+	}
+	if err := read.Check(); err != nil {
+		return fmt.Errorf("%s: %w", s.mappingFile, err)
+	}
+	sheets := &s.Import.Sheets
+	read.DateFormat = cmp.Or(sheets.DateFormat, read.DateFormat)
+	read.DecimalMark = cmp.Or(sheets.DecimalMark, read.DecimalMark)
+	sheets.Mapping = read.Mapping
+	return nil
 }
 
 func (s *Settings) declareGuards(f *pflag.FlagSet) {

@@ -28,8 +28,8 @@ type Settings struct {
 	// Links each hold their own settings.
 	Links []links.Link
 
-	flags                  *pflag.FlagSet
-	configFile, springFile string
+	flags                               *pflag.FlagSet
+	configFile, springFile, mappingFile string
 }
 
 // New declares dimp's own settings, and those of some links. Add Flags to a
@@ -38,6 +38,7 @@ func New(withLinks ...links.Link) *Settings {
 	s := &Settings{Links: withLinks, flags: pflag.NewFlagSet("settings", pflag.ContinueOnError)}
 	s.flags.SortFlags = false
 	s.declareGeneral(s.flags)
+	s.declareTopic("sheets", s.declareSheets)
 	s.declareTopic("guards", s.declareGuards)
 	s.declareTopic("limits", s.declareLimits)
 	s.declareTopic("serve", s.declareServe)
@@ -56,7 +57,7 @@ func (s *Settings) Flags() *pflag.FlagSet { return s.flags }
 // the first mistake, so that a person can mend them all at once.
 func (s *Settings) Load() error {
 	var mistakes []error
-	for _, step := range []func() error{s.readEnvironment, s.readFile, s.readSpring} {
+	for _, step := range []func() error{s.readEnvironment, s.readFile, s.readSpring, s.readMapping} {
 		mistakes = append(mistakes, step())
 	}
 	mistakes = append(mistakes, s.Import.Check())

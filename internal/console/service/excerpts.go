@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/manifests"
 	"github.com/dimp/dimp/translators"
 	"github.com/dimp/dimp/xsd"
@@ -60,7 +61,7 @@ func (s *Service) Excerpts(ctx context.Context, i *dimp.Result, p Page) (*Task, 
 		outcome.Excerpts = map[Spot]string{}
 		spotsByFile := map[string][]translators.Spot{}
 		for _, f := range Cut(Faults(i), p) {
-			if f.Line > 0 {
+			if f.Line > 0 && !sheet.IsSheet(f.File) { // a sheet's errors quote their cells
 				spotsByFile[f.File] = append(spotsByFile[f.File], f.Spot().Spot)
 			}
 		}

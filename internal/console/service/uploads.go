@@ -98,13 +98,17 @@ func (s *Service) Receive(w http.ResponseWriter, r *http.Request) (Upload, error
 	}
 	name = name[strings.LastIndexAny(name, `/\`)+1:] // some browsers send the whole path
 	if !isBundleName(name) {
-		return Upload{}, fail(ErrInvalid, "a bundle's name must end in .zip, .jar or .xml, and have at most 200 plain characters")
+		return Upload{}, fail(ErrInvalid, "a bundle's name must end in .zip, .jar, .xml, .csv or .xlsx, and have at most 200 plain characters")
 	}
 	if err := s.makeRoom(); err != nil {
 		return Upload{}, err
 	}
 	id := rand.Text()
-	if err := s.writeUpload(id, name, content); err != nil {
+	err = s.writeUpload(id, name, func(to io.Writer) error {
+		_, err := io.Copy(to, content)
+		return err
+	})
+	if err != nil {
 		_ = os.RemoveAll(s.uploadDir(id)) // if this fails, the next upload removes it
 		if _, exceeded := errors.AsType[*http.MaxBytesError](err); exceeded {
 			return Upload{}, tooLarge
@@ -145,21 +149,18 @@ func fileInRequest(r *http.Request) (name string, content io.Reader, _ error) {
 
 func isBundleName(name string) bool {
 	extension := strings.ToLower(filepath.Ext(name))
-	if !slices.Contains([]string{".zip", ".jar", ".xml"}, extension) {
+	if !slices.Contains([]string{".zip", ".jar", ".xml", ".csv", ".xlsx"}, extension) {
 		return false
 	}
 	return !strings.HasPrefix(name, ".") && len(name) <= 200 && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
-func (s *Service) writeUpload(id, name string, content io.Reader) error {
+func (s *Service) writeUpload(id, name string, write func(io.Writer) error) error {
 	defer s.handOverUploads() // also after a failure, which leaves uploadsFolder behind
 	if err := files.MakeDir(s.uploadDir(id)); err != nil {
 		return err
 	}
-	return files.Write(filepath.Join(s.uploadDir(id), name), func(to io.Writer) error {
-		_, err := io.Copy(to, content)
-		return err
-	})
+	return files.Write(filepath.Join(s.uploadDir(id), name), write)
 }
 
 // handOverUploads keeps a server that runs as root from locking the data directory's owner out of the uploads.

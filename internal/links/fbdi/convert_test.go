@@ -75,7 +75,7 @@ func TestMappings(t *testing.T) {
 	for _, c := range [][3]string{
 		{"", "", "NEW,2001,2026/03/02,Payroll,Payroll,EUR,2026/03/02,A,01,000,6200" + commas(28) + "8400.25,"},
 		{"DD.MM", "MM.DD", "NEW,2001,2026/02/03,"},
-		{"YYYY", "YY", "must have YYYY"},
+		{"YYYY", "Y", "must have YYYY"},
 		{"SEGMENT2", "SEGMENT31", "SEGMENT31 is not a column"},
 		{"SEGMENT2", "segment3", "given twice"},
 		{"constants", "constant", "field constant not found"},

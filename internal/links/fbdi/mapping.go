@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/dimp/dimp/internal/sheet"
 )
@@ -16,12 +15,8 @@ const maxColumns = 2000
 // mapping is the file fbdi_mapping. It says where a source has the template's columns,
 // and how the source writes its values. The keys of its maps are the template's columns.
 type mapping struct {
-	Columns     map[string]string // the heading that each has in the source
-	Constants   map[string]string // a value for every line, in place of a heading
-	Ignore      []string          // headings of the source that are not wanted
-	DateFormat  string            `yaml:"date_format"`
-	DateFormats map[string]string `yaml:"date_formats"`
-	DecimalMark string            `yaml:"decimal_mark"`
+	sheet.Mapping `yaml:",inline"`
+	DateFormats   map[string]string `yaml:"date_formats"`
 }
 
 // field is a template's column, and where its values come from.
@@ -60,7 +55,7 @@ func newLayout(v Config) (*layout, error) {
 		l.fields = append(l.fields, field{column: c, heading: c.Name})
 	}
 	var m mapping
-	if err := readYAML(v.Mapping, nil, &m); err != nil {
+	if err := sheet.ReadYAML(v.Mapping, nil, &m); err != nil {
 		return nil, err
 	}
 	if err := l.applyMapping(m); err != nil {
@@ -74,8 +69,8 @@ func newLayout(v Config) (*layout, error) {
 }
 
 func (l *layout) applyMapping(m mapping) error {
-	if !slices.Contains([]string{"", ".", ","}, m.DecimalMark) {
-		return fmt.Errorf(`decimal_mark is %q; it must be "." or ","`, m.DecimalMark)
+	if err := m.Check(); err != nil {
+		return err
 	}
 	l.decimalMark = m.DecimalMark
 
@@ -101,7 +96,7 @@ func (l *layout) applyMapping(m mapping) error {
 			f.Default = constants[i]
 		}
 		f.dateFormat = cmp.Or(dateFormats[i], m.DateFormat)
-		f.dateLayouts, err = dateLayouts(f.dateFormat)
+		f.dateLayouts, err = sheet.DateLayouts(f.dateFormat)
 		if err != nil {
 			return err
 		}
@@ -118,22 +113,7 @@ func (l *layout) applyMapping(m mapping) error {
 // byPosition checks one of a mapping's maps, and returns its values by the positions of their
 // columns. It refuses a column that is in seen, and adds the others to that.
 func (l *layout) byPosition(byName map[string]string, seen map[int]bool) (map[int]string, error) {
-	values := map[int]string{}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		i := l.index(name)
-		value := strings.TrimSpace(byName[name])
-		switch {
-		case i < 0:
-			return nil, fmt.Errorf("%s is not a column of %s; the template's name goes before the colon", name, l.Name)
-		case seen[i]:
-			return nil, fmt.Errorf("%s is given twice", name)
-		case value == "" || strings.ContainsFunc(value, unicode.IsControl):
-			return nil, fmt.Errorf("%s needs a value of one line", name)
-		}
-		seen[i] = true
-		values[i] = value
-	}
-	return values, nil
+	return sheet.ByPosition(byName, l.index, l.Name, seen)
 }
 
 // setParameters applies fbdi_parameters to the import job's parameters.

@@ -1,18 +1,14 @@
 package fbdi
 
 import (
-	"bytes"
 	_ "embed"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/dimp/dimp/internal/sheet"
 )
 
 //go:embed journal.yaml
@@ -52,36 +48,12 @@ const (
 	typeDate   = "date"
 )
 
-// readYAML reads the file at a path or, if that is "", the built-in content.
-func readYAML(path string, builtIn []byte, into any) error {
-	content := builtIn
-	if path != "" {
-		var err error
-		content, err = os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-	}
-	decoder := yaml.NewDecoder(bytes.NewReader(content))
-	decoder.KnownFields(true)
-	err := decoder.Decode(into)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	var second any
-	err = decoder.Decode(&second)
-	if second != nil || (err != nil && !errors.Is(err, io.EOF)) {
-		return fmt.Errorf("%s holds a second document; remove the line ---", path)
-	}
-	return nil
-}
-
 var plainName = regexp.MustCompile(`^\w[\w-]*$`)
 
 // readTemplate reads a template or, if the path is "", that of the journal import.
 func readTemplate(path string) (*template, error) {
 	t := &template{}
-	if err := readYAML(path, journalTemplate, t); err != nil {
+	if err := sheet.ReadYAML(path, journalTemplate, t); err != nil {
 		return nil, err
 	}
 	if !plainName.MatchString(t.Name) || t.Package == "" || t.Job == "" || len(t.Columns) == 0 {

@@ -179,10 +179,13 @@ func replacedByPromotions(all price.Facts) pairFinder {
 	}
 }
 
+// HiddenOpeningPrice is the kind of oddity in which a price change hides a newer opening price.
+const HiddenOpeningPrice = "hidden_opening_price"
+
 // A store row's origin moves with any of its columns, so it takes the journal to
 // say which file set the price. Once that has been pruned, the price is not new.
 var hiddenOpeningPrice = oddity{
-	kind:   "hidden_opening_price",
+	kind:   HiddenOpeningPrice,
 	what:   "items whose new opening price an older price change hides",
 	advice: "a till ignores the new price, so send it as a price change",
 	query: func(v view) string {

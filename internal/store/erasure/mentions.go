@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/manifests"
 )
 
@@ -94,6 +95,9 @@ func readRecord(feed *xml.Decoder, start xml.StartElement, offset int64) []menti
 func (p Person) IsIn(ctx context.Context, bundle *manifests.Bundle) (found bool, _ error) {
 	var failure error
 	for _, file := range bundle.Files {
+		if sheet.IsSheet(file.Name) { // it has items or prices, and no people
+			continue
+		}
 		content, _, err := bundle.Open(ctx, file.Name)
 		if err != nil {
 			return false, err

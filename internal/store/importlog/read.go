@@ -42,7 +42,7 @@ func readImports(ctx context.Context, db pgtx.Beginner, where string, args ...an
 	err := pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, `
 			select id, bundle, status, sha256, store_id, batch_id, started_at, finished_at, coalesce(undoes, 0), approved,
-				rejects, source, archive, concluded, locale, time_zone, this_store_id, keep_good, `+liveProgress+`
+				rejects, source, archive, concluded, locale, time_zone, this_store_id, keep_good, sheet_options, `+liveProgress+`
 			from dimp.import `+where, args...)
 		found, err := pgx.CollectRows(rows, scanImport)
 		if err != nil {
@@ -82,7 +82,7 @@ func scanImport(row pgx.CollectableRow) (importRow, error) {
 	var report *progressReport
 	err := row.Scan(&i.ID, &i.Bundle, &i.Status, &i.SHA256, &i.StoreID, &i.BatchID, &i.StartedAt, &finished, &i.Undoes, &i.Approved,
 		&i.Rejects, &i.Source, &i.Archive, &i.Concluded,
-		&i.Reading.Locale, &i.Reading.TimeZone, &i.Reading.StoreID, &i.Reading.KeepGood, &report)
+		&i.Reading.Locale, &i.Reading.TimeZone, &i.Reading.StoreID, &i.Reading.KeepGood, &i.Reading.Sheets, &report)
 	if finished != nil {
 		i.FinishedAt = *finished
 	}

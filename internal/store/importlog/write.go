@@ -54,9 +54,9 @@ func SaveImport(ctx context.Context, db pgtx.Beginner, i *Import) error {
 		_, err := tx.Exec(ctx, `
 			update dimp.import
 			set status = $2, finished_at = $3, approved = $4, rejects = $5, concluded = $6,
-				sha256 = $7, store_id = $8, batch_id = $9, progress = null
+				sha256 = $7, store_id = $8, batch_id = $9, sheet_options = $10, progress = null
 			where id = $1`,
-			i.ID, i.Status, finished, i.Approved, i.Rejects, i.Concluded, i.SHA256, i.StoreID, i.BatchID)
+			i.ID, i.Status, finished, i.Approved, i.Rejects, i.Concluded, i.SHA256, i.StoreID, i.BatchID, i.Reading.Sheets)
 		if err != nil {
 			return err
 		}
@@ -67,11 +67,11 @@ func SaveImport(ctx context.Context, db pgtx.Beginner, i *Import) error {
 func insertImport(ctx context.Context, tx pgx.Tx, i *Import) error {
 	return tx.QueryRow(ctx, `
 		insert into dimp.import (id, bundle, sha256, store_id, batch_id, status, started_at, undoes,
-			locale, time_zone, this_store_id, keep_good, source)
-		values ((select coalesce(max(id), 0) + 1 from dimp.import), $1, $2, $3, $4, $5, $6, nullif($7, 0), $8, $9, $10, $11, $12)
+			locale, time_zone, this_store_id, keep_good, source, sheet_options)
+		values ((select coalesce(max(id), 0) + 1 from dimp.import), $1, $2, $3, $4, $5, $6, nullif($7, 0), $8, $9, $10, $11, $12, $13)
 		returning id`,
 		i.Bundle, i.SHA256, i.StoreID, i.BatchID, i.Status, i.StartedAt, i.Undoes,
-		i.Reading.Locale, i.Reading.TimeZone, i.Reading.StoreID, i.Reading.KeepGood, i.Source).Scan(&i.ID)
+		i.Reading.Locale, i.Reading.TimeZone, i.Reading.StoreID, i.Reading.KeepGood, i.Source, i.Reading.Sheets).Scan(&i.ID)
 }
 
 // SaveFile writes a file's log, and gives it an ID if it has none. Messages

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/store/pgtx"
 )
 
@@ -299,7 +300,8 @@ func (a *Answer) reason() string {
 		reason += fmt.Sprintf(", only for pricing group %d", *a.PricingGroupID)
 	}
 	if source := a.Source; source != nil {
-		reason += fmt.Sprintf(", from line %d of %s in import %d (%s)", source.Line, source.File, source.ImportID, source.Bundle)
+		reason += fmt.Sprintf(", from %s %d of %s in import %d (%s)",
+			sheet.LineWord(source.File), source.Line, source.File, source.ImportID, source.Bundle)
 	}
 	return reason + "."
 }

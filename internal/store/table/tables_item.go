@@ -98,7 +98,7 @@ func item(r *row, v *dto.Item) {
 	r.flagOr("discountable", &v.Discountable, true)
 	r.flagOr("damage_discountable", &v.DamageDiscountable, true)
 	r.flag("registry_eligible", &v.RegistryEligible)
-	r.flag("authorized_for_sale", &v.AuthorizedForSale)
+	r.flagOr("authorized_for_sale", &v.AuthorizedForSale, v.ForSaleByDefault)
 	r.flag("restocking_fee", &v.RestockingFee)
 	r.flag("will_call", &v.WillCall)
 	r.flag("serialized", &v.Serialized)

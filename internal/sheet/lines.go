@@ -15,6 +15,9 @@ const maxRowBytes = 1 << 20
 // quotedCell matches a cell in quotation marks ($1), and any spaces between it and the separator ($2).
 var quotedCell = regexp.MustCompile(`(?m)("(?:[^"]|"")*")(?: +([,;\t]|$))?`)
 
+// bareTextFormula matches a cell such as ="0017", which programs write without the quotation marks that CSV asks for around it.
+var bareTextFormula = regexp.MustCompile(`(^|[,;\t])="([^",;\t]+)"`)
+
 // lineReader passes on a file's text as encoding/csv needs it: in UTF-8, with LF at the
 // end of each line, and with no space after a closing quotation mark.
 type lineReader struct {
@@ -84,6 +87,9 @@ func (l *lineReader) nextLine() error {
 	l.unread = l.line
 	if bytes.Contains(l.line, []byte(`" `)) {
 		l.unread = quotedCell.ReplaceAll(l.line, []byte("$1$2"))
+	}
+	if bytes.Contains(l.line, []byte(`="`)) {
+		l.unread = bareTextFormula.ReplaceAll(l.unread, []byte(`$1"=""$2"""`))
 	}
 	return nil
 }

@@ -226,7 +226,7 @@ func (sc *scan) trimAndCheck(line int, cells []string) (filled int, err error) {
 				return 0, sc.Errorf(line, "column %d holds %.40q, but its heading %.40q is not known; rename or delete the column",
 					i+1, cell, sc.Headings[i])
 			}
-		case strings.ContainsRune(cell, utf8.RuneError):
+		case !utf8.ValidString(cell) || strings.Contains(cell, "\ufffd"):
 			return 0, sc.Errorf(line, "the %s %.40q is not UTF-8 text; %s", column, cell, saveAdvice)
 		case !sc.format.Lenient && strings.ContainsFunc(cell, unicode.IsControl):
 			return 0, sc.Errorf(line, "the %s %.40q holds a line break or another control character; type the cell again", column, cell)
@@ -237,6 +237,10 @@ func (sc *scan) trimAndCheck(line int, cells []string) (filled int, err error) {
 
 // Trim takes off spaces, and the invisible characters that come with pasted text.
 func Trim(cell string) string {
+	isVisibleASCII := func(b byte) bool { return ' ' < b && b <= '~' }
+	if cell == "" || isVisibleASCII(cell[0]) && isVisibleASCII(cell[len(cell)-1]) {
+		return cell
+	}
 	return strings.TrimFunc(cell, func(r rune) bool {
 		return unicode.IsSpace(r) || (r > unicode.MaxASCII && unicode.Is(unicode.Cf, r))
 	})

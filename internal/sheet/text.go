@@ -3,6 +3,7 @@ package sheet
 import (
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 // alteredOnOpening matches the cells that a spreadsheet changes when it opens a CSV file.
@@ -57,7 +58,7 @@ func FromText(cell string) (text string, marked bool) {
 	if inner == cell {
 		return cell, false
 	}
-	if IsDigits(inner) || needsMark(inner) {
+	if inner != "" && IsDigits(inner[:1]) || needsMark(inner) {
 		return cell[1:], true
 	}
 	return cell, false
@@ -65,14 +66,23 @@ func FromText(cell string) (text string, marked bool) {
 
 // IsDigits reports whether a text is one or more of the digits 0 to 9.
 func IsDigits(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+	for i := range len(text) {
+		if text[i] < '0' || text[i] > '9' {
+			return false
+		}
+	}
+	return text != ""
 }
 
 var formattedNumber = regexp.MustCompile(`^(\d{1,3}([.,'\pZ]\d{3})+|\d+[.,]0+|'\d+|\p{Nd}+)$`)
 
 // Reformatted reports whether a cell is like what a spreadsheet makes of the code 6100:
 // 6,100 or 6100.0 or '6100, or another script's digits.
-func Reformatted(cell string) bool { return !IsDigits(cell) && formattedNumber.MatchString(cell) }
+func Reformatted(cell string) bool {
+	// This cheap test spares most cells the regular expression.
+	isOther := func(r rune) bool { return r > '9' && r <= unicode.MaxASCII }
+	return !IsDigits(cell) && !strings.ContainsFunc(cell, isOther) && formattedNumber.MatchString(cell)
+}
 
 var scientific = regexp.MustCompile(`^\d+([.,]\d+[eE][+-]?|[eE][+-])\d+$`)
 

@@ -73,19 +73,27 @@ func (c *Column) canBeCleared() bool {
 
 // checkAnyCell refuses what is wrong in a column of any kind.
 func checkAnyCell(c *Column, typed string, kind sheet.Kind) error {
-	isRefused := func(r rune) bool {
-		isLayout := r == '\n' || r == '\t'
-		return unicode.IsControl(r) && (!isLayout || c.kind != longText) || r == 0xFFFE || r == 0xFFFF || r == unicode.ReplacementChar
-	}
 	switch {
 	case typed[0] == '#' && (sheet.Failed(typed) || strings.Trim(typed, "#") == "" && len(typed) > 2):
 		return errors.New("which is a spreadsheet's error, and no value; mend the cell")
 	case kind == sheet.Date && c.kind != moment:
 		return errors.New("since the spreadsheet has made a date of it; " + retype)
-	case strings.ContainsFunc(typed, isRefused):
+	case hasControl(typed, c.kind == longText):
 		return errors.New("which holds a line break or another control character; type the cell again")
 	}
 	return nil
+}
+
+// hasControl reports whether a text has a character that XML or a till cannot take.
+func hasControl(text string, allowLayout bool) bool {
+	for _, r := range text {
+		switch {
+		case ' ' <= r && r <= '~', allowLayout && (r == '\n' || r == '\t'):
+		case unicode.IsControl(r), r == unicode.ReplacementChar, r == 0xFFFE, r == 0xFFFF:
+			return true
+		}
+	}
+	return false
 }
 
 // checkCode refuses an identifier that a spreadsheet has changed.
@@ -164,7 +172,7 @@ func readChoice(typed string, choices []string) (string, error) {
 // choose finds a word among some, in any letter case and with any spaces or hyphens.
 func choose(typed string, choices []string) (string, bool) {
 	for _, choice := range choices {
-		if sheet.SameHeading(typed, choice) {
+		if typed == choice || sheet.SameHeading(typed, choice) {
 			return choice, true
 		}
 	}

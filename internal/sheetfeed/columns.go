@@ -58,6 +58,7 @@ type Column struct {
 	// element and attribute are its place in the XML. With no attribute it is the element's text.
 	element, attribute string
 	spellings          []string
+	id                 int // its position in allColumns
 }
 
 // IsText reports whether a spreadsheet must keep the column's cells as they are typed.
@@ -201,8 +202,15 @@ var (
 
 	itemColumns  = slices.Concat(mainItemColumns, otherItemColumns, []*Column{fill, reason, origin})
 	priceColumns = slices.Concat(mainPriceColumns, []*Column{action, event, fill, reason, origin})
-	allColumns   = slices.Concat(itemColumns, []*Column{starts, ends, event})
+	allColumns   = numbered(slices.Concat(itemColumns, []*Column{starts, ends, event}))
 )
+
+func numbered(columns []*Column) []*Column {
+	for i, c := range columns {
+		c.id = i
+	}
+	return columns
+}
 
 // MainColumns returns the usual columns of an item sheet or, for the type Pricing, a price sheet.
 func MainColumns(typ dto.Type) []*Column {

@@ -53,7 +53,7 @@ func (f *Feed) copiedColumns() []*Column {
 		all = priceColumns
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(c *Column) bool {
-		_, bound := f.place[c]
+		_, bound := f.place(c)
 		isNeeded := c == store || c == starts || c == reason || c == origin || c == fill && f.Method != dto.DeltaIncremental
 		return !bound && !isNeeded
 	})

@@ -44,9 +44,10 @@ type Feed struct {
 	format  sheet.Format
 	header  *sheet.Sheet
 	// columns are those that the sheet or the mapping fills, in the order of its type's list.
-	columns []binding
-	// place has the position of each in columns.
-	place    map[*Column]int
+	columns   []binding
+	byElement map[string][]int // the positions in columns of each element's own
+	// places has, by each column's id, its position in columns or -1.
+	places   []int
 	warnings []string // about the header
 }
 
@@ -86,7 +87,7 @@ func Open(file File, options Options, zone *time.Location) (*Feed, error) {
 		return nil, err
 	}
 	f.bind(headings, constants)
-	return f, f.chooseMethod(cmp.Or(statedFill, constants[slices.Index(allColumns, fill)]))
+	return f, f.chooseMethod(cmp.Or(statedFill, constants[fill.id]))
 }
 
 // SetDefaults gives the feed the options that dimp sets. See Options.
@@ -188,7 +189,7 @@ func (f *Feed) isOwn(headings map[int]string) bool {
 
 // bind decides the sheet's type, and finds its columns.
 func (f *Feed) bind(headings, constants map[int]string) {
-	has := func(c *Column) bool { return f.header.Has(c.Name) || constants[slices.Index(allColumns, c)] != "" }
+	has := func(c *Column) bool { return f.header.Has(c.Name) || constants[c.id] != "" }
 	f.Type = dto.ItemType
 	columns := itemColumns
 	if has(starts) || has(ends) {
@@ -196,17 +197,23 @@ func (f *Feed) bind(headings, constants map[int]string) {
 		columns = priceColumns
 	}
 	f.IsRejects = has(origin)
-	f.place = map[*Column]int{}
+	f.byElement = map[string][]int{}
+	f.places = slices.Repeat([]int{-1}, len(allColumns))
 	for _, c := range columns {
-		position := slices.Index(allColumns, c)
 		if has(c) {
-			f.place[c] = len(f.columns)
-			f.columns = append(f.columns, binding{Column: c, cell: f.header.Index(c.Name), constant: constants[position]})
-		} else if heading := headings[position]; heading != "" {
+			f.places[c.id] = len(f.columns)
+			f.byElement[c.element] = append(f.byElement[c.element], len(f.columns))
+			f.columns = append(f.columns, binding{Column: c, cell: f.header.Index(c.Name), constant: constants[c.id]})
+		} else if heading := headings[c.id]; heading != "" {
 			f.warnings = append(f.warnings, fmt.Sprintf("the mapping takes %s from the column %q, which the sheet does not have", c.Name, heading))
 		}
 	}
 	f.warnOfUnknownColumns(formatOf(columns))
+}
+
+// place returns a column's position in f.columns, if it is there.
+func (f *Feed) place(c *Column) (position int, bound bool) {
+	return f.places[c.id], f.places[c.id] >= 0
 }
 
 func (f *Feed) warnOfUnknownColumns(known sheet.Format) {
@@ -240,7 +247,7 @@ func (f *Feed) label(cell int) string {
 
 // labelOf is label for a column, which need not be in the sheet.
 func (f *Feed) labelOf(c *Column) string {
-	i, bound := f.place[c]
+	i, bound := f.place(c)
 	switch {
 	case !bound:
 		return "the column " + c.Name

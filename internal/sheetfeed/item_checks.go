@@ -1,7 +1,6 @@
 package sheetfeed
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -139,27 +138,38 @@ func normalized(c *Column, value string) string {
 
 func (c *itemChecker) compareWithEarlier(run []*row) {
 	id := run[0].get(itemID).value
-	_, canDelete := c.feed.place[action]
-	if isFull := c.feed.Method == dto.FullIncremental; canDelete || isFull {
-		var deletion string
-		if slices.ContainsFunc(run, isDeletion) {
-			deletion = deleteRecord
-		}
-		first, differs := remember(c.earlier, id, deletion, run[0].line)
-		if differs {
-			failAll(run, action, "deletes the item in only one of row %d and this one; keep one", first)
-		} else if isFull && first != run[0].line {
+	if c.feed.Method == dto.FullIncremental {
+		if first, _ := remember(c.earlier, id, "", run[0].line); first != run[0].line {
 			failAll(run, itemID, "is in row %d too, which this row would reset under --fill full; sort the sheet by item", first)
 		}
 	}
 	for _, r := range run {
-		if !r.get(price).isSent() || r.get(action).isSent() || r.faults != nil {
-			continue
+		if r.faults == nil {
+			c.compareRow(r, xxh3.HashStringSeed(id, xxh3.HashString(r.storeID())))
 		}
-		first, differs := remember(c.earlier, id+"\x00"+r.storeID(), normalized(price, r.get(price).value), r.line)
-		if differs {
-			r.fail(price, "is %s, and row %d has another price for the same item; keep one", r.get(price).value, first)
-		}
+	}
+}
+
+// The digests of rows that have no price.
+const noPrice, deleted = 0, 1
+
+// compareRow compares a row with the first that had a price for its item and store, whose digest is key.
+func (c *itemChecker) compareRow(r *row, key uint64) {
+	this := earlierRow{line: int32(r.line), value: noPrice}
+	switch {
+	case isDeletion(r):
+		this.value = deleted
+	case r.get(price).isSent() && !r.get(action).isSent():
+		this.value = max(deleted+1, uint32(xxh3.HashString(normalized(price, r.get(price).value))))
+	}
+	first, known := c.earlier[key]
+	switch {
+	case known && (first.value == deleted) != (this.value == deleted):
+		r.fail(action, "deletes the item in only one of row %d and this one; keep one", first.line)
+	case !known || first.value == noPrice:
+		c.earlier[key] = this
+	case this.value != noPrice && this.value != first.value:
+		r.fail(price, "is %s, and row %d has another price for the same item; keep one", r.get(price).value, first.line)
 	}
 }
 

@@ -65,8 +65,8 @@ func (w *xmlWriter) writeStoreItem(r *row) {
 
 // fills reports whether a row has a value for an element.
 func (r *row) fills(element string) bool {
-	for i, b := range r.feed.columns {
-		if r.cells[i].isSent() && b.element == element {
+	for _, i := range r.feed.byElement[element] {
+		if r.cells[i].isSent() {
 			return true
 		}
 	}

@@ -38,7 +38,7 @@ func (c *priceChecker) check(run []*row) {
 
 // checkStart makes an empty start now.
 func (c *priceChecker) checkStart(r *row) {
-	i, bound := r.feed.place[starts]
+	i, bound := r.feed.place(starts)
 	switch {
 	case !bound:
 	case r.cells[i].value != "":

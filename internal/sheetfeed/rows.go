@@ -23,7 +23,7 @@ type row struct {
 
 // get returns the row's cell in a column, which the sheet need not have.
 func (r *row) get(c *Column) cell {
-	if i, bound := r.feed.place[c]; bound {
+	if i, bound := r.feed.place(c); bound {
 		return r.cells[i]
 	}
 	return cell{}
@@ -118,10 +118,12 @@ func (rr *rowReader) endRun() error {
 }
 
 func (rr *rowReader) newRow(line int) *row {
-	r := &row{}
-	if last := len(rr.spare) - 1; last >= 0 {
-		r, rr.spare = rr.spare[last], rr.spare[:last]
+	if len(rr.spare) == 0 {
+		return &row{feed: rr.Feed, line: line}
 	}
+	last := len(rr.spare) - 1
+	r := rr.spare[last]
+	rr.spare = rr.spare[:last]
 	*r = row{feed: rr.Feed, line: line, cells: r.cells[:0]}
 	return r
 }
@@ -142,6 +144,9 @@ func (rr *rowReader) read(from sheet.Row) *row {
 	}
 	if stated := r.get(fill); stated.isSent() && methods[stated.value] != rr.Method {
 		r.fail(fill, "is %s, unlike the first row; a sheet has one feed method", stated.value)
+	}
+	if !slices.ContainsFunc(r.cells[1:], func(c cell) bool { return c.value != "" }) && rr.Type == dto.ItemType {
+		r.warn(itemID, "is all that some rows have; such a row adds an empty item, unless the item is stored")
 	}
 	if from.Hidden {
 		r.warnings = append(r.warnings, "hidden rows are imported like the others; delete those that are not meant")
@@ -188,7 +193,7 @@ var totalWord = regexp.MustCompile(`(?i)^((grand |sub-? ?)?totals?|sum|summe|ges
 
 // isFooter reports whether a row is a total, or a note such as "Printed on 3 April".
 func (rr *rowReader) isFooter(from sheet.Row) bool {
-	id := from.At(rr.columns[rr.place[itemID]].cell)
+	id := from.At(rr.columns[rr.places[itemID.id]].cell)
 	if sheet.IsDigits(id) {
 		return false
 	}
@@ -202,7 +207,8 @@ func (rr *rowReader) isFooter(from sheet.Row) bool {
 		return false
 	}
 	const longestID = 14
-	isNote := len(filled) == 1 && filled[0] == from.At(0) && (strings.Contains(filled[0], " ") || len(filled[0]) > longestID)
+	isNoID := strings.Contains(filled[0], " ") || len(filled[0]) > longestID || sheet.SameHeading(filled[0], "")
+	isNote := len(filled) == 1 && filled[0] == from.At(0) && isNoID
 	hasWords := slices.ContainsFunc(filled[1:], func(cell string) bool { return !strings.ContainsAny(cell, "0123456789") })
 	return isNote || totalWord.MatchString(filled[0]) && (id == "" || id == filled[0]) && !hasWords
 }

@@ -20,9 +20,18 @@ func (w *xmlWriter) add(parts ...string) {
 
 var escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;", "\t", "&#9;", "\n", "&#10;")
 
+func escape(text string) string {
+	for i := range len(text) {
+		if b := text[i]; b == '&' || b == '<' || b == '>' || b == '"' || b < ' ' {
+			return escaper.Replace(text)
+		}
+	}
+	return text
+}
+
 func (w *xmlWriter) start(element string) { w.add("<", element) }
 func (w *xmlWriter) attribute(name, value string) {
-	w.add(" ", name, `="`, escaper.Replace(value), `"`)
+	w.add(" ", name, `="`, escape(value), `"`)
 }
 func (w *xmlWriter) endStart()          { w.add(">") }
 func (w *xmlWriter) endEmpty()          { w.add("/>") }
@@ -36,13 +45,13 @@ func (w *xmlWriter) time(name string, at time.Time) {
 }
 
 func (w *xmlWriter) textElement(element, text string) {
-	w.add("<", element, ">", escaper.Replace(text), "</", element, ">")
+	w.add("<", element, ">", escape(text), "</", element, ">")
 }
 
 // attributes writes those that a row has for an element.
 func (w *xmlWriter) attributes(r *row, element string) {
-	for i, b := range r.feed.columns {
-		if r.cells[i].isSent() && b.element == element && b.attribute != "" {
+	for _, i := range r.feed.byElement[element] {
+		if b := &r.feed.columns[i]; r.cells[i].isSent() && b.attribute != "" {
 			w.attribute(b.attribute, r.cells[i].sentValue())
 		}
 	}
@@ -53,7 +62,7 @@ func (w *xmlWriter) element(r *row, element, text string) {
 	w.start(element)
 	w.attributes(r, element)
 	w.endStart()
-	w.add(escaper.Replace(text))
+	w.add(escape(text))
 	w.end(element)
 }
 

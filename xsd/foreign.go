@@ -8,7 +8,7 @@ import (
 
 // EachChild streams a document that has no schema here, and calls visit with each
 // child of its root until that returns false. An element's namespace is in its
-// attribute xmlns. A fault in the document is an *Error.
+// attribute xmlns. An attribute in a namespace is named {namespace}name. A fault in the document is an *Error.
 func EachChild(source io.Reader, root string, maxSize int, visit func(*Element) bool) error {
 	r, err := NewReader(source, &Schema{}, Options{Verbatim: true, MaxRecordSize: maxSize, anyRoot: true})
 	if err != nil {

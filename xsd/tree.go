@@ -73,8 +73,9 @@ func (r *Reader) attributes(f frame) {
 		case r.options.Verbatim:
 			name = strings.ToValidUTF8(text, "")
 			_, text = r.take() // its value
-			if strings.ContainsAny(name, "{:") {
-				continue // in a namespace, so of no feed
+			// One in a namespace is of no feed. One whose prefix is not declared is in no document.
+			if hasNamespace := name[0] == '{'; hasNamespace && !r.options.anyRoot || !hasNamespace && strings.Contains(name, ":") {
+				continue
 			}
 		default:
 			p := r.explainUnknown("attribute", strings.ToValidUTF8(text, ""), f.element, f.element.declaration.content.attributes)

@@ -2,6 +2,7 @@ package fbdi
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -13,8 +14,10 @@ const maxUnbalanced = 50_000
 // balancer checks that each journal's debits equal its credits. It forgets a journal as
 // soon as they do, so a file may have any number of journals.
 type balancer struct {
-	keyColumns []int // their values tell one journal from another
-	pairs      []sidePair
+	keyColumns  []int // their values tell one journal from another
+	pairs       []sidePair
+	currency    int // its column, or -1
+	statistical string
 	// unbalanced is keyed by a byte for the pair's index, and then each key column's value with a NUL after it.
 	unbalanced map[string]*imbalance
 	key        []byte // reused for each line
@@ -30,10 +33,14 @@ type imbalance struct {
 	firstLine int
 	pair      *sidePair
 	excess    decimal.Decimal // debits less credits
+	// journal is the key without the currency, as long as each line has had an amount in the ledger's currency too.
+	journal string
 }
 
 func newBalancer(t *template) *balancer {
 	b := &balancer{keyColumns: t.indexes(t.Balance.By), unbalanced: map[string]*imbalance{}}
+	b.currency = t.index(t.Balance.Currency)
+	b.statistical = t.Balance.Statistical
 	for _, names := range t.Balance.Sides {
 		debit, credit := names[0], names[1]
 		b.pairs = append(b.pairs, sidePair{debit: t.index(debit), credit: t.index(credit), debitName: debit, creditName: credit})
@@ -50,10 +57,11 @@ func (b *balancer) post(line int, values []string) error {
 		if isDebit && isCredit {
 			return fmt.Errorf("it has both %s and %s; give each a line of its own", pair.debitName, pair.creditName)
 		}
-		if !isDebit && !isCredit {
+		isStatistical := b.currency >= 0 && values[b.currency] == b.statistical
+		if !isDebit && !isCredit || isStatistical {
 			continue
 		}
-		b.setKey(i, values)
+		b.setKey(i, values, i == 0)
 		journal := b.unbalanced[string(b.key)]
 		if journal == nil {
 			if len(b.unbalanced) == maxUnbalanced {
@@ -61,6 +69,14 @@ func (b *balancer) post(line int, values []string) error {
 			}
 			journal = &imbalance{firstLine: line, pair: pair}
 			b.unbalanced[string(b.key)] = journal
+			if i == 0 && b.hasLedgerAmount(values) {
+				b.setKey(i, values, false)
+				journal.journal = string(b.key)
+				b.setKey(i, values, true)
+			}
+		}
+		if !b.hasLedgerAmount(values) {
+			journal.journal = ""
 		}
 		if isDebit {
 			journal.excess = journal.excess.Add(decimal.RequireFromString(debit))
@@ -76,10 +92,16 @@ func (b *balancer) post(line int, values []string) error {
 
 func isNonZero(number string) bool { return strings.Trim(number, "-0.") != "" }
 
-func (b *balancer) setKey(pairIndex int, values []string) {
+func (b *balancer) hasLedgerAmount(values []string) bool {
+	return b.currency >= 0 && slices.ContainsFunc(b.pairs[1:], func(p sidePair) bool { return values[p.debit] != "" || values[p.credit] != "" })
+}
+
+func (b *balancer) setKey(pairIndex int, values []string, withCurrency bool) {
 	b.key = append(b.key[:0], byte(pairIndex))
 	for _, column := range b.keyColumns {
-		b.key = append(b.key, values[column]...)
+		if withCurrency || column != b.currency {
+			b.key = append(b.key, values[column]...)
+		}
 		b.key = append(b.key, 0)
 	}
 }
@@ -88,7 +110,15 @@ func (b *balancer) setKey(pairIndex int, values []string) {
 func (b *balancer) firstUnbalanced() (line int, err error) {
 	var first *imbalance
 	var firstKey string
+	// A journal in several currencies need only balance in the ledger's.
+	currencies := map[string]int{}
+	for _, journal := range b.unbalanced {
+		currencies[journal.journal]++
+	}
 	for key, journal := range b.unbalanced {
+		if journal.journal != "" && currencies[journal.journal] > 1 {
+			continue
+		}
 		if first == nil || journal.firstLine < first.firstLine {
 			first = journal
 			firstKey = key

@@ -69,20 +69,11 @@ func (c commands) journalCommand() *cobra.Command {
 		Settings: slices.Concat(layoutSettings, journalSettings, cli.TransferSettings),
 	}
 	command := c.LinkCommand(spec, func(ctx context.Context, _ []string) error {
-		totals, err := c.link.Sales.Totals(ctx, day)
-		if err != nil {
-			return err
+		if out == "" {
+			return c.printJournal(ctx, day)
 		}
-		if out != "" {
-			c.link.Out = out
-			return c.printReport(c.link.SendJournal(ctx, day, totals, again))
-		}
-		text, err := c.link.JournalLines(ctx, day, totals)
-		if err != nil {
-			return err
-		}
-		lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-		return c.Print(map[string][]string{"lines": lines}, func() { fmt.Fprint(c.Out, text) })
+		c.link.Out = out
+		return c.printReport(c.link.SendJournal(ctx, day, again))
 	})
 	command.PreRunE = func(*cobra.Command, []string) (err error) {
 		day, err = time.Parse(time.DateOnly, dayText)
@@ -93,8 +84,31 @@ func (c commands) journalCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&dayText, "day", "", "the business `day`, as YYYY-MM-DD")
 	command.Flags().StringVar(&out, "out", "", "deliver a package to this folder or `URL`, instead of printing the lines")
-	command.Flags().BoolVar(&again, "again", false, "deliver a day that has been delivered before")
+	command.Flags().BoolVar(&again, "again", false, "deliver the whole day again, and not only what has changed")
 	return command
+}
+
+// printJournal prints the lines of the stores that have a journal, also if others have none.
+func (c commands) printJournal(ctx context.Context, day time.Time) error {
+	totals, err := c.link.Sales.Totals(ctx, day)
+	if err != nil {
+		return err
+	}
+	text, err := c.link.JournalLines(ctx, day, totals)
+	if text == "" {
+		return err
+	}
+	result := struct {
+		Lines []string `json:"lines"`
+		Error string   `json:"error,omitempty"`
+	}{Lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n")}
+	code := cli.ExitDone
+	if err != nil {
+		code = cli.ExitFailed
+		result.Error = err.Error()
+		fmt.Fprintln(c.Err, "dimp:", cli.Plain(result.Error))
+	}
+	return c.PrintAndExit(code, result, func() { fmt.Fprint(c.Out, text) })
 }
 
 // printReport prints the runs that were made, also if a failure then ended the work.

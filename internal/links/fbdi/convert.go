@@ -3,6 +3,7 @@ package fbdi
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -15,7 +16,14 @@ const (
 	// null is how an import job's parameter is left empty.
 	null    = "#NULL"
 	maxJobs = 10_000
+	// endMark may follow a line's last column.
+	endMark = "END"
+	// leastLaidOut is how many cells tell a line in the template's layout, if it has no endMark.
+	leastLaidOut = 60
 )
+
+// errNotLaidOut says that a file with no header is not in the template's layout either.
+var errNotLaidOut = errors.New("the file is not laid out as the template is")
 
 // conversion is one input on its way to FBDI lines.
 type conversion struct {
@@ -32,6 +40,9 @@ type conversion struct {
 	oneOfColumns     [][]int // the positions of template.OneOf
 	parameterColumns []int   // the position of each parameter's column, or -1
 	fileDecimalMark  string
+	// In a file with no header: the first line's cells before its endMark, and whether it has one.
+	width  int
+	hasEnd bool
 
 	// These are reused for each line.
 	values    []string // by the template's columns
@@ -53,6 +64,11 @@ func (l *layout) convert(ctx context.Context, name string, from io.Reader, to io
 		if c.lines == 1 {
 			c.prepare()
 		}
+		if c.format.Order != nil {
+			if err := c.checkLaidOut(row); err != nil {
+				return err
+			}
+		}
 		if err := c.readRow(row); err != nil {
 			return c.sheet.Errorf(row.Line, "%v", err)
 		}
@@ -61,6 +77,9 @@ func (l *layout) convert(ctx context.Context, name string, from io.Reader, to io
 		}
 		return ctx.Err()
 	})
+	if c.format.Order != nil && c.lines == 0 {
+		return nil, errNotLaidOut
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -96,6 +115,39 @@ func (c *conversion) prepare() {
 	if c.decimalMark == "" && c.sheet.Separator == ',' {
 		c.fileDecimalMark = "."
 	}
+}
+
+// checkLaidOut makes sure that each row of a file with no header is as wide as the first.
+func (c *conversion) checkLaidOut(row sheet.Row) error {
+	last := row.Width() - 1
+	for row.At(last) == "" { // the row is not empty
+		last--
+	}
+	width := row.Width()
+	hasEnd := row.At(last) == endMark
+	if hasEnd {
+		width = last
+	}
+	if c.lines == 1 {
+		if !hasEnd && width < leastLaidOut {
+			return errNotLaidOut
+		}
+		c.width = width
+		c.hasEnd = hasEnd
+		for i, b := range c.bindings {
+			if b.cell >= width {
+				c.bindings[i].cell = -1
+			}
+		}
+	}
+	if width != c.width || hasEnd != c.hasEnd {
+		return c.sheet.Errorf(row.Line, "it has %d cells, and the first line has %d; the file has no header, so all lines must be alike",
+			width, c.width)
+	}
+	if last >= len(c.fields) && !hasEnd {
+		return c.sheet.Errorf(row.Line, "it has more than the template's %d columns", len(c.fields))
+	}
+	return nil
 }
 
 // readRow sets c.values from a row, and checks them.

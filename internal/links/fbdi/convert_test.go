@@ -97,10 +97,10 @@ func TestAnotherTemplate(t *testing.T) {
 var (
 	day    = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
 	amount = decimal.RequireFromString
-	totals = []rtlog.DayTotal{{
-		StoreID: "04241", Currency: "USD", Sales: amount("100"), Tax: amount("8.27"), Rounding: amount("-0.02"), PaidOut: amount("5"),
+	totals = []rtlog.StoreTotals{{StoreID: "04241", ByCurrency: []rtlog.DayTotal{{
+		Currency: "USD", Sales: amount("100"), Tax: amount("8.27"), Rounding: amount("-0.02"), PaidOut: amount("5"),
 		Tenders: map[string]decimal.Decimal{"CASH": amount("-6.75"), "CCARD": amount("110")},
-	}}
+	}}}}
 )
 
 func TestADaysJournal(t *testing.T) {

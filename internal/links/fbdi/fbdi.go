@@ -3,11 +3,14 @@ package fbdi
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -44,6 +47,7 @@ type sender struct {
 	*Link
 	report      *Report
 	layout      *layout
+	settings    string          // as in a Run
 	source, out transfer.Folder // source is nil when a journal is sent
 	workDir     string          // holds a source and its packages until they are staged
 }
@@ -70,7 +74,7 @@ func (l *Link) withSender(ctx context.Context, work func(context.Context, *sende
 	if canonical(l.Source) == canonical(l.Out) {
 		return report, errors.New("fbdi_source and fbdi_out are the same folder; give each its own")
 	}
-	s := &sender{Link: l, report: report, layout: layout, workDir: filepath.Join(l.DataDir, "fbdi-work")}
+	s := &sender{Link: l, report: report, layout: layout, settings: l.digestSettings(layout), workDir: filepath.Join(l.DataDir, "fbdi-work")}
 	err = l.Alone(ctx, "fbdi", func(ctx context.Context) error {
 		defer s.closeFolders()
 		if err := s.openFolders(ctx); err != nil {
@@ -89,6 +93,16 @@ func (l *Link) withSender(ctx context.Context, work func(context.Context, *sende
 		return work(ctx, s)
 	})
 	return report, err
+}
+
+// digestSettings includes dimp's version, since a new one may read what the last could not.
+func (l *Link) digestSettings(layout *layout) string {
+	hash := sha256.New()
+	if build, ok := debug.ReadBuildInfo(); ok {
+		fmt.Fprintln(hash, build.Main.Version)
+	}
+	fmt.Fprintln(hash, *layout.template, layout.fields, layout.format, layout.decimalMark, l.MaxEntries, l.MaxExpandedSize)
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 func (s *sender) openFolders(ctx context.Context) error {
@@ -151,6 +165,8 @@ func (s *sender) hasResumed(kind, name string) bool {
 
 // send takes a run from its start to its end.
 func (s *sender) send(ctx context.Context, r *Run, inputs []input) error {
+	r.Error = nil // of an earlier try
+	r.Advice = ""
 	if err := s.pack(ctx, r, inputs); err != nil {
 		return s.failIfFault(ctx, r, err)
 	}

@@ -70,15 +70,6 @@ func TestSourcesGoOnTheirOwn(t *testing.T) {
 	has(t, files["GlInterface.properties"]+files["GlInterface_2.csv"], job+"77,N,N,N\n"+job+"78,N,N,N\nNEW,")
 }
 
-func TestADayIsDeliveredOnce(t *testing.T) {
-	l, _ := newLink(t)
-	for i, want := range []string{"1 delivered", "1 failed", "1 delivered"} {
-		report, err := l.SendJournal(t.Context(), day, totals, i == 2)
-		must(t, err)
-		has(t, report.String(), want)
-	}
-}
-
 var errCrash = errors.New("crash")
 
 // mortal dies when its steps run out. Each call has one before it and one after it,

@@ -85,6 +85,18 @@ func storable(name string) string {
 
 // convert writes the input's FBDI lines.
 func (in input) convert(ctx context.Context, l *layout, to io.Writer) (*conversion, error) {
+	c, err := in.convertBy(ctx, l, to)
+	if !errors.Is(err, sheet.ErrNoHeader) {
+		return c, err
+	}
+	c, secondErr := in.convertBy(ctx, l.laidOut, to)
+	if errors.Is(secondErr, errNotLaidOut) {
+		return nil, err
+	}
+	return c, secondErr
+}
+
+func (in input) convertBy(ctx context.Context, l *layout, to io.Writer) (*conversion, error) {
 	from, err := in.open()
 	if err != nil {
 		return nil, in.unzipFault(err)

@@ -2,6 +2,7 @@ package fbdi
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -27,6 +28,9 @@ type Config struct {
 
 	Accounts                                      map[string]string
 	JournalLedger, JournalSource, JournalCategory string
+
+	DayEndSchedule jobs.Schedule
+	DayEndsAfter   time.Duration
 }
 
 // Link is the way to the ledger. It is a links.Link.
@@ -66,6 +70,10 @@ func (l *Link) DeclareSettings(f *pflag.FlagSet) {
 	f.StringVar(&l.JournalSource, "fbdi-journal-source", "Spreadsheet",
 		"its journal source's `name`, unless the parameter source gives one")
 	f.StringVar(&l.JournalCategory, "fbdi-journal-category", "Miscellaneous", "its category's `name`")
+	f.Var(value.Schedule(&l.DayEndSchedule, "off"), "fbdi-day-end-schedule",
+		"when the job day-end closes the days that are over, and delivers their journals")
+	f.Var(value.Duration(&l.DayEndsAfter, 24*time.Hour), "fbdi-day-ends-after",
+		"how long after its first midnight a business day is over; 22h is ten that evening")
 }
 
 // CompleteSettings has nothing to do. The template and the mapping are read and
@@ -82,20 +90,28 @@ func (l *Link) SetUp(env links.Env) error {
 // On reports whether the link has both of its folders.
 func (l *Link) On() bool { return l.Source != "" && l.Out != "" }
 
-// Jobs returns the link's job, if it is on.
-func (l *Link) Jobs() []jobs.Job {
-	if !l.On() {
-		return nil
+// Jobs returns those that the settings call for.
+func (l *Link) Jobs() (list []jobs.Job) {
+	if l.On() {
+		list = append(list, jobs.Job{
+			Name:        "fbdi",
+			Description: "Send the sources that have arrived to the ledger",
+			Schedule:    l.Schedule,
+			Run: func(ctx context.Context) (string, error) {
+				report, err := l.Generate(ctx)
+				return report.String(), err
+			},
+		})
 	}
-	return []jobs.Job{{
-		Name:        "fbdi",
-		Description: "Send the sources that have arrived to the ledger",
-		Schedule:    l.Schedule,
-		Run: func(ctx context.Context) (string, error) {
-			report, err := l.Generate(ctx)
-			return report.String(), err
-		},
-	}}
+	if l.DayEndSchedule != (jobs.Schedule{}) {
+		list = append(list, jobs.Job{
+			Name:        "day-end",
+			Description: "Close the business days that are over, export them and deliver their journals",
+			Schedule:    l.DayEndSchedule,
+			Run:         func(ctx context.Context) (string, error) { return l.EndDays(ctx, l.lastDayOver(time.Now())) },
+		})
+	}
+	return list
 }
 
 // Serve reviews the link's problems. The rest of its work is in its job.

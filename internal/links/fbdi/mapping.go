@@ -36,9 +36,29 @@ type layout struct {
 	format      sheet.Format
 	decimalMark string
 	lineEnd     string
+	// laidOut reads a file that has the template's columns in their order, and no header.
+	laidOut *layout
 }
 
 func newLayout(v Config) (*layout, error) {
+	l, err := newHeadedLayout(v)
+	if err != nil {
+		return nil, err
+	}
+	v.Mapping = ""
+	l.laidOut, err = newHeadedLayout(v)
+	if err != nil {
+		return nil, err
+	}
+	l.laidOut.format = sheet.Format{Least: 2}
+	for _, c := range l.Columns {
+		l.laidOut.format.Order = append(l.laidOut.format.Order, c.Name)
+	}
+	l.laidOut.format.Order = append(l.laidOut.format.Order, endMark)
+	return l, nil
+}
+
+func newHeadedLayout(v Config) (*layout, error) {
 	t, err := readTemplate(v.Template)
 	if err != nil {
 		return nil, err
@@ -49,7 +69,7 @@ func newLayout(v Config) (*layout, error) {
 	}
 	l := &layout{template: t, lineEnd: "\n"}
 	if v.End {
-		l.lineEnd = ",END\n"
+		l.lineEnd = "," + endMark + "\n"
 	}
 	for _, c := range t.Columns {
 		l.fields = append(l.fields, field{column: c, heading: c.Name})

@@ -41,7 +41,7 @@ var failedCheck = links.Check[failedRow]{
 	Describe: func(row failedRow) problems.Problem {
 		advice := "mend the cause, and send it again"
 		if row.Kind == kindSource {
-			advice = "mend the cause, or replace the source with a mended one of the same name; dimp tries it at each run"
+			advice = "mend the cause, or replace the source with a mended one of the same name; dimp tries it again once either has changed"
 		}
 		return problems.Problem{
 			Subject: fmt.Sprint(row.ID),

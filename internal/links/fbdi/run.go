@@ -46,6 +46,8 @@ type Run struct {
 	Error    *sheet.Error `json:"error,omitempty"`
 	// Advice is the end of Error that says what to do at the command line.
 	Advice string `json:"-"`
+	// Settings is a digest of all but the inputs that decides whether they can be converted.
+	Settings string `json:"-"`
 }
 
 // ErrorText returns the run's error without its Advice, for a page.
@@ -79,8 +81,6 @@ func (s *sender) startRun(ctx context.Context, kind, name, digest string) (*Run,
 		return nil, err
 	}
 	if len(earlier) > 0 {
-		earlier[0].Error = nil
-		earlier[0].Advice = ""
 		return earlier[0], nil
 	}
 	added, err := queryRuns(ctx, s.Pool, `
@@ -99,8 +99,8 @@ func (s *sender) save(ctx context.Context, r *Run, state string) error {
 	return pgx.BeginFunc(ctx, s.Pool, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `
 			update fbdi.run
-			set state = $2, files = $3, lines = $4, archived = $5, error = $6, advice = $7
-			where id = $1`, r.ID, r.State, r.Files, r.Lines, r.Archived, r.Error, r.Advice)
+			set state = $2, files = $3, lines = $4, archived = $5, error = $6, advice = $7, settings = $8
+			where id = $1`, r.ID, r.State, r.Files, r.Lines, r.Archived, r.Error, r.Advice, s.settings)
 		if err != nil {
 			return err
 		}
@@ -108,20 +108,29 @@ func (s *sender) save(ctx context.Context, r *Run, state string) error {
 	})
 }
 
-// refuseRepeat returns a fault if an earlier run has sent the same content to the same
-// folder, so that the ledger does not get the same lines twice.
-func (s *sender) refuseRepeat(ctx context.Context, r *Run, advice string) error {
-	earlier, err := queryRuns(ctx, s.Pool, `
+// firstSent returns the first run that sent some content to the sender's folder, or nil.
+func (s *sender) firstSent(ctx context.Context, digest string) (*Run, error) {
+	runs, err := queryRuns(ctx, s.Pool, `
 		select *
 		from fbdi.run
 		where digest = $1 and target = $2 and state not in ('started', 'failed')
 		order by id
-		limit 1`, r.Digest, r.Target)
-	if err != nil || len(earlier) == 0 {
+		limit 1`, digest, canonical(s.Out))
+	if err != nil || len(runs) == 0 {
+		return nil, err
+	}
+	return runs[0], nil
+}
+
+// refuseRepeat returns a fault if an earlier run has sent the same content to the same
+// folder, so that the ledger does not get the same lines twice.
+func (s *sender) refuseRepeat(ctx context.Context, r *Run, advice string) error {
+	earlier, err := s.firstSent(ctx, r.Digest)
+	if earlier == nil {
 		return err
 	}
 	r.Advice = advice
-	refusal := fileFault(r.Name, "run %d has already delivered it; %s", earlier[0].ID, advice)
+	refusal := fileFault(r.Name, "run %d has already delivered it; %s", earlier.ID, advice)
 	// The ledger lacks nothing, so this is no problem, and only an alarm.
 	message := fmt.Sprintf("%s was not sent to the ledger: %v", r.Name, refusal)
 	s.Bell.Raise(ctx, alarm.Alarm{Kind: failedKind, Subject: r.stamp(), Lasting: true, Message: message})

@@ -98,6 +98,9 @@ func (s *sender) sendZip(ctx context.Context, kind, name, zipPath string) error 
 		if err := s.refuseRepeat(ctx, r, "remove it, and use dimp fbdi resubmit if it must go again"); err != nil {
 			return s.failIfFault(ctx, r, err)
 		}
+		if r.State == Failed && r.Settings == s.settings { // it would fail in the same way
+			return s.failIfFault(ctx, r, r.Error)
+		}
 	}
 	inputs, err := s.zipInputs(name, file, size)
 	if err != nil {

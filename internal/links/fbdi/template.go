@@ -26,6 +26,10 @@ type template struct {
 	Balance struct {
 		By    []string    // the columns that tell one journal from another
 		Sides [][2]string // pairs of a debit and a credit column
+		// Currency, if set, is the column of the currency that the first pair is in. Other pairs are in the ledger's.
+		Currency string
+		// Statistical is the currency of lines that are not money, and need not balance.
+		Statistical string
 	}
 }
 
@@ -105,6 +109,9 @@ func (t *template) checkReferences() error {
 	}
 	names := slices.Concat(t.OneOf...)
 	names = append(names, t.Balance.By...)
+	if t.Balance.Currency != "" {
+		names = append(names, t.Balance.Currency)
+	}
 	for _, p := range t.Parameters {
 		if p.Column != "" {
 			names = append(names, p.Column)

@@ -45,7 +45,8 @@ func (f *field) readDate(value string) (string, error) {
 
 func (f *field) readNumber(value, decimalMark string) (string, error) {
 	mark := cmp.Or(decimalMark, ".")
-	whole, fraction, hasMark := strings.Cut(strings.TrimPrefix(value, "-"), mark)
+	digits, negative := sheet.CutSign(value)
+	whole, fraction, hasMark := strings.Cut(digits, mark)
 	wellFormed := sheet.IsDigits(whole)
 	if hasMark {
 		wellFormed = (whole == "" || wellFormed) && sheet.IsDigits(fraction)
@@ -54,10 +55,13 @@ func (f *field) readNumber(value, decimalMark string) (string, error) {
 		return "", f.refuse(value, "which is not a number such as 1234"+mark+"50; "+
 			"write no thousands separator or currency, or set decimal_mark in the mapping")
 	}
-	if decimalMark == "" && len(fraction) == 3 && sheet.MayBeThousands(strings.TrimPrefix(value, "-")) {
+	if decimalMark == "" && len(fraction) == 3 && sheet.MayBeThousands(digits) {
 		return "", f.refuse(value, "whose point may mark thousands; set decimal_mark in the mapping")
 	}
-	return strings.Replace(value, ",", ".", 1), nil
+	if negative {
+		digits = "-" + digits
+	}
+	return strings.Replace(digits, ",", ".", 1), nil
 }
 
 // readText reads a text, a code or an ID. In each case a cheap test comes first, and spares most values a regular expression.

@@ -3,6 +3,7 @@ package rtlog
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // recordSums is what a transaction's records come to.
@@ -16,13 +17,13 @@ type recordSums struct {
 
 // checkBalance checks that the tenders of a sale, a return or an exchange pay for
 // it. The records start with THEAD.
-func checkBalance(records []record) error {
+func checkBalance(records []record, codes Codes) error {
 	switch records[0].get("tran_type") {
 	case "SALE", "RETURN", "EEXCH":
 	default:
 		return nil
 	}
-	sums := sumRecords(records)
+	sums := sumRecords(withoutUnpaid(records, codes))
 	if sums.hasTTAX && !sums.itemTax.IsZero() {
 		return errors.New("it has both TTAX and IGTAX")
 	}
@@ -41,6 +42,19 @@ func checkBalance(records []record) error {
 	}
 	return fmt.Errorf("it does not balance: its lines, tax and deposits come to %s, and its tenders to %s",
 		exact.StringFixed(centPlaces), sums.tendered.StringFixed(centPlaces))
+}
+
+// withoutUnpaid leaves out the items that are only ordered, with their discounts.
+func withoutUnpaid(records []record, codes Codes) []record {
+	order, layaway := codes.lookup("line", statusOrder), codes.lookup("line", statusLayaway)
+	isUnpaid := false
+	return slices.DeleteFunc(slices.Clone(records), func(r record) bool {
+		if r.name == "TITEM" {
+			status := r.get("item_status")
+			isUnpaid = status == order || status == layaway
+		}
+		return isUnpaid && (r.name == "TITEM" || r.name == "IDISC")
+	})
 }
 
 func sumRecords(records []record) recordSums {

@@ -227,7 +227,7 @@ func (c *checker) finishTransaction() {
 	if c.pending == nil {
 		return
 	}
-	if err := checkBalance(c.pending); err != nil {
+	if err := checkBalance(c.pending, defaultCodes); err != nil {
 		head := c.pending[0]
 		number := strings.TrimLeft(head.get("tran_no"), "0")
 		c.failAt(c.headNumber+c.blankLines, "register %s, transaction %s: %v", head.get("register"), number, err)

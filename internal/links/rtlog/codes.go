@@ -22,15 +22,20 @@ var defaultCodes = parseDefaultCodes(`
 	card.Debit=DCARD:8000, card.Visa=CCARD:3000, card.Mastercard=CCARD:3010, card.Amex=CCARD:3020,
 	type.sale=SALE, type.return=RETURN, type.cancelled=VOID, type.PostVoid=PVOID, type.NoSale=NOSALE,
 	type.PaidIn=PAIDIN, type.PaidOut=PAIDOU, type.TenderLoan=LOAN, type.TenderPickup=PULL, type.other=OTHER,
-	sign.PaidOut=N, sign.TenderPickup=N, reason.other=OTHER,
-	line.sale=S, line.return=R, line.void=V,
+	type.SafeDrop=PULL, type.Deposit=TOTAL, type.TillSettle=TOTAL, type.SafeSettle=TOTAL, type.SessionSettle=TOTAL,
+	type.OperatorSignOff=TOTAL, type.TillSOD=TOTAL, type.TillEOD=TOTAL, type.POSEOD=TOTAL, type.BusinessEOD=TOTAL,
+	ignore.PriceInquiry=Y,
+	sign.PaidOut=N, sign.TenderPickup=N, sign.SafeDrop=N, reason.other=OTHER,
+	line.sale=S, line.return=R, line.void=V, line.order=ORI, line.layaway=LIN, line.order_sales_type=I,
 	line.item=ITEM, line.voucher=GCN, line.number_type=ITEM, line.sales_type=R, line.unit=EA,
 	discount.promotion=9999, discount.other=1004, tax.code=TOTTAX, tax.authority=1,
 	customer.id_type=CUSTID, customer.gender=GENDER, file.origin=POS`)
 
 // openKinds take any name, because their names are the tills' own values. The other
 // kinds have only the names in defaultCodes.
-var openKinds = []string{"tender", "card", "type", "sign", "reason", "unit", "store", "register"}
+var openKinds = []string{
+	"tender", "card", "type", "sign", "reason", "unit", "store", "register", "cashier", "tax", "authority", "total", "ignore",
+}
 
 // maxReasonBytes is the width of the RTLog's fields for a reason.
 const maxReasonBytes = 6
@@ -111,6 +116,9 @@ func (c Codes) InForce() Codes {
 // lookup returns the code for the first of some names that has one, or "".
 func (c Codes) lookup(kind string, names ...string) string {
 	for _, name := range names {
+		if name == "" {
+			continue
+		}
 		if code := c[kind+"."+strings.ToLower(name)]; code != "" {
 			return code
 		}
@@ -140,6 +148,21 @@ func (c Codes) reason(text string) string {
 		return c.lookup("reason", text, "other")
 	}
 	return c.translate("reason", text)
+}
+
+// tax returns a tax's code: that for its authority and rate (tax.GST.5%), its rate (tax.5%) or its authority (tax.GST).
+// With none of those, a tax that stands beside another authority's goes by its authority's name, if that fits.
+func (c Codes) tax(t tax, isOneOfSeveral bool) string {
+	rate := t.Percent.String() + "%"
+	if code := c.lookup("tax", t.Authority+"."+rate, rate, t.Authority); code != "" {
+		return code
+	}
+	usual := c.lookup("tax", "code")
+	fits := t.Authority != "" && len(t.Authority) <= maxReasonBytes && !isDigits(t.Authority)
+	if isOneOfSeveral && fits && usual == defaultCodes.lookup("tax", "code") {
+		return t.Authority
+	}
+	return usual
 }
 
 // unit returns the code for a unit of measure, which the till may have left out.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"filippo.io/age"
@@ -31,7 +32,8 @@ var exportSettings = []string{"time-zone", "rtlog-dir", "rtlog-max-transactions"
 func (l *Link) Commands(terminal *cli.Terminal) []*cobra.Command {
 	c := commands{terminal, l}
 	group := cli.Group("rtlog", "Send the tills' sales to Sales Audit",
-		c.ingestCommand(), c.exportCommand(), c.closeDayCommand(), c.checkCommand(), c.decryptCommand(), c.codesCommand())
+		c.ingestCommand(), c.rereadCommand(), c.exportCommand(),
+		c.closeDayCommand(), c.checkCommand(), c.decryptCommand(), c.codesCommand())
 	return []*cobra.Command{cli.ListSettings(group, "rtlog")}
 }
 
@@ -67,6 +69,43 @@ func (c commands) printIngested(counts Ingested) error {
 			cli.Number(counts.Read), cli.Number(counts.Stored), cli.Number(counts.Duplicates), cli.Number(counts.Rejected))
 		c.printFaults(counts.Faults)
 	})
+}
+
+func (c commands) rereadCommand() *cobra.Command {
+	spec := cli.Spec{
+		Use:      "reread [DATE]",
+		Short:    "Read the kept XML again, after an upgrade; with no date, that of every day",
+		Args:     cli.Takes(0, 1),
+		Settings: []string{"time-zone", "rtlog-layout", "rtlog-codes"},
+	}
+	return c.LinkCommand(spec, func(ctx context.Context, args []string) error {
+		date, err := parseDay(strings.Join(args, ""))
+		if err != nil {
+			return cli.UsageError{Err: err}
+		}
+		result, err := c.link.Reread(ctx, date)
+		if err != nil {
+			return err
+		}
+		code := cli.ExitDone
+		if result.ErrorCount > 0 {
+			code = cli.ExitRejected
+		}
+		return c.PrintAndExit(code, result, func() {
+			c.Linef("Transactions read again: %s. Changed: %s. No longer rejected: %s.",
+				cli.Number(result.Read), cli.Number(result.Changed), cli.Number(result.Recovered))
+			c.printFaults(result.Faults)
+		})
+	})
+}
+
+// parseDay returns the zero time for "".
+func parseDay(text string) (time.Time, error) {
+	date, err := time.Parse(time.DateOnly, text)
+	if err != nil && text != "" {
+		return date, fmt.Errorf("the day is %q; it must be like 2026-06-30", text)
+	}
+	return date, nil
 }
 
 func (c commands) printFaults(faults Faults) {
@@ -125,12 +164,9 @@ func (c commands) closeDayCommand() *cobra.Command {
 		if len(args) > 0 && args[0] != "" {
 			day = args[0]
 		}
-		if day == "" {
-			return c.link.CloseDay(ctx, c.link.StoreID, time.Time{}, force)
-		}
-		date, err := time.Parse(time.DateOnly, day)
+		date, err := parseDay(day)
 		if err != nil {
-			return Exported{}, cli.Usagef("the day is %q; it must be like 2026-06-30", day)
+			return Exported{}, cli.UsageError{Err: err}
 		}
 		return c.link.CloseDay(ctx, c.link.StoreID, date, force)
 	})

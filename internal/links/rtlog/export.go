@@ -66,7 +66,10 @@ func (l *Link) Export(ctx context.Context) (Exported, error) {
 				return err
 			}
 		}
-		return nil
+		if err := x.exportOwedVoids(ctx, nil); err != nil {
+			return err
+		}
+		return l.pruneOriginals(ctx)
 	})
 }
 
@@ -114,16 +117,15 @@ func (x *exporter) writeWaiting(ctx context.Context, w *fileWriter, progress day
 		if err != nil {
 			return nil, err
 		}
-		out, problem := w.mapping.apply(stored.Content)
+		out, problem := w.mapping.apply(stored.Content, stored.VoidsElsewhere)
 		if problem != nil {
 			if err := x.keepBack(ctx, stored, problem); err != nil {
 				return nil, err
 			}
 			continue
 		}
-		if progress.closed && len(ids) == 0 {
-			reopen := w.mapping.serverTransaction("REOPEN", progress.files+1, "", w.created)
-			if err := w.writeTransaction(reopen); err != nil {
+		if len(ids) == 0 {
+			if err := w.reopenIfClosed(progress); err != nil {
 				return nil, err
 			}
 		}
@@ -184,7 +186,7 @@ func (l *Link) CloseDay(ctx context.Context, store string, date time.Time, force
 				return err
 			}
 		}
-		return nil
+		return x.exportOwedVoids(ctx, nil)
 	})
 }
 
@@ -211,6 +213,9 @@ func (x *exporter) closeDay(ctx context.Context, day storeDay, force bool) error
 	if err := x.exportDay(ctx, day); err != nil {
 		return err
 	}
+	if err := x.exportOwedVoids(ctx, &day); err != nil {
+		return err
+	}
 	progress, err := x.progressOf(ctx, day)
 	if err != nil || progress.closed {
 		return err
@@ -229,4 +234,29 @@ func (x *exporter) closeDay(ctx context.Context, day storeDay, force bool) error
 		return err
 	}
 	return x.publish(ctx, exportedFile{name: name, day: day, closesDay: true})
+}
+
+// CloseDaysUpTo is CloseDay for each open day up to a date.
+func (l *Link) CloseDaysUpTo(ctx context.Context, last time.Time) (Exported, error) {
+	return l.withExporter(ctx, func(ctx context.Context, x *exporter) error {
+		if err := x.exportOwedVoids(ctx, nil); err != nil { // which may open a day again
+			return err
+		}
+		days, err := l.queryDays(ctx, `
+			select store_id, business_date
+			from rtlog.day d
+			where business_date <= $1 and (
+				exists (select from rtlog.transaction where (store_id, business_date) = (d.store_id, d.business_date) and file_id is null)
+				or not (select closes_day from rtlog.file where (store_id, business_date) = (d.store_id, d.business_date) order by id desc limit 1))
+			order by business_date, store_id`, last)
+		if err != nil {
+			return err
+		}
+		for _, day := range days {
+			if err := x.closeDay(ctx, day, false); err != nil {
+				return err
+			}
+		}
+		return l.pruneOriginals(ctx)
+	})
 }

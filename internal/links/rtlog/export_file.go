@@ -1,6 +1,7 @@
 package rtlog
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"io"
@@ -46,11 +47,15 @@ func (x *exporter) stageFile(ctx context.Context, day storeDay, fill func(*fileW
 	var contentErr error
 	err = exportStaging.Stage(folder, name, func(file io.Writer) error {
 		contentErr = writeEncrypted(file, x.link.Recipient, func(to io.Writer) error {
-			w := &fileWriter{to: to, mapping: x.link.mapping, day: day, created: created}
+			buffered := bufio.NewWriterSize(to, 256<<10)
+			w := &fileWriter{to: buffered, mapping: x.link.mapping, day: day, created: created}
 			if err := fill(w); err != nil {
 				return err
 			}
-			return w.finish()
+			if err := w.finish(); err != nil {
+				return err
+			}
+			return buffered.Flush()
 		})
 		return contentErr
 	})
@@ -86,6 +91,7 @@ type exportedFile struct {
 	name           string
 	day            storeDay
 	transactionIDs []int64
+	voidIDs        []int64 // the transactions for which it has the server's PVOIDs
 	closesDay      bool
 }
 
@@ -114,6 +120,9 @@ func (x *exporter) recordFile(ctx context.Context, f exportedFile) error {
 			where t.id = any($7)`,
 			f.name, x.dir, f.day.Store, f.day.Date, len(f.transactionIDs), f.closesDay, f.transactionIDs)
 		if err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, "update rtlog.transaction set server_void_sent = true where id = any($1)", f.voidIDs); err != nil {
 			return err
 		}
 		return checkExports(ctx, tx)

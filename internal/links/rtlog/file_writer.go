@@ -30,6 +30,14 @@ func (w *fileWriter) writeTransaction(records *recordList) error {
 	return w.write(records)
 }
 
+// reopenIfClosed starts a file of a day that had been closed.
+func (w *fileWriter) reopenIfClosed(progress dayProgress) error {
+	if !progress.closed {
+		return nil
+	}
+	return w.writeTransaction(w.mapping.serverTransaction("REOPEN", progress.files+1, "", w.created))
+}
+
 // finish writes the FTAIL, or returns errEmptyFile.
 func (w *fileWriter) finish() error {
 	if w.lines == 0 {

@@ -54,7 +54,7 @@ func readSound(t testing.TB, document string) []*transaction {
 
 // asRTLog returns a file with one transaction or, with no file, why that is kept back.
 func asRTLog(t testing.TB, read *transaction) (file string, problem error) {
-	out, problem := defaultMapping.apply(read)
+	out, problem := defaultMapping.apply(read, false)
 	if problem != nil {
 		return "", problem
 	}

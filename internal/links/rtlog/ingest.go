@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -33,17 +34,19 @@ const (
 	maxTransactionBytes = 8 << 20 // of XML
 	// Transactions go to the database, and come from it, this many at a time.
 	batchSize = 500
-	// A batch of large transactions is stored sooner, once it has this much JSON.
+	// A batch of large transactions is stored sooner, once it has this much JSON and XML.
 	batchBytes = 4 << 20
 )
 
 // incoming is a transaction on its way into the database.
 type incoming struct {
 	*transaction
-	line    int
-	content []byte            // as JSON
-	digest  [sha256.Size]byte // of the JSON of all that the till said
-	problem *string           // why it cannot be mapped, or nil
+	line     int
+	content  []byte            // as JSON
+	digest   [sha256.Size]byte // of the JSON of all that the till said
+	problem  *string           // why it cannot be mapped, or nil
+	original original
+	id       int64 // set if it is stored, and is being read again
 }
 
 // ingester is one call of Ingest.
@@ -52,11 +55,16 @@ type ingester struct {
 	file   string
 	counts *Ingested
 	erased *erasure.Index
+	masker masker
+	// retriesReject is the ID of the reject that is being read again, or 0.
+	retriesReject int64
 
 	batch        []incoming
 	contentBytes int
 	inBatch      map[string]bool // by transaction.String
 	rejects      []reject        // not yet stored
+	// storing gives the outcome of the batch that is on its way to the database. It is nil if none is.
+	storing chan storedBatch
 
 	// last is the latest transaction that was read without a fault.
 	last *transaction
@@ -95,6 +103,7 @@ func (in *ingester) read(ctx context.Context, source io.Reader) error {
 	if storeErr == nil { // the transactions before a break in the file are good
 		storeErr = in.flush(ctx)
 	}
+	storeErr = errors.Join(storeErr, in.awaitBatch())
 	if fault, ok := errors.AsType[*xsd.Error](readErr); ok {
 		in.breakFault = &Fault{Line: fault.Line, Message: maskCards(fault.Message)}
 		in.counts.Broken++
@@ -107,16 +116,15 @@ func (in *ingester) read(ctx context.Context, source io.Reader) error {
 	return in.forgetBreaks(ctx)
 }
 
-// reject counts a transaction as rejected, and keeps it for the next flush.
-func (in *ingester) reject(r reject) {
+func (in *ingester) countReject(r reject) {
 	in.counts.Rejected++
 	in.counts.add(in.file, r.Line, "%s", r.Cause)
-	in.rejects = append(in.rejects, r)
 }
 
 // take adds a child of the POSLog to the batch, if it is a sound transaction.
 func (in *ingester) take(ctx context.Context, e *xsd.Element) error {
-	if !strings.EqualFold(e.Name, "Transaction") {
+	isTransaction := strings.EqualFold(e.Name, "Transaction")
+	if !isTransaction && !(element{Element: e}).hasAmount() {
 		return nil
 	}
 	if len(in.rejects) >= batchSize {
@@ -125,30 +133,31 @@ func (in *ingester) take(ctx context.Context, e *xsd.Element) error {
 		}
 	}
 	in.counts.Read++
+	kept := in.masker.keep(e)
 	t, fault := readTransaction(e)
-	if e.Name != "Transaction" || !isARTS(e) {
-		in.reject(newReject(t, e.Line, e.Name+" must be spelled Transaction, and be in an ARTS POSLog namespace"))
-		return nil
+	if in.erased != nil && in.namesErased(kept, t.moment(in.link.Zone)) {
+		kept = original{}
+	}
+	switch {
+	case !isTransaction:
+		fault = &xsd.Error{Line: e.Line, Message: e.Name + " has an amount, and is no Transaction; a POSLog must hold those directly"}
+	case e.Name != "Transaction" || !isARTS(e):
+		fault = &xsd.Error{Line: e.Line, Message: e.Name + " must be spelled Transaction, and be in an ARTS POSLog namespace"}
+	case fault != nil:
+		fault.Message = fmt.Sprintf("%.300s: %s", t, fault.Message)
 	}
 	if fault != nil {
-		in.reject(newReject(t, fault.Line, fmt.Sprintf("%.300s: %s", t, fault.Message)))
+		r := newReject(t, kept, fault.Line, fault.Message)
+		in.countReject(r)
+		in.rejects = append(in.rejects, r)
 		return nil
 	}
 	in.last = t
-	content, err := json.Marshal(t)
+	next, err := in.prepare(t, kept)
 	if err != nil {
 		return err
 	}
-	next := incoming{transaction: t, line: e.Line, content: content, digest: sha256.Sum256(content)}
-	if in.dropErased(t) {
-		next.content, err = json.Marshal(t)
-		if err != nil {
-			return err
-		}
-	}
-	if _, err := in.link.mapping.apply(t); err != nil {
-		next.problem = new(err.Error())
-	}
+	next.line = e.Line
 
 	// One statement cannot store a transaction twice, so a repeat starts a new batch.
 	identity := t.String()
@@ -158,115 +167,101 @@ func (in *ingester) take(ctx context.Context, e *xsd.Element) error {
 		}
 	}
 	in.batch = append(in.batch, next)
-	in.contentBytes += len(content)
+	in.contentBytes += len(next.content) + len(kept.xml)
 	in.inBatch[identity] = true
 	return nil
 }
 
-// flush stores the batch, and the rejects that have come with it.
-func (in *ingester) flush(ctx context.Context) error {
-	if len(in.batch) == 0 && len(in.rejects) == 0 {
-		return nil
-	}
-	storedBefore := in.counts.Stored
-	err := pgx.BeginFunc(ctx, in.link.Pool, func(tx pgx.Tx) error {
-		outcomes, err := in.storeBatch(ctx, tx)
-		if err != nil {
-			return err
-		}
-		stored := in.countOutcomes(outcomes)
-		if err := keptBackCheck.Run(ctx, tx); err != nil {
-			return err
-		}
-		return in.settleRejects(ctx, tx, stored)
-	})
+// prepare makes a transaction ready to be stored.
+func (in *ingester) prepare(t *transaction, kept original) (incoming, error) {
+	content, err := json.Marshal(t)
 	if err != nil {
-		in.counts.Stored = storedBefore
+		return incoming{}, err
+	}
+	next := incoming{transaction: t, content: content, digest: sha256.Sum256(content), original: kept}
+	if in.dropErased(t) {
+		next.content, err = json.Marshal(t)
+	}
+	if _, problem := in.link.mapping.apply(t, false); problem != nil {
+		next.problem = new(problem.Error())
+	}
+	return next, err
+}
+
+// storedBatch is what became of a batch.
+type storedBatch struct {
+	batch     []incoming
+	outcomes  []judged
+	conflicts []reject
+	// breaksReached is as in ingester.
+	breaksReached []int64
+	err           error
+}
+
+// flush starts to store the batch, and the rejects that have come with it. Meanwhile the next batch is read.
+func (in *ingester) flush(ctx context.Context) error {
+	if err := in.awaitBatch(); err != nil || len(in.batch)+len(in.rejects) == 0 {
 		return err
 	}
-	in.batch = in.batch[:0]
-	in.rejects = nil
-	in.contentBytes = 0
+	batch, rejects := in.batch, in.rejects
+	storing := make(chan storedBatch, 1)
+	go func() { storing <- in.store(ctx, batch, rejects) }()
+	in.storing = storing
+	in.batch, in.rejects, in.contentBytes = nil, nil, 0
 	clear(in.inBatch)
 	return nil
 }
 
-// countOutcomes counts what became of each transaction of the batch. It returns the JSON of those that the database has.
-func (in *ingester) countOutcomes(outcomes []string) (stored []string) {
-	for i, t := range in.batch {
-		switch outcomes[i] {
-		case "conflict":
+// store runs beside the reading, so it changes nothing in the ingester.
+func (in *ingester) store(ctx context.Context, batch []incoming, rejects []reject) storedBatch {
+	result := storedBatch{batch: batch}
+	result.err = in.link.changeTransactions(ctx, batch, func(tx pgx.Tx) (err error) {
+		result.outcomes, err = in.storeBatch(ctx, tx, batch)
+		if err != nil {
+			return err
+		}
+		var present [][]byte
+		for i, t := range batch {
+			if result.outcomes[i].Outcome != outcomeConflict {
+				present = append(present, t.content)
+				continue
+			}
 			cause := t.String() + " is stored already, and differs from this one; if both are real, give this one a number of its own"
-			r := newReject(t.transaction, t.line, cause)
+			r := newReject(t.transaction, t.original, t.line, cause)
 			r.Content = t.content
-			in.reject(r)
-			continue
-		case "duplicate":
+			result.conflicts = append(result.conflicts, r)
+		}
+		result.breaksReached, err = in.settleRejects(ctx, tx, slices.Concat(rejects, result.conflicts), present)
+		return err
+	})
+	return result
+}
+
+// awaitBatch waits for the batch that is being stored, if one is, and counts what became of it.
+func (in *ingester) awaitBatch() error {
+	if in.storing == nil {
+		return nil
+	}
+	result := <-in.storing
+	in.storing = nil
+	if result.err != nil {
+		return result.err
+	}
+	in.breaksReached = append(in.breaksReached, result.breaksReached...)
+	for _, r := range result.conflicts {
+		in.countReject(r)
+	}
+	for i, t := range result.batch {
+		switch result.outcomes[i].Outcome {
+		case outcomeDuplicate, outcomeRenewed:
 			in.counts.Duplicates++
-		default:
+		case outcomeStored:
 			in.counts.Stored++
 			if t.problem != nil {
 				in.counts.Unmapped++
 				in.link.Log.Warn("transaction kept back", "transaction", t.String(), "cause", *t.problem)
 			}
 		}
-		stored = append(stored, string(t.content))
 	}
-	return stored
-}
-
-// storeBatchSQL stores transactions, and returns an outcome for each, in order. A transaction
-// may replace only one that is kept back, since it may be the till's correction of that.
-const storeBatchSQL = `
-	with sent as (
-		select s.*,
-			case
-				when old.digest is null then 'stored'
-				when old.digest = s.digest then 'duplicate'
-				when old.problem is not null then 'stored'
-				else 'conflict'
-			end as outcome
-		from unnest($1::text[], $2::text[]::date[], $3::text[], $4::text[], $5::text[], $6::bytea[], $7::text[])
-			with ordinality s(store_id, business_date, register, number, content, digest, problem, n)
-		left join lateral (
-			select digest, problem
-			from rtlog.transaction t
-			where (t.store_id, t.business_date, t.register, t.number) = (s.store_id, s.business_date, s.register, s.number)
-			offset 0 -- makes PostgreSQL look each one up by its key, and never scan the table
-		) old on true
-	), days as (
-		insert into rtlog.day
-		select distinct store_id, business_date from sent
-		on conflict do nothing
-	), stored as (
-		insert into rtlog.transaction as t (store_id, business_date, register, number, source, content, digest, problem)
-		select store_id, business_date, register, number, $8, content::json, digest, problem
-		from sent
-		where outcome = 'stored'
-		order by n
-		on conflict (store_id, business_date, register, number) do update
-		set source = excluded.source, content = excluded.content, digest = excluded.digest, problem = excluded.problem
-		where t.file_id is null
-	)
-	select outcome from sent order by n`
-
-func (in *ingester) storeBatch(ctx context.Context, tx pgx.Tx) (outcomes []string, _ error) {
-	var stores, dates, registers, numbers, contents []string
-	var digests [][]byte
-	var problems []*string
-	for _, t := range in.batch {
-		stores = append(stores, t.Store)
-		dates = append(dates, t.Date)
-		registers = append(registers, t.Register)
-		numbers = append(numbers, t.Number)
-		contents = append(contents, string(t.content))
-		digests = append(digests, t.digest[:16])
-		problems = append(problems, t.problem)
-	}
-	// One batch at a time, so that each sees what the others have stored.
-	if _, err := tx.Exec(ctx, "lock rtlog.day in exclusive mode"); err != nil {
-		return nil, err
-	}
-	rows, _ := tx.Query(ctx, storeBatchSQL, stores, dates, registers, numbers, contents, digests, problems, in.file)
-	return pgx.CollectRows(rows, pgx.RowTo[string])
+	return nil
 }

@@ -3,7 +3,7 @@
 //
 // A transaction takes these steps:
 //
-//   - ingest.go reads it from a POSLog (poslog.go) and stores it as the till gave it.
+//   - ingest.go reads it from a POSLog (poslog.go) and stores it as the till gave it, with its XML (original.go).
 //   - settle.go works out the till's conventions for signs, discounts and tax.
 //   - mapping.go turns it into fixed-width records (layout.go, record.go). If that
 //     fails, the transaction is "kept back": it stays stored, and each export tries it again.

@@ -31,13 +31,16 @@ type Config struct {
 	WideCoupon              bool
 	Codes                   Codes
 	Recipient               string
-	ConsumeWithin           time.Duration
+	ConsumeWithin, KeepXML  time.Duration
 }
 
 // Link is the RTLog link of one store server. It is a links.Link.
 type Link struct {
 	links.Env
 	Config
+	// OnTags, if set, hears of the RFID tags that sales name.
+	OnTags TagListener
+
 	mapping mapping
 }
 
@@ -60,6 +63,7 @@ func (l *Link) DeclareSettings(f *pflag.FlagSet) {
 	f.StringVar(&l.Recipient, "rtlog-recipient", "", "age public `key` to encrypt the files to")
 	f.Var(value.Duration(&l.ConsumeWithin, 4*time.Hour), "rtlog-consume-within",
 		"how long Sales Audit may leave a file before an alarm; 0 is for ever")
+	f.Var(value.Duration(&l.KeepXML, DefaultKeepXML), "rtlog-keep-xml", "how long a transaction's XML is kept for dimp rtlog reread; 0 is for ever")
 }
 
 // CompleteSettings checks the key that files are encrypted to.

@@ -217,13 +217,13 @@ func TestACrashAtEachStep(t *testing.T) {
 				if !slices.Equal(taken, []string{"1 SALE", "2 SALE", "2 DCLOSE 2"}) || len(left) > 0 || !crashed && last < 20 {
 					t.Fatalf("step %d: Sales Audit has %q, and %v are left", last, taken, left)
 				}
-				s.Exec("delete from rtlog.transaction; delete from rtlog.file")
+				s.Exec("delete from rtlog.transaction; delete from rtlog.original; delete from rtlog.file")
 			}
 		})
 	}
 }
 
-// BenchmarkDay ingests and exports 100,000 transactions of five lines. Run it with
+// BenchmarkDay ingests and exports 100,000 transactions of five lines, with fsync on. Run it with
 // no tests, since the peak is the process's.
 func BenchmarkDay(b *testing.B) {
 	const count = 100_000
@@ -242,7 +242,10 @@ func BenchmarkDay(b *testing.B) {
 	_, _ = text.Write(tail)
 	must(b, text.Flush())
 	for b.Loop() {
-		l, _ := newLink(b)
+		l, s := newLink(b)
+		s.Exec("alter system set fsync = on")
+		s.Exec("alter system set full_page_writes = on")
+		s.Exec("select pg_reload_conf()")
 		_, err := file.Seek(0, io.SeekStart)
 		must(b, errors.Join(err, l.Ingest(b.Context(), "day.xml", file, new(Ingested))))
 		if e, err := l.Export(b.Context()); err != nil || e.Transactions != count {

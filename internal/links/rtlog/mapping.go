@@ -2,8 +2,9 @@ package rtlog
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -26,47 +27,105 @@ type mapped struct {
 	drift amount
 }
 
-// apply maps a transaction, or says why it must be kept back.
-func (m mapping) apply(t *transaction) (*mapped, error) {
-	kind := t.Kind
-	var settled *sale
-	if kind == kindRetail && len(t.Items)+len(t.Tenders)+len(t.Deposits) > 0 {
-		var err error
-		settled, err = t.settle()
-		if err != nil {
-			return nil, err
+// understand checks that all of a transaction's money is known, and settles it if it is a sale or a return.
+func (m mapping) understand(t *transaction) (*sale, error) {
+	for _, name := range t.Unread {
+		switch {
+		case name == "TransactionLink":
+			return nil, errors.New("its TransactionLink has no SequenceNumber, so it does not say which transaction it takes back")
+		case m.codes.lookup("ignore", name) == "":
+			return nil, fmt.Errorf("it has the element %s, whose amount dimp does not understand; "+
+				"if that moves no money, add ignore.%[1]s=Y to rtlog_codes", name)
 		}
-		kind = settled.kind()
+	}
+	if t.Kind == kindRetail && (len(t.Items)+len(t.Tenders)+len(t.Deposits)+len(t.Taxes) > 0 || !orZero(t.GrandTotal).IsZero()) {
+		return t.settle()
+	}
+	hasMoney := slices.ContainsFunc(t.totals(), func(d declared) bool { return !d.Amount.IsZero() })
+	switch code := m.codes.lookup("type", t.Kind); {
+	case !hasMoney || code == totalType || m.codes.lookup("ignore", t.Kind) != "":
+		return nil, nil
+	case code == "":
+		return nil, fmt.Errorf("it has the element %s, whose amount dimp does not understand; "+
+			"add a type to rtlog_codes, such as type.%[1]s=TOTAL, or ignore.%[1]s=Y if it moves no money", t.Kind)
+	case t.Tenders == nil:
+		return nil, fmt.Errorf("its %s has an amount in %s, where dimp does not look for one", t.Kind, t.Declared[0].Name)
+	}
+	return nil, nil
+}
+
+// totalType is Sales Audit's type for a declared amount.
+const totalType = "TOTAL"
+
+// apply maps a transaction, or says why it must be kept back. voidsElsewhere is set if it takes back a sale of another day.
+func (m mapping) apply(t *transaction, voidsElsewhere bool) (*mapped, error) {
+	settled, err := m.understand(t)
+	if err != nil {
+		return nil, err
 	}
 	if err := m.checkStore(t.Store); err != nil {
 		return nil, err
 	}
-
+	typeCode := m.typeOf(t, settled, voidsElsewhere)
 	at, _ := wallClock(t.Time, m.zone) // it was checked before it was stored
-	typeCode := m.codes.lookup("type", kind, kindOther)
 	out, head := m.startTransaction(m.codes.translate("register", t.Register), t.Number, typeCode, at)
 	out.sale = settled
-	head.set("cashier", t.Operator)
+	out.setPerson(head, "cashier", t.Operator)
+	out.setPerson(head, "salesperson", t.Salesperson)
 	switch {
 	case settled != nil:
 		head.set("sub_tran_type", typeCode)
 		out.addSale(head, t)
+	case typeCode == totalType:
+		out.addTotals(head, t)
+	case t.Kind == kindPostVoid && !voidsElsewhere:
+		out.setVoided(head, t)
 	case typeCode == m.codes.lookup("type", kindOther):
 		head.set("sub_tran_type", typeCode)
-	case kind == kindPostVoid:
-		head.set("orig_tran_no", t.VoidsNumber)
-		head.set("orig_register", m.codes.translate("register", t.VoidsRegister))
+		describeOther(head, t)
 	case t.Tenders != nil:
 		out.addTenderMovement(head, t)
 	}
 	out.addTransactionTail()
+	if t.VoidsNumber != "" {
+		out.err = cmp.Or(out.err, m.serverVoid(storedTransaction{Content: t}).err)
+	}
 	if out.err != nil {
 		return nil, out.err
 	}
-	if err := checkBalance(out.records); err != nil {
+	if err := checkBalance(out.records, m.codes); err != nil {
 		return nil, err
 	}
 	return out, nil
+}
+
+func (m mapping) typeOf(t *transaction, settled *sale, voidsElsewhere bool) string {
+	code := m.codes.lookup("type", t.Kind, kindOther)
+	switch {
+	case settled != nil:
+		return m.codes.lookup("type", settled.kind())
+	case code == totalType && t.totals() == nil, t.Kind == kindPostVoid && voidsElsewhere:
+		return m.codes.lookup("type", kindOther)
+	}
+	return code
+}
+
+// describeOther says what a transaction was that Sales Audit does not audit, if it had an amount.
+func describeOther(head record, t *transaction) {
+	value := orZero(t.GrandTotal).Add(sum(t.totals(), func(d declared) amount { return d.Amount }))
+	if t.Kind == kindPostVoid || !value.IsZero() {
+		head.setText("ref_no1", t.Kind)
+		head.setSigned("value", value)
+	}
+}
+
+// setPerson writes a cashier or a salesperson.
+func (out *mapped) setPerson(r record, field, id string) {
+	code := out.codes.translate("cashier", id)
+	if width := r.field(field).width; len(code) > width {
+		out.fail("the %s %q is longer than %d bytes; give that ID a shorter one in rtlog_codes: cashier.%[2]s=1234", field, id, width)
+	}
+	r.set(field, code)
 }
 
 // checkStore checks that a file can be written for a store.
@@ -84,36 +143,13 @@ func (m mapping) checkStore(store string) error {
 // startTransaction returns a list with only a THEAD in it, and that THEAD.
 func (m mapping) startTransaction(register, number, typeCode string, at time.Time) (*mapped, record) {
 	out := &mapped{recordList: recordList{layout: m.layout}, codes: m.codes}
-	head := out.add("THEAD")
+	head := out.addHead()
 	head.set("register", register)
 	head.set("tran_no", number)
 	head.set("tran_datetime", at.Format(stampLayout))
 	head.set("tran_type", typeCode)
 	head.set("processing_system", m.codes.lookup("file", "origin"))
 	return out, head
-}
-
-// serverTransaction makes a transaction that comes from no till: DCLOSE or REOPEN.
-func (m mapping) serverTransaction(typeCode string, number int, reference string, at time.Time) *recordList {
-	const serverRegister = "0"
-	out, head := m.startTransaction(serverRegister, strconv.Itoa(number), typeCode, at)
-	head.set("ref_no1", reference)
-	out.addTransactionTail()
-	return &out.recordList
-}
-
-// addTenderMovement maps money that moves with no sale, such as a pay-out or a pick-up.
-// The codes give its sign, since tills do not agree on one.
-func (out *mapped) addTenderMovement(head record, t *transaction) {
-	head.set("reason_code", out.codes.reason(cmp.Or(t.Reason, "other")))
-	leavesTheTill := out.codes.lookup("sign", t.Kind) == "N"
-	for _, payment := range t.Tenders {
-		payment.Amount = payment.Amount.Abs()
-		if leavesTheTill {
-			payment.Amount = payment.Amount.Neg()
-		}
-		out.addTender(payment)
-	}
 }
 
 func (out *mapped) addSale(head record, t *transaction) {
@@ -129,16 +165,45 @@ func (out *mapped) addSale(head record, t *transaction) {
 	for _, line := range s.lines {
 		out.addLine(line)
 	}
-	if !s.taxIncluded && !s.tax.IsZero() {
-		r := out.add("TTAX")
-		r.set("tax_code", out.codes.lookup("tax", "code"))
-		r.setSigned("amount", s.tax)
+	for _, line := range s.unpaid {
+		line.taxes = nil // none is due yet
+		out.addLine(line)
+	}
+	if !s.taxIncluded {
+		out.addTaxes(s.taxes)
 	}
 	for _, deposit := range t.Deposits {
 		out.add("TPYMT").setSigned("amount", deposit)
 	}
+	if t.Deposits == nil && !s.deposits.IsZero() {
+		out.add("TPYMT").setSigned("amount", s.deposits)
+	}
 	for _, payment := range t.Tenders {
 		out.addTender(payment)
+	}
+}
+
+// addTaxes adds a TTAX for each authority and code.
+func (out *mapped) addTaxes(taxes []tax) {
+	type group struct{ authority, code string }
+	var groups []group
+	sums := map[group]amount{}
+	hasSeveral := slices.ContainsFunc(taxes, func(t tax) bool { return t.Authority != taxes[0].Authority })
+	for _, t := range taxes {
+		g := group{t.Authority, out.codes.tax(t, hasSeveral)}
+		if _, known := sums[g]; !known {
+			groups = append(groups, g)
+		}
+		sums[g] = sums[g].Add(t.Amount)
+	}
+	for _, g := range groups {
+		if sums[g].IsZero() {
+			continue
+		}
+		r := out.add("TTAX")
+		r.set("tax_code", g.code)
+		r.setSigned("amount", sums[g])
+		r.setText("ref_no17", g.authority)
 	}
 }
 
@@ -174,4 +239,11 @@ func (out *mapped) addTender(t tender) {
 	r.setSigned("amount", t.Amount)
 	r.setText("cc_no", t.Card)
 	r.set("cc_auth_no", t.Authorization)
+	r.setOrRefer("voucher_no", "ref_no9", t.Voucher)
+	r.setOrRefer("check_no", "ref_no10", t.Check)
+	r.setOrRefer("coupon_no", "ref_no11", t.Coupon)
+	if t.Foreign != nil {
+		r.setOrRefer("orig_currency", "ref_no12", t.Currency)
+		r.setUnsigned("orig_currency_amt", *t.Foreign)
+	}
 }

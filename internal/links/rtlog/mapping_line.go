@@ -1,6 +1,8 @@
 package rtlog
 
-import "github.com/shopspring/decimal"
+import (
+	"github.com/shopspring/decimal"
+)
 
 // maxDrift is the largest error that still disappears when a sum is rounded to the cent.
 var maxDrift = decimal.RequireFromString("0.004")
@@ -8,6 +10,7 @@ var maxDrift = decimal.RequireFromString("0.004")
 // addLine adds a line's TITEM, IDISC and IGTAX records. They have no field for the
 // line's amount, so quantity times price, less the discounts, must give it.
 func (out *mapped) addLine(l saleLine) {
+	l.discounts = withoutOverrides(l.discounts)
 	net := l.net.Abs()
 	quantity := l.Quantity.Abs().Round(fieldPlaces)
 	if quantity.IsZero() && !net.IsZero() {
@@ -81,13 +84,27 @@ func (out *mapped) addItem(l saleLine, quantity, price amount) record {
 	r.setUnsigned("unit_retail", price)
 	r.set("selling_uom", out.codes.unit(l.Unit))
 	r.set("sales_type", out.codes.lookup("line", "sales_type"))
-	r.setFlag("taxable", out.isTaxable(l))
+	r.setFlag("taxable", l.isTaxable())
 	r.setFlag("item_swiped", !l.Keyed)
 	r.setFlag("drop_ship", false)
 	r.setFlag("catchweight", false)
 	if l.Returned {
 		r.set("return_reason", out.codes.reason(l.Reason))
 	}
+	if l.Override != "" {
+		r.set("override_reason", out.codes.reason(l.Override))
+		if l.Regular != nil {
+			r.setUnsigned("orig_unit_retail", *l.Regular)
+		}
+	}
+	if l.Order != "" {
+		r.set("sales_type", out.codes.lookup("line", "order_sales_type"))
+	}
+	r.setText("cust_order_no", l.OrderNumber)
+	if len(l.Tags) == 1 {
+		r.setText("unique_id", l.Tags[0])
+	}
+	out.setPerson(r, "salesperson", l.Salesperson)
 	if l.ID == "" {
 		out.fail("a line of %s has no ItemID", l.net.StringFixed(centPlaces))
 	}
@@ -102,16 +119,16 @@ func (out *mapped) addItem(l saleLine, quantity, price amount) record {
 	return r
 }
 
-// isTaxable believes the till. If that does not say, a line is taxable when the sale has any tax.
-func (out *mapped) isTaxable(l saleLine) bool {
-	switch l.Taxable {
-	case "true":
-		return true
-	case "false":
-		return false
-	default:
-		return !out.sale.tax.IsZero()
+// isTaxable believes the till. If that does not say, the sale's taxes do.
+func (l saleLine) isTaxable() bool { return l.Taxable == "true" || l.Taxable == "" && l.taxed }
+
+func withoutOverrides(discounts []discount) (others []discount) {
+	for _, d := range discounts {
+		if !d.IsOverride {
+			others = append(others, d)
+		}
 	}
+	return others
 }
 
 // addDiscount adds a discount for each unit and, if that leaves a remainder, a second
@@ -155,13 +172,16 @@ func (out *mapped) addDiscountRecord(l saleLine, promotion string, quantity, per
 }
 
 func (out *mapped) addIncludedTax(t tax) {
-	authority := t.Authority
+	authority := out.codes.translate("authority", t.Authority)
 	if !isDigits(authority) {
 		authority = out.codes.lookup("tax", "authority")
 	}
 	r := out.add("IGTAX")
 	r.set("tax_authority", authority)
-	r.set("tax_code", out.codes.lookup("tax", "code"))
+	r.set("tax_code", out.codes.tax(t, false))
 	r.setUnsigned("rate", t.Percent)
 	r.setSigned("amount", t.Amount)
+	if authority != t.Authority {
+		r.setText("ref_no21", t.Authority)
+	}
 }

@@ -55,7 +55,7 @@ func mapOne(document string) (out *mapped, err error) {
 		if t, fault := readTransaction(e); fault != nil {
 			err = fault
 		} else {
-			out, err = mapping{defaultCodes, narrowLayout, time.UTC}.apply(t)
+			out, err = mapping{defaultCodes, narrowLayout, time.UTC}.apply(t, false)
 		}
 		return true
 	})

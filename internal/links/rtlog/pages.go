@@ -24,6 +24,10 @@ type handlers struct {
 	views *web.Views
 }
 
+type rereadRequest struct {
+	Day string `query:"day" doc:"Such as 2026-06-30. By default every day"`
+}
+
 // Mount adds the link's page and routes.
 func (l *Link) Mount(site *web.Site) {
 	h := handlers{link: l, site: site, views: site.ParseViews(pageFiles, nil)}
@@ -38,6 +42,15 @@ func (l *Link) Mount(site *web.Site) {
 		})
 	web.Route(site, "GET /rtlog/rejects", "Transactions that were rejected, and have not come since",
 		func(ctx context.Context, in *web.Paging) ([]Fault, error) { return l.Rejects(ctx, in.Limit, in.Offset) })
+
+	web.Route(site, "POST /rtlog/reread", "Read the transactions' kept XML again",
+		func(ctx context.Context, in *rereadRequest) (Reread, error) {
+			date, err := parseDay(in.Day)
+			if err != nil {
+				return Reread{}, links.Refuse(links.ErrInvalid, "%v", err)
+			}
+			return l.Reread(ctx, date)
+		})
 
 	post := site.Operation("POST /rtlog/transactions", "Take a POSLog in")
 	post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/xml": {}}}

@@ -1,18 +1,16 @@
 package rtlog
 
 import (
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/localtime"
 	"github.com/dimp/dimp/xsd"
 )
 
 // maxIdentityBytes limits each of the values that identify a transaction.
 const maxIdentityBytes = 100
-
-var cancelledStatuses = []string{"canceled", "cancelled", "voided", "failed"}
 
 // readTransaction reads a POSLog's Transaction, in any vendor's dialect. Even with a
 // fault it returns as much of the transaction's identity as there is, for the message.
@@ -28,31 +26,34 @@ func readTransaction(source *xsd.Element) (*transaction, *xsd.Error) {
 
 // readBody finds the transaction's kind, and reads what a transaction of that kind has.
 func (t *transaction) readBody(e element) {
-	retail := e.child("RetailTransaction")
-	status := retail.attribute("TransactionStatus")
-	if status == "" {
-		status = e.attribute("TransactionStatus")
+	body := e.child("RetailTransaction", "CustomerOrderTransaction", "ForecourtTransaction", "FoodserviceTransaction")
+	if !body.exists() && e.child("LineItem", "Total").exists() { // POSLog 1 has no element around its lines
+		body = e
 	}
-	status = strings.ToLower(status)
-	isSuspended := strings.HasPrefix(status, "suspended") && status != "suspendedretrieved"
-	postVoid := retail.childWith("TransactionLink", "ReasonCode", "PostVoid")
+	control := e.child("TenderControlTransaction", "ControlTransaction")
+	if !t.readStatus(e, body) {
+		t.readTotals(body)
+		return
+	}
 	switch {
-	case e.flag("TrainingModeFlag"):
-		t.Kind = kindTraining
-	case e.flag("CancelFlag") || slices.Contains(cancelledStatuses, status):
-		t.Kind = kindCancelled
-	case isSuspended || retail.flag("SuspendFlag"):
-		t.Kind = kindSuspended
-	case postVoid.attribute("ReasonCode") != "":
-		t.Kind = kindPostVoid
-		t.VoidsRegister = postVoid.child("WorkstationID").unmaskedText()
-		t.VoidsNumber = postVoid.child("SequenceNumber").unmaskedText()
-	case retail.exists():
-		t.readRetail(retail)
+	case body.exists():
+		t.readRetail(body)
+	case control.exists():
+		t.readControl(control)
+	case e.child(controlActions...).exists(): // nor around an action
+		t.readControl(e)
+		return
 	default:
-		t.readControl(e.child("TenderControlTransaction", "ControlTransaction"))
+		t.Kind = kindOther
+	}
+	for _, child := range e.Children {
+		if body != e && child != body.Element && (child != control.Element || body.exists()) {
+			t.noteUnread(element{child, e.faults})
+		}
 	}
 }
+
+var controlActions = []string{kindPaidIn, kindPaidOut, "TenderLoan", "TenderPickup", "SafeDrop", "TillSettle", "SafeSettle", "Deposit"}
 
 // readIdentity reads where and when the transaction took place, and its number.
 func (t *transaction) readIdentity(e element) {
@@ -149,30 +150,17 @@ func wallClock(text string, zone *time.Location) (time.Time, error) {
 	return time.Parse("2006-01-02T15:04:05", text)
 }
 
-// readControl reads a transaction that sells nothing. Its kind is the name of its first
-// child that is an action, such as PaidOut or NoSale.
-func (t *transaction) readControl(e element) {
-	t.Kind = kindOther
-	t.Reason = e.child("ReasonCode").text()
-	children := e.children(anyName)
-	first := slices.IndexFunc(children, isAction)
-	if first < 0 {
-		return
+// moment returns when the transaction ended.
+func (t *transaction) moment(zone *time.Location) time.Time {
+	if at, err := time.Parse(time.RFC3339, t.Time); err == nil {
+		return at
 	}
-	action := children[first]
-	t.Kind = action.Name
-	if reason := action.child("Reason", "ReasonCode").text(); reason != "" {
-		t.Reason = reason
-	}
-	for _, payment := range action.children("Tender") {
-		t.Tenders = append(t.Tenders, readTender(payment))
-	}
-	total := action.child("Amount").number()
-	if total != nil && t.Tenders == nil {
-		t.Tenders = []tender{{Type: readTenderType(action), Amount: *total}}
-	}
+	shown, _ := wallClock(t.Time, zone) // it was checked when it was read
+	return localtime.Moment(shown, zone, false)
 }
 
-func isAction(e element) bool {
-	return e.Name != "ReasonCode" && e.Name != "TillID" && !strings.HasSuffix(e.Name, "DateTime")
+// day returns the business day.
+func (t *transaction) day() time.Time {
+	date, _ := time.Parse(time.DateOnly, t.Date) // it was checked when it was read
+	return date
 }

@@ -1,39 +1,88 @@
 package rtlog
 
-import "slices"
+import (
+	"cmp"
+	"slices"
 
-// readRetail reads a RetailTransaction: a sale, a return, or both at once.
+	"github.com/shopspring/decimal"
+)
+
+// readRetail reads a sale, a return, or both at once.
 func (t *transaction) readRetail(e element) {
 	var nestedChange []tender // TenderChange inside a Tender
-	for _, line := range e.children("LineItem") {
-		voided := line.flag("VoidFlag", "CancelFlag", "DeleteFlag")
-		for _, content := range line.children(anyName) {
-			value := content.child("Amount").numberOrZero()
-			switch content.Name {
-			case "Sale", "Return", "GiftCertificate":
-				t.Items = append(t.Items, readItem(content, voided, line.attribute("EntryMethod")))
-				t.noteCurrency(content.child("ExtendedAmount"))
-			case "LoyaltyReward":
-				t.readReward(content)
-			default:
-				// A voided line that is negative takes an earlier line back, so it counts.
-				// Any other voided line is itself the one that was taken back.
-				if !voided || value.IsNegative() {
-					nestedChange = append(nestedChange, t.readMoneyLine(content, value, voided)...)
-				}
-			}
+	var cashback amount
+	for _, child := range e.Children {
+		part := element{child, e.faults}
+		switch {
+		case child.Name == "LineItem" && isARTS(child):
+			nestedChange = append(nestedChange, t.readLine(part)...)
+			cashback = cashback.Add(part.child("Tender").child("Cashback").numberOrZero().Abs())
+		case !slices.Contains(informingParts, child.Name):
+			t.noteUnread(part)
 		}
 	}
 	t.addNestedChange(nestedChange)
 	t.readTotals(e)
+	t.addCashback(cashback)
 	t.Customer = readCustomer(e.child("Customer"))
+	t.Salesperson = readSalesperson(e)
+}
+
+// informingParts are the children of a sale whose amounts move no money of their own.
+var informingParts = []string{"Total", "Customer", "LoyaltyAccount", "TransactionLink", "Associate"}
+
+// isVoided reports whether a line or a part of one is marked as void, in the standard's way or a vendor's.
+func isVoided(e element) bool {
+	for _, a := range e.Attributes {
+		switch localName(a.Name) {
+		case "VoidFlag", "CancelFlag", "DeleteFlag":
+			if e.flag(a.Name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// readLine reads a LineItem. It returns the change that is given inside a Tender.
+func (t *transaction) readLine(line element) (nestedChange []tender) {
+	voided := isVoided(line)
+	for _, child := range line.Children {
+		content := element{child, line.faults}
+		_, isItem := itemLines[child.Name]
+		switch {
+		case isItem && isARTS(child):
+			t.readItemLine(line, content, voided)
+		case child.Name == "LoyaltyReward":
+			t.readReward(content)
+		case !isARTS(child) && !voided:
+			t.noteUnread(content)
+		case isARTS(child):
+			// A voided line that is negative takes an earlier line back, so it counts.
+			// Any other voided line is itself the one that was taken back.
+			value := content.child("Amount").numberOrZero()
+			if !voided || value.IsNegative() {
+				nestedChange = append(nestedChange, t.readMoneyLine(content, value, voided)...)
+			}
+		}
+	}
+	return nestedChange
+}
+
+// addCashback gives cash back as change, unless the till has done so on a line.
+func (t *transaction) addCashback(cashback amount) {
+	if !cashback.IsZero() && t.GrandTotal != nil && t.takings().Sub(cashback).Equal(*t.GrandTotal) {
+		t.Tenders = append(t.Tenders, tender{Type: cashTender, Amount: cashback.Neg()})
+	}
 }
 
 // readMoneyLine reads a line that has no item. It returns the change that is given inside a Tender.
 func (t *transaction) readMoneyLine(e element, value amount, voided bool) (nestedChange []tender) {
 	switch e.Name {
 	case "Tax":
-		t.Taxes = append(t.Taxes, readTax(e))
+		if !isVoided(e) {
+			t.Taxes = append(t.Taxes, readTax(e, amount{}))
+		}
 	case "Discount":
 		if !voided {
 			value = value.Abs()
@@ -48,11 +97,18 @@ func (t *transaction) readMoneyLine(e element, value amount, voided bool) (neste
 		t.Tenders = append(t.Tenders, readTender(e))
 		nestedChange = readChange(e.children("TenderChange"))
 		t.Rounding = t.Rounding.Add(e.child("Rounding").numberOrZero())
-		t.noteCurrency(e.child("Amount"))
+		if t.Tenders[len(t.Tenders)-1].Currency == "" {
+			t.noteCurrency(e.child("Amount"))
+		}
+		for _, extra := range append(e.children("Tip"), e.children("Donation")...) {
+			t.noteUnread(extra)
+		}
 	case "TenderChange": // the amount is either here or in a second TenderChange inside
 		candidates := append(e.children("TenderChange"), e)
 		t.Tenders = append(t.Tenders, readChange(candidates)...)
 		t.Rounding = t.Rounding.Add(e.child("Rounding").numberOrZero())
+	default:
+		t.noteUnread(e)
 	}
 	return nestedChange
 }
@@ -94,102 +150,26 @@ func (t *transaction) noteCurrency(e element) {
 	}
 }
 
-func readItem(e element, voided bool, entryMethod string) item {
-	actualPrice := e.child("ActualSalesUnitPrice").number()
-	quantity := e.child("Quantity")
-	taxIncluded := e.child("TaxIncludedInPriceFlag").unmaskedText()
-	it := item{
-		ID:          readItemID(e),
-		Voucher:     e.Name == "GiftCertificate",
-		Returned:    e.Name == "Return",
-		Voided:      voided,
-		Keyed:       entryMethod == "Keyed",
-		TaxIncluded: taxIncluded == "true" || taxIncluded == "1",
-		Taxable:     e.attribute("TaxableFlag"),
-		Unit:        quantity.attribute("UnitOfMeasureCode"),
-		Reason:      e.child("Reason").text(),
-		Quantity:    one,
-	}
-	if stated := quantity.number(); stated != nil {
-		it.Quantity = *stated
-	}
-	it.Regular = e.child("RegularSalesUnitPrice").number()
-	it.readExtended(e, actualPrice)
-	it.readDiscounts(e, actualPrice)
-	for _, itemTax := range e.children("Tax") {
-		it.Taxes = append(it.Taxes, readTax(itemTax))
-	}
-	return it
-}
-
-func readItemID(e element) string {
-	if id := e.child("ItemID").unmaskedText(); id != "" {
-		return id
-	}
-	if id := e.child("POSIdentity").child("POSItemID").unmaskedText(); id != "" {
-		return id
-	}
-	return e.child("SerialNumber").text()
-}
-
-// readExtended reads the line's amount, or else works it out from a price.
-func (it *item) readExtended(e element, actualPrice *amount) {
-	stated := e.child("ExtendedAmount", "FaceValueAmount").number()
-	switch {
-	case stated != nil:
-		it.Extended = *stated
-	case actualPrice != nil:
-		it.Extended = actualPrice.Mul(it.Quantity).Round(centPlaces)
-	case it.Regular != nil:
-		it.Extended = it.Regular.Mul(it.Quantity).Round(centPlaces)
-	default:
-		e.fail("%s has no ExtendedAmount, and no price", e.Name)
-	}
-}
-
-// readDiscounts uses the first of these that gives a discount: the price modifiers,
-// ExtendedDiscountAmount, and the difference between the regular and the actual price.
-func (it *item) readDiscounts(e element, actualPrice *amount) {
-	for _, modifier := range e.children("RetailPriceModifier") {
-		reduction := readReduction(modifier)
-		if reduction.IsPositive() && !modifier.flag("VoidFlag") {
-			promotion := modifier.child("PromotionID").unmaskedText()
-			it.Discounts = append(it.Discounts, discount{Amount: reduction, Promotion: promotion})
-		}
-	}
-	reduction := e.child("ExtendedDiscountAmount").numberOrZero().Abs()
-	if reduction.IsZero() && actualPrice != nil && it.Regular != nil {
-		perUnit := it.Regular.Abs().Sub(actualPrice.Abs())
-		reduction = perUnit.Mul(it.Quantity.Abs()).Round(centPlaces)
-	}
-	if it.Discounts == nil && reduction.IsPositive() {
-		it.Discounts = []discount{{Amount: reduction}}
-	}
-}
-
-// readReduction returns how much a RetailPriceModifier takes off the price.
-func readReduction(modifier element) amount {
-	stated := modifier.child("Amount")
-	reduction := stated.numberOrZero().Abs()
-	action := stated.attribute("Action")
-	before := modifier.child("PreviousPrice").number()
-	after := modifier.child("NewPrice").number()
-	switch {
-	case before != nil && after != nil && (reduction.IsZero() || action == "Replace"):
-		return before.Sub(*after)
-	case action == "Add" || action == "Replace":
-		return amount{} // no discount, and the line's amount already allows for it
-	default:
-		return reduction
-	}
-}
-
-func readTax(e element) tax {
-	return tax{
+// readTax reads a tax. lineAmount is that of its item, or zero.
+func readTax(e element, lineAmount amount) tax {
+	t := tax{
 		Amount:    e.negativeIfRefund(e.child("Amount").numberOrZero()),
 		Percent:   e.child("Percent").numberOrZero(),
 		Authority: e.child("TaxAuthority").text(),
+		Taxable:   e.child("TaxableAmount").number(),
 	}
+	base := lineAmount
+	if t.Taxable != nil {
+		base = *t.Taxable
+	}
+	// Some tills write 12% as 0.12. The tax is then a hundred times what Percent says, so over ten times is proof enough.
+	if t.Percent.IsPositive() && t.Percent.LessThan(one) && !base.IsZero() {
+		expected := base.Abs().Mul(t.Percent).Shift(-2)
+		if t.Amount.Abs().GreaterThan(expected.Shift(1).Add(maxDrift)) {
+			t.Percent = t.Percent.Shift(2)
+		}
+	}
+	return t
 }
 
 // readReward reads a loyalty line. Its ExtendedRewardAmount is the only element that
@@ -215,12 +195,28 @@ func readTender(e element) tender {
 	if value == nil {
 		e.fail("%s has no Amount", e.Name)
 	}
-	return tender{
+	payment := tender{
 		Type:          readTenderType(e),
 		Amount:        e.negativeIfRefund(orZero(value)),
 		Cards:         readCardNames(e),
 		Card:          maskCardNumber(e.child("CreditDebit").child("PrimaryAccountNumber").unmaskedText()),
 		Authorization: e.child("Authorization").child("AuthorizationCode").text(),
+		Voucher:       readVoucherNumber(e.child("Voucher", "GiftCard", "GiftCertificate", "StoredValueInstrument", "StoredValue")),
+		Check:         e.child("Check").child("CheckNumber").text(),
+		Coupon:        e.child("Coupon", "ManufacturerCoupon").child("PrimaryLabel", "ScanCode", "CouponID").text(),
+	}
+	payment.readForeign(e)
+	return payment
+}
+
+// readForeign reads what was handed over, if that was in another currency.
+func (payment *tender) readForeign(e element) {
+	foreign := e.child("ForeignCurrency")
+	payment.Foreign = foreign.child("OriginalFaceAmount", "ForeignAmount", "Amount").number()
+	payment.Currency = cmp.Or(foreign.child("CurrencyCode").text(), foreign.attribute("CurrencyCode"))
+	if stated := e.child("Amount").attribute("ForeignAmount"); payment.Foreign == nil && decimalForm.MatchString(stated) {
+		payment.Foreign = new(decimal.RequireFromString(stated))
+		payment.Currency = cmp.Or(payment.Currency, e.child("Amount").attribute("Currency"))
 	}
 }
 
@@ -228,7 +224,7 @@ func readTenderType(e element) string {
 	if stated := e.attribute("TenderType"); stated != "" {
 		return stated
 	}
-	return "Cash"
+	return cashTender
 }
 
 // readCardNames looks in each place where some till names a card's issuer or its kind.

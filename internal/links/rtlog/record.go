@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/shopspring/decimal"
+
+	"github.com/dimp/dimp/internal/sheet"
 )
 
 // How an RTLog spells a moment and a day.
@@ -21,21 +23,32 @@ const (
 type recordList struct {
 	layout  layout
 	records []record
+	head    int // the position of the last THEAD
 	err     error
 }
 
 // add appends a record whose fields are all blank.
 func (l *recordList) add(typeName string) record {
 	t := l.layout[typeName]
-	line := []byte(typeName + strings.Repeat(" ", t.width-len(typeName)))
+	line := make([]byte, t.width, t.width+1) // with room for its line feed
+	copy(line, blanks)
+	copy(line, typeName)
 	r := record{recordType: t, line: line, list: l}
 	l.records = append(l.records, r)
 	return r
 }
 
+// blanks is wider than any record.
+var blanks = strings.Repeat(" ", 1000)
+
+func (l *recordList) addHead() record {
+	l.head = len(l.records)
+	return l.add("THEAD")
+}
+
 // addTransactionTail appends TTAIL, which counts the records between THEAD and itself.
 func (l *recordList) addTransactionTail() {
-	count := len(l.records) - 1
+	count := len(l.records) - 1 - l.head
 	l.add("TTAIL").set("record_count", strconv.Itoa(count))
 }
 
@@ -68,17 +81,34 @@ func (r record) bytesOf(f field) []byte { return r.line[f.start : f.start+f.widt
 func (r record) set(name, value string) {
 	f := r.field(name)
 	switch {
+	case value == "":
 	case len(value) > f.width:
 		r.refuse(f, value, fmt.Sprintf("is longer than %d bytes", f.width))
 	case strings.ContainsFunc(value, unicode.IsControl):
 		r.refuse(f, value, "has a control character")
-	case f.kind == textKind || f.kind == signKind || value == "":
+	case f.kind == textKind || f.kind == signKind:
 		copy(r.bytesOf(f), value)
 	case !isDigits(value):
 		r.refuse(f, value, "is not digits")
 	default:
-		copy(r.bytesOf(f), strings.Repeat("0", f.width-len(value))+value)
+		to := r.bytesOf(f)
+		copy(to, zeros)
+		copy(to[f.width-len(value):], value)
 	}
+}
+
+// zeros is wider than any number.
+var zeros = strings.Repeat("0", 30)
+
+func (r record) clear(name string) { copy(r.bytesOf(r.field(name)), blanks) }
+
+// setOrRefer writes a number that is only for reference. One that does not fit goes into a spare field, and keeps no sale back.
+func (r record) setOrRefer(name, spare, value string) {
+	f := r.field(name)
+	if len(value) > f.width || f.kind != textKind && !isDigits(value) {
+		name = spare
+	}
+	r.setText(name, value)
 }
 
 func (r record) refuse(f field, value, why string) {
@@ -87,6 +117,9 @@ func (r record) refuse(f field, value, why string) {
 
 // setText writes free text on one line. If it is too long, it is cut between two characters.
 func (r record) setText(name, value string) {
+	if value == "" {
+		return
+	}
 	words := strings.FieldsFunc(value, func(c rune) bool { return c == ' ' || unicode.IsControl(c) })
 	value = strings.Join(words, " ")
 	width := r.field(name).width
@@ -141,4 +174,4 @@ func (r record) number(name string) amount {
 	return value
 }
 
-func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+var isDigits = sheet.IsDigits

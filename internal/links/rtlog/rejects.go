@@ -24,9 +24,15 @@ type reject struct {
 	IsBreak  bool   `json:"is_break"`
 	// Content is set for a sound transaction whose number was taken.
 	Content json.RawMessage `json:"content,omitempty"`
+
+	Currency  string   `json:"currency"`
+	Takings   amount   `json:"takings"`
+	XML       string   `json:"xml,omitempty"`
+	Customers []string `json:"customers"`
+	Staff     []string `json:"staff"`
 }
 
-func newReject(t *transaction, line int, cause string) reject {
+func newReject(t *transaction, kept original, line int, cause string) reject {
 	ifSound := func(text string) string {
 		if len(text) > maxIdentityBytes {
 			return ""
@@ -34,6 +40,8 @@ func newReject(t *transaction, line int, cause string) reject {
 		return text
 	}
 	r := reject{Line: line, Cause: cause, Store: ifSound(t.Store), Register: ifSound(t.Register), Number: ifSound(t.Number)}
+	r.Currency, r.Takings = ifSound(t.Currency), t.takings()
+	r.XML, r.Customers, r.Staff = string(kept.xml), kept.customers, kept.staff
 	if date, err := time.Parse(time.DateOnly, t.Date); err == nil && date.Year() >= 1 {
 		r.Date = t.Date
 	}
@@ -45,10 +53,12 @@ func newReject(t *transaction, line int, cause string) reject {
 
 // addRejectsSQL leaves out the rejects that are spoilt copies of stored transactions.
 const addRejectsSQL = `
-	insert into rtlog.reject (source, line, cause, store_id, business_date, register, number, ended_at, likeness, is_break)
-	select $1, line, cause, store_id, business_date, register, number, ended_at, md5((content - 'number')::text), is_break
+	insert into rtlog.reject (source, line, cause, store_id, business_date, register, number, ended_at, likeness, is_break,
+		currency, takings, xml, customers, staff)
+	select $1, line, cause, store_id, business_date, register, number, ended_at, md5((content - 'number')::text), is_break,
+		currency, takings, xml, customers, staff
 	from jsonb_to_recordset($2) r(line integer, cause text, store_id text, business_date date, register text, number text,
-		ended_at text, is_break boolean, content jsonb)
+		ended_at text, is_break boolean, content jsonb, currency text, takings numeric, xml text, customers text[], staff text[])
 	where case
 		when is_break then true
 		when content is null then not exists (
@@ -78,41 +88,45 @@ const sameTransaction = `
 	and (r.number is null or r.number = c ->> 'number' or r.likeness is not null)`
 
 // settleRejects adds the rejects of a batch, and removes those that its stored transactions make good.
-func (in *ingester) settleRejects(ctx context.Context, tx pgx.Tx, stored []string) error {
-	if len(in.rejects) > 0 {
-		if _, err := tx.Exec(ctx, addRejectsSQL, in.file, in.rejects); err != nil {
-			return err
+// It returns the breaks that came after one of those transactions.
+func (in *ingester) settleRejects(ctx context.Context, tx pgx.Tx, rejects []reject, stored [][]byte) (breaksReached []int64, _ error) {
+	if len(rejects) > 0 && in.retriesReject == 0 {
+		if _, err := tx.Exec(ctx, addRejectsSQL, in.file, rejects); err != nil {
+			return nil, err
 		}
 	}
 	var anyReject bool
 	if err := tx.QueryRow(ctx, "select exists (select from rtlog.reject)").Scan(&anyReject); err != nil || !anyReject {
-		return err
+		return nil, err
 	}
 	rows, _ := tx.Query(ctx, `
 		with found as (
 			select r.id, r.is_break from rtlog.reject r, unnest($1::text[]::jsonb[]) c where `+sameTransaction+`
+			union
+			select id, false from rtlog.reject where id = $2 and cardinality($1::text[]) > 0
 		), mended as (
 			delete from rtlog.reject where id in (select id from found where not is_break)
 		)
-		select id, is_break from found`, stored)
+		select id, is_break from found`, stored, in.retriesReject)
 	var id int64
 	var isBreak bool
 	found, err := pgx.ForEachRow(rows, []any{&id, &isBreak}, func() error {
 		if isBreak {
-			in.breaksReached = append(in.breaksReached, id)
+			breaksReached = append(breaksReached, id)
 		}
 		return nil
 	})
-	if err != nil || found.RowsAffected() == 0 && len(in.rejects) == 0 {
-		return err
+	if err != nil || found.RowsAffected() == 0 && len(rejects) == 0 {
+		return nil, err
 	}
-	return rejectedCheck.Run(ctx, tx)
+	return breaksReached, rejectedCheck.Run(ctx, tx)
 }
 
 // recordBreak notes that the POSLog broke off, so that whatever came after its last transaction is missing.
 func (in *ingester) recordBreak(ctx context.Context) error {
-	r := newReject(cmp.Or(in.last, &transaction{}), in.breakFault.Line, in.breakFault.Message)
+	r := newReject(cmp.Or(in.last, &transaction{}), original{}, in.breakFault.Line, in.breakFault.Message)
 	r.IsBreak = true
+	r.Takings = amount{} // those of the last transaction are not missing
 	return in.changeRejects(ctx, addRejectsSQL, in.file, []reject{r})
 }
 

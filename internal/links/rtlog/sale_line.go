@@ -2,6 +2,7 @@ package rtlog
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/shopspring/decimal"
 )
@@ -11,6 +12,9 @@ const (
 	statusSale   = "sale"
 	statusReturn = "return"
 	statusVoid   = "void"
+	// These two are ordered, and not paid for yet.
+	statusOrder   = "order"
+	statusLayaway = "layaway"
 )
 
 // saleLine is an item with one convention for signs, whatever the till's was: net and
@@ -24,6 +28,7 @@ type saleLine struct {
 	taxes     []tax
 	// cancelled is set on a void, and on the line that it takes back.
 	cancelled bool
+	taxed     bool // as far as the sale's taxes show
 }
 
 // withSign gives an amount that has no sign that of the line.
@@ -51,33 +56,60 @@ func sumTaxes(taxes []tax) amount {
 	return sum(taxes, func(t tax) amount { return t.Amount })
 }
 
-// extendedMeaning is how a till means the amount of a line. The POSLog does not say.
-type extendedMeaning int
-
-const (
-	afterDiscounts extendedMeaning = iota
-	beforeDiscounts
-)
+// reading is one way to take what a POSLog leaves unsaid. The zero value is the usual one.
+type reading struct {
+	// beforeDiscounts is set if a line's amount does not allow for its discounts.
+	beforeDiscounts bool
+	// discountsRestate is set if the Discount lines repeat what is off the items already.
+	discountsRestate bool
+	// ordersRestate is set if an order's line repeats a Sale line. ordersUnpaid is set if the other lines of orders are paid later.
+	ordersRestate, ordersUnpaid bool
+}
 
 // saleLines returns the transaction's items as lines. A voided item is always two lines that cancel out.
-func (t *transaction) saleLines(meaning extendedMeaning) []saleLine {
-	var lines []saleLine
+func (t *transaction) saleLines(how reading) []saleLine {
+	lines := make([]saleLine, 0, len(t.Items))
 	for i := range t.Items {
-		line := newSaleLine(&t.Items[i], meaning)
-		if line.Voided {
+		line := newSaleLine(&t.Items[i], how)
+		switch {
+		case line.Order != "" && (how.ordersRestate && t.hasPlainLineLike(line.item) || how.ordersUnpaid):
+		case line.Voided:
 			lines = appendVoided(lines, line)
-		} else {
+		default:
 			lines = append(lines, line)
 		}
 	}
 	return lines
 }
 
-func newSaleLine(it *item, meaning extendedMeaning) saleLine {
+// unpaidLines returns the lines of orders that saleLines leaves out, and that repeat no other.
+func (t *transaction) unpaidLines(how reading) (lines []saleLine) {
+	for i := range t.Items {
+		it := &t.Items[i]
+		if !how.ordersUnpaid || it.Order == "" || it.Voided || t.hasPlainLineLike(it) {
+			continue
+		}
+		line := newSaleLine(it, how)
+		line.status = statusOrder
+		if strings.HasSuffix(it.Order, "Layaway") {
+			line.status = statusLayaway
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (t *transaction) hasPlainLineLike(ordered *item) bool {
+	return slices.ContainsFunc(t.Items, func(it item) bool {
+		return it.Order == "" && it.ID == ordered.ID && it.Extended.Equal(ordered.Extended)
+	})
+}
+
+func newSaleLine(it *item, how reading) saleLine {
 	l := saleLine{item: it, negative: it.Returned || it.hasMinusSign(), discounts: it.wholeLineDiscounts()}
 	l.status = l.statusBySign()
 	net := it.Extended.Abs()
-	if meaning == beforeDiscounts {
+	if how.beforeDiscounts {
 		net = decimal.Max(net.Sub(sumDiscounts(l.discounts)), amount{})
 	}
 	l.net = l.withSign(net)
@@ -139,7 +171,7 @@ func (it *item) hasMinusSign() bool { return it.Extended.IsNegative() || it.Quan
 // unit: that shows when the regular price less the discounts, times the quantity, is the line's amount.
 func (it *item) wholeLineDiscounts() []discount {
 	discounts := slices.Clone(it.Discounts)
-	if it.Regular == nil {
+	if it.Regular == nil || discounts == nil {
 		return discounts
 	}
 	quantity := it.Quantity.Abs()

@@ -1,7 +1,6 @@
 package rtlog
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -14,7 +13,10 @@ import (
 type sale struct {
 	lines                         []saleLine
 	tax, deposits, rounding, paid amount
-	taxIncluded                   bool // in the lines' amounts
+	taxIncluded                   bool  // in the lines' amounts
+	taxes                         []tax // they add up to tax
+	// unpaid are the lines of an order on which at most a deposit has been paid.
+	unpaid []saleLine
 }
 
 // kind is kindReturn if goods only came back and the customer paid nothing, or else kindSale.
@@ -26,27 +28,47 @@ func (s *sale) kind() string {
 	return kindSale
 }
 
-// settle makes a sale of a transaction, or says why it does not balance.
+// settle makes a sale of a transaction, by the first reading under which it balances. Else it says why it does not.
 func (t *transaction) settle() (*sale, error) {
-	s, usualErr := t.settleAs(afterDiscounts)
+	s, usualErr := t.settleAs(reading{})
 	if usualErr == nil {
 		return s, nil
 	}
-	if slices.ContainsFunc(t.Items, func(it item) bool { return it.Discounts != nil }) {
-		if s, err := t.settleAs(beforeDiscounts); err == nil {
+	for _, how := range t.otherReadings() {
+		if s, err := t.settleAs(how); err == nil {
 			return s, nil
 		}
 	}
 	return nil, usualErr
 }
 
-func (t *transaction) settleAs(meaning extendedMeaning) (*sale, error) {
+func (t *transaction) otherReadings() []reading {
+	readings := []reading{{}}
+	if slices.ContainsFunc(t.Items, func(it item) bool { return it.Discounts != nil }) {
+		if t.Discounts != nil {
+			readings = append(readings, reading{discountsRestate: true}, reading{discountsRestate: true, beforeDiscounts: true})
+		}
+		readings = append(readings, reading{beforeDiscounts: true})
+	}
+	if slices.ContainsFunc(t.Items, func(it item) bool { return it.Order != "" }) {
+		for _, how := range slices.Clone(readings) {
+			how.ordersRestate = true
+			readings = append(readings, how)
+			how.ordersUnpaid = true
+			readings = append(readings, how)
+		}
+	}
+	return readings[1:]
+}
+
+func (t *transaction) settleAs(how reading) (*sale, error) {
 	s := &sale{
-		lines:    t.saleLines(meaning),
+		lines:    t.saleLines(how),
+		unpaid:   t.unpaidLines(how),
 		deposits: decimal.Sum(amount{}, t.Deposits...),
 		paid:     sum(t.Tenders, func(payment tender) amount { return payment.Amount }),
 	}
-	for _, d := range t.Discounts {
+	for _, d := range t.basketDiscounts(how, s.lines) {
 		if sumNets(s.lines).IsNegative() {
 			d.Amount = d.Amount.Neg()
 		}
@@ -56,6 +78,10 @@ func (t *transaction) settleAs(meaning extendedMeaning) (*sale, error) {
 	}
 	s.tax = t.totalTax(s.lines)
 	total, err := t.totalDue(s.paid)
+	if s.unpaid != nil {
+		total, err = s.paid, nil // the till's total may be that of the whole order
+		s.takeOrdersPayment()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -66,34 +92,36 @@ func (t *transaction) settleAs(meaning extendedMeaning) (*sale, error) {
 	s.rounding = s.paid.Sub(sumNets(s.lines)).Sub(s.deposits)
 	if !s.taxIncluded {
 		s.rounding = s.rounding.Sub(s.tax)
-		return s, nil
 	}
-	if !s.hasItemTaxes() && !s.tax.IsZero() {
-		if err := s.spreadTax(t.Taxes); err != nil {
-			return nil, err
-		}
-	}
-	return s, nil
+	return s, s.allotTax(t)
 }
 
-func (s *sale) hasItemTaxes() bool { return slices.ContainsFunc(s.lines, saleLine.hasTaxes) }
+// takeOrdersPayment is for a transaction that only places an order. No tax is due yet, and what is paid is a deposit.
+func (s *sale) takeOrdersPayment() {
+	if len(s.lines) > 0 {
+		return
+	}
+	s.tax = amount{}
+	if s.deposits.IsZero() && s.paid.Abs().LessThan(sumNets(s.unpaid).Abs()) {
+		s.deposits = s.paid
+	}
+}
 
-// totalTax uses the first of these that the till gives: tax lines, tax on items, a total of tax.
-func (t *transaction) totalTax(lines []saleLine) amount {
-	var total amount
-	switch {
-	case t.Taxes != nil:
-		total = sumTaxes(t.Taxes)
-	case slices.ContainsFunc(lines, saleLine.hasTaxes):
-		total = sum(lines, func(l saleLine) amount { return sumTaxes(l.taxes) })
-	default:
-		total = orZero(t.TaxTotal)
+// basketDiscounts returns the discounts that are yet to be taken off the lines.
+func (t *transaction) basketDiscounts(how reading, lines []saleLine) []discount {
+	if !how.discountsRestate {
+		return t.Discounts
 	}
-	// The tax of a return may come without its sign.
-	if !slices.ContainsFunc(lines, saleLine.isSold) && sumNets(lines).IsNegative() {
-		return total.Abs().Neg()
+	rest := sumDiscounts(t.Discounts)
+	for _, l := range lines {
+		if l.counts() {
+			rest = rest.Sub(sumDiscounts(l.discounts))
+		}
 	}
-	return total
+	if !rest.IsPositive() {
+		return nil
+	}
+	return []discount{{Amount: rest}}
 }
 
 // totalDue returns the till's grand total, and checks that it is what was paid.
@@ -151,16 +179,23 @@ type share struct {
 	amount amount
 }
 
-// apportion divides a total among the chosen lines, in proportion to their amounts. It
-// rounds the running sum to the cent, and not each share, so that the shares add up.
-// It fails if there is something to divide and the lines come to nothing.
-func (s *sale) apportion(total amount, chosen func(saleLine) bool) (shares []share, ok bool) {
-	var whole amount
+func (s *sale) linesWhere(chosen func(saleLine) bool) (lines []*saleLine) {
 	for i, l := range s.lines {
 		if chosen(l) {
-			whole = whole.Add(l.net)
-			shares = append(shares, share{line: &s.lines[i]})
+			lines = append(lines, &s.lines[i])
 		}
+	}
+	return lines
+}
+
+// apportion divides a total among some lines, in proportion to their amounts. It
+// rounds the running sum to the cent, and not each share, so that the shares add up.
+// It fails if there is something to divide and the lines come to nothing.
+func apportion(total amount, lines []*saleLine) (shares []share, ok bool) {
+	var whole amount
+	for _, l := range lines {
+		whole = whole.Add(l.net)
+		shares = append(shares, share{line: l})
 	}
 	if whole.IsZero() {
 		return nil, total.IsZero()
@@ -185,7 +220,11 @@ func (s *sale) spreadDiscount(d discount) error {
 	if d.Amount.IsNegative() {
 		chosen = saleLine.isReturned
 	}
-	shares, ok := s.apportion(d.Amount, chosen)
+	lines := s.linesWhere(func(l saleLine) bool { return chosen(l) && !l.Voucher })
+	if len(lines) == 0 {
+		lines = s.linesWhere(chosen)
+	}
+	shares, ok := apportion(d.Amount, lines)
 	exceedsItsLine := func(part share) bool { return part.amount.Abs().GreaterThan(part.line.net.Abs()) }
 	if !ok || slices.ContainsFunc(shares, exceedsItsLine) {
 		return fmt.Errorf("it does not balance: its lines cannot bear a discount of %s", d.Amount.StringFixed(centPlaces))
@@ -196,24 +235,6 @@ func (s *sale) spreadDiscount(d discount) error {
 		}
 		part.line.net = part.line.net.Sub(part.amount)
 		part.line.discounts = append(part.line.discounts, discount{Amount: part.amount.Abs(), Promotion: d.Promotion})
-	}
-	return nil
-}
-
-// spreadTax gives each line its share of a tax that is in the prices, and known only in
-// total. The shares have a rate and an authority only if the till stated just one tax.
-func (s *sale) spreadTax(stated []tax) error {
-	shares, ok := s.apportion(s.tax, saleLine.counts)
-	if !ok {
-		return errors.New("its prices include tax, but come to nothing")
-	}
-	var lineTax tax
-	if len(stated) == 1 {
-		lineTax = stated[0]
-	}
-	for _, part := range shares {
-		lineTax.Amount = part.amount
-		part.line.taxes = []tax{lineTax}
 	}
 	return nil
 }

@@ -27,6 +27,8 @@ type storedTransaction struct {
 	ID      int64
 	Content *transaction
 	Problem string // why it was last kept back
+	// VoidsElsewhere is set if it takes back a sale of another day or store.
+	VoidsElsewhere bool
 }
 
 // transactionsOf yields a day's transactions that meet an SQL condition, in the order of
@@ -34,8 +36,9 @@ type storedTransaction struct {
 // It reads a batch at a time, and holds no connection while the caller works.
 func (l *Link) transactionsOf(ctx context.Context, day storeDay, condition string, afterID int64) iter.Seq2[storedTransaction, error] {
 	sql := `
-		select id, content, coalesce(problem, '')
-		from rtlog.transaction
+		select id, content, coalesce(problem, ''),
+			voids and (select (voided_store, voided_date) <> (store_id, business_date) from rtlog.void where id = t.id)
+		from rtlog.transaction t
 		where store_id = $1 and business_date = $2 and id > $3 and ` + condition + `
 		order by id
 		limit $4`

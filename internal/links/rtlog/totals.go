@@ -1,105 +1,200 @@
 package rtlog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/shopspring/decimal"
 )
 
-// DayTotal is what one store took in one currency on a business day. The sum of
-// Tenders equals Sales + Tax + Deposits + PaidIn - PaidOut + Rounding.
+// DayTotal is what one store took in one currency on a business day. The sum of Tenders
+// equals Sales + Tax + Deposits + Vouchers + PaidIn - PaidOut + Rounding + Over.
 type DayTotal struct {
-	StoreID, Currency string
-	// Sales is without tax, whether or not the prices include it.
-	Sales, Tax, Deposits, PaidIn, PaidOut, Rounding decimal.Decimal
-	// Tenders is by tender group, such as CASH.
+	Currency string
+	// Sales is without tax, whether or not the prices include it. Vouchers are those that were sold.
+	Sales, Tax, Deposits, Vouchers, PaidIn, PaidOut, Rounding decimal.Decimal
+	// Over is by how much the tills' counts were over. It is negative if they were short.
+	Over decimal.Decimal
+	// Tenders is by tender group, such as CASH. A tender that has no code is under the till's own name for it.
 	Tenders map[string]decimal.Decimal
 }
 
-// notPostVoided is a condition for transactionsOf. A post-void that names no register means its own.
-const notPostVoided = `(register, number) not in (
-	select coalesce(content ->> 'voids_register', register), ltrim(content ->> 'voids_number', '0')
-	from rtlog.transaction
-	where store_id = $1 and business_date = $2 and voids)`
+// VoucherGroup is the group of the tenders that spend a voucher.
+const VoucherGroup = "VOUCH"
 
-// Totals sums a business day. It fails if a transaction cannot be mapped, since
-// the sums would lack it. A post-void takes its transaction out.
-func (l *Link) Totals(ctx context.Context, date time.Time) ([]DayTotal, error) {
-	days, err := l.queryDays(ctx, `
-		select store_id, business_date
-		from rtlog.day
-		where business_date = $1::text::date
-		order by store_id`, date.Format(time.DateOnly))
+// StoreTotals is one store's business day, summed.
+type StoreTotals struct {
+	StoreID string
+	// Revision goes up whenever the day's transactions may have changed.
+	Revision     int64
+	Transactions int
+	ByCurrency   []DayTotal
+	// Fault is set instead of the sums if a transaction's money is not known.
+	Fault error
+}
+
+// standing is a condition for transactionsOf: that no post-void has taken the transaction back. Unless the
+// time is zero, only what had been taken in by then counts.
+func standing(at time.Time) string {
+	limit := "'infinity'"
+	if !at.IsZero() {
+		limit = "'" + at.Format(time.RFC3339Nano) + "'"
+	}
+	return `received_at <= ` + limit + ` and id <> all(array(
+		select voided_id from rtlog.void
+		where business_date >= $2 and (voided_store, voided_date) = ($1, $2) and voided_id is not null and received_at <= ` + limit + `))`
+}
+
+// Totals sums a business day for each store. A sale that has been post-voided, on whichever day, is left out.
+func (l *Link) Totals(ctx context.Context, date time.Time) ([]StoreTotals, error) {
+	rows, _ := l.Pool.Query(ctx, "select store_id, revision from rtlog.day where business_date = $1 order by store_id", date)
+	all, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (totals StoreTotals, err error) {
+		err = row.Scan(&totals.StoreID, &totals.Revision)
+		return totals, err
+	})
 	if err != nil {
 		return nil, err
 	}
-	var all []DayTotal
-	for _, day := range days {
-		totals, err := l.storeTotals(ctx, day)
-		if err != nil {
+	for i := range all {
+		if err := l.sumDay(ctx, &all[i], date, time.Time{}); err != nil {
 			return nil, err
 		}
-		all = append(all, totals...)
 	}
 	return all, nil
 }
 
-// storeTotals returns one store's total in each currency. A transaction that names no
-// currency, as a pay-out may, is in that of the one before it, or else of the first that names one.
-func (l *Link) storeTotals(ctx context.Context, day storeDay) ([]DayTotal, error) {
-	var totals []DayTotal
+// TotalsAt sums one store's day as it stood at a time.
+func (l *Link) TotalsAt(ctx context.Context, store string, date, at time.Time) (StoreTotals, error) {
+	totals := StoreTotals{StoreID: store}
+	err := l.sumDay(ctx, &totals, date, at)
+	return totals, err
+}
+
+// sumDay needs no RTLog code. A transaction that names no currency, as a pay-out
+// may, is in that of the one before it, or else of the first that names one.
+func (l *Link) sumDay(ctx context.Context, totals *StoreTotals, date, at time.Time) error {
 	currency := ""
-	for stored, err := range l.transactionsOf(ctx, day, notPostVoided, 0) {
+	for stored, err := range l.transactionsOf(ctx, storeDay{totals.StoreID, date}, standing(at), 0) {
 		if err != nil {
-			return nil, err
+			return err
 		}
 		t := stored.Content
-		out, err := l.mapping.apply(t)
+		settled, err := l.mapping.understand(t)
 		if err != nil {
-			return nil, fmt.Errorf("%s is not in the day's totals, since %w", t, err)
+			totals.ByCurrency = nil
+			totals.Fault = fmt.Errorf("%s is not in the day's totals, since %w", t, err)
+			return nil
 		}
-		if out.sale == nil && t.Kind != kindPaidIn && t.Kind != kindPaidOut {
+		totals.Transactions++
+		if settled == nil && t.Kind != kindPaidIn && t.Kind != kindPaidOut && t.overAndShort() == nil {
 			continue
 		}
-		if t.Currency != "" {
-			currency = t.Currency
-		}
-		i := slices.IndexFunc(totals, func(d DayTotal) bool { return d.Currency == currency || d.Currency == "" })
-		if i < 0 {
-			i = len(totals)
-			totals = append(totals, DayTotal{StoreID: t.Store, Tenders: map[string]amount{}})
-		}
-		totals[i].Currency = currency
-		totals[i].addTenders(t, l.mapping.codes)
-		if out.sale != nil {
-			totals[i].addSale(out.sale)
+		currency = cmp.Or(t.Currency, currency)
+		total := totals.in(currency)
+		total.addTenders(t, l.mapping.codes)
+		if settled != nil {
+			total.addSale(settled)
 		}
 	}
-	return totals, nil
+	return nil
+}
+
+func (s *StoreTotals) in(currency string) *DayTotal {
+	i := slices.IndexFunc(s.ByCurrency, func(d DayTotal) bool { return d.Currency == currency || d.Currency == "" })
+	if i < 0 {
+		i = len(s.ByCurrency)
+		s.ByCurrency = append(s.ByCurrency, DayTotal{Tenders: map[string]amount{}})
+	}
+	s.ByCurrency[i].Currency = currency
+	return &s.ByCurrency[i]
 }
 
 func (d *DayTotal) addTenders(t *transaction, codes Codes) {
-	for _, payment := range t.Tenders {
-		received := payment.Amount
+	receive := func(payment tender) {
+		group, _ := codes.tender(payment)
+		if group == "" && payment.Voucher != "" {
+			group = VoucherGroup
+		}
+		group = cmp.Or(group, fmt.Sprintf("%.40s", payment.Type))
+		d.Tenders[group] = d.Tenders[group].Add(payment.Amount)
+	}
+	for _, payment := range t.received() {
+		receive(payment)
 		switch t.Kind {
 		case kindPaidIn:
-			d.PaidIn = d.PaidIn.Add(received.Abs())
-			received = received.Abs()
+			d.PaidIn = d.PaidIn.Add(payment.Amount)
 		case kindPaidOut:
-			d.PaidOut = d.PaidOut.Add(received.Abs())
-			received = received.Abs().Neg()
+			d.PaidOut = d.PaidOut.Sub(payment.Amount)
 		}
-		group, _ := codes.tender(payment)
-		d.Tenders[group] = d.Tenders[group].Add(received)
+	}
+	for _, difference := range t.overAndShort() {
+		receive(difference)
+		d.Over = d.Over.Add(difference.Amount)
 	}
 }
 
+// received returns the money that came into the store, or left it. A loan or a pickup only moves money inside.
+func (t *transaction) received() []tender {
+	if t.Kind == kindRetail {
+		return t.Tenders
+	}
+	if t.Kind != kindPaidIn && t.Kind != kindPaidOut {
+		return nil
+	}
+	signed := slices.Clone(t.Tenders)
+	for i := range signed {
+		signed[i].Amount = signed[i].Amount.Abs()
+		if t.Kind == kindPaidOut {
+			signed[i].Amount = signed[i].Amount.Neg()
+		}
+	}
+	return signed
+}
+
+// takings is the money that a transaction adds to its day. For a sale with no tenders it is the till's total.
+func (t *transaction) takings() amount {
+	if t.Kind == kindRetail && t.Tenders == nil {
+		return orZero(t.GrandTotal)
+	}
+	return sum(t.received(), func(payment tender) amount { return payment.Amount })
+}
+
+// overAndShort returns by how much the count of a till or a safe differs from what it should hold, by tender.
+// The reports of a whole shift or day repeat those amounts, so only a count's own are taken.
+func (t *transaction) overAndShort() (differences []tender) {
+	if t.Kind != "TillSettle" && t.Kind != "SafeSettle" {
+		return nil
+	}
+	for _, d := range t.Declared {
+		difference := tender{Type: cmp.Or(d.Tender, cashTender), Amount: d.Amount}
+		switch d.Name {
+		case "Over":
+			difference.Amount = d.Amount.Abs()
+		case "Short":
+			difference.Amount = d.Amount.Abs().Neg()
+		case "OverShort":
+		default:
+			continue
+		}
+		differences = append(differences, difference)
+	}
+	return differences
+}
+
 func (d *DayTotal) addSale(s *sale) {
-	goods := s.paid.Sub(s.tax).Sub(s.deposits).Sub(s.rounding)
-	d.Sales = d.Sales.Add(goods)
+	// A voucher is owed at its face value. A discount on it lowers the sales.
+	vouchers := sum(s.lines, func(l saleLine) amount {
+		if !l.Voucher || !l.counts() {
+			return amount{}
+		}
+		return l.net.Add(l.withSign(sumDiscounts(l.discounts)))
+	})
+	d.Sales = d.Sales.Add(s.paid.Sub(s.tax).Sub(s.deposits).Sub(s.rounding).Sub(vouchers))
+	d.Vouchers = d.Vouchers.Add(vouchers)
 	d.Tax = d.Tax.Add(s.tax)
 	d.Deposits = d.Deposits.Add(s.deposits)
 	d.Rounding = d.Rounding.Add(s.rounding)

@@ -17,8 +17,12 @@ const (
 	kindOther     = "other"
 )
 
+// cashTender is the type of a tender that names none.
+const cashTender = "Cash"
+
 // transaction is what a till said, with signs as it gave them. It is stored as JSON, and
 // a digest of that JSON recognises a repeat. So no field may change its name or its place.
+// If the same XML comes to give other JSON, raise readerVersion.
 type transaction struct {
 	Store    string `json:"store"`
 	Date     string `json:"date"`
@@ -30,7 +34,7 @@ type transaction struct {
 	// Kind is kindRetail for a sale or a return.
 	Kind   string `json:"kind,omitempty"`
 	Reason string `json:"reason,omitempty"`
-	// The transaction that a post-void cancels.
+	// The transaction that a post-void cancels, or that a sale replaces. What is not stated is as in this one.
 	VoidsRegister string `json:"voids_register,omitempty"`
 	VoidsNumber   string `json:"voids_number,omitempty"`
 
@@ -44,6 +48,14 @@ type transaction struct {
 	Rounding   amount     `json:"rounding,omitzero"`
 	GrandTotal *amount    `json:"grand,omitempty"`
 	TaxTotal   *amount    `json:"tax_total,omitempty"`
+
+	VoidsStore  string `json:"voids_store,omitempty"`
+	VoidsDate   string `json:"voids_date,omitempty"`
+	Salesperson string `json:"salesperson,omitempty"`
+	// Declared has the amounts of a count or a deposit.
+	Declared []declared `json:"declared,omitempty"`
+	// Unread names the elements that have an amount, and that dimp does not understand.
+	Unread []string `json:"unread,omitempty"`
 }
 
 func (t *transaction) String() string {
@@ -66,11 +78,27 @@ type item struct {
 	Regular     *amount    `json:"regular,omitempty"` // the regular price of one unit
 	Discounts   []discount `json:"discounts,omitempty"`
 	Taxes       []tax      `json:"taxes,omitempty"`
+
+	Salesperson string `json:"salesperson,omitempty"`
+	Override    string `json:"override,omitempty"` // why the price was overridden
+	// Order is the name of the line's element, if it is for delivery, pickup or layaway.
+	Order       string   `json:"order,omitempty"`
+	OrderNumber string   `json:"order_number,omitempty"`
+	Tags        []string `json:"tags,omitempty"`
+}
+
+// declared is an amount that a till or a cash office states, such as the cash at the end of a shift.
+type declared struct {
+	Name   string `json:"name"`
+	Tender string `json:"tender,omitempty"`
+	Amount amount `json:"amount"`
 }
 
 type discount struct {
 	Amount    amount `json:"amount"`
 	Promotion string `json:"promotion,omitempty"`
+	// IsOverride marks what an override took off. To Sales Audit that is a lower price, and no discount.
+	IsOverride bool `json:"override,omitempty"`
 }
 
 // reward stands for all of a transaction's loyalty lines. Their own amounts count some
@@ -82,9 +110,10 @@ type reward struct {
 }
 
 type tax struct {
-	Amount    amount `json:"amount"`
-	Percent   amount `json:"percent,omitzero"`
-	Authority string `json:"authority,omitempty"`
+	Amount    amount  `json:"amount"`
+	Percent   amount  `json:"percent,omitzero"`
+	Authority string  `json:"authority,omitempty"`
+	Taxable   *amount `json:"taxable,omitempty"`
 }
 
 // tender is a payment. Its Amount is negative for change and refunds.
@@ -95,6 +124,14 @@ type tender struct {
 	Cards         []string `json:"cards,omitempty"`
 	Card          string   `json:"card,omitempty"` // the number, masked
 	Authorization string   `json:"authorization,omitempty"`
+
+	// The numbers of a voucher, a cheque or a coupon.
+	Voucher string `json:"voucher,omitempty"`
+	Check   string `json:"check,omitempty"`
+	Coupon  string `json:"coupon,omitempty"`
+	// Foreign is the amount in another Currency than the sale's.
+	Foreign  *amount `json:"foreign,omitempty"`
+	Currency string  `json:"currency,omitempty"`
 }
 
 type customer struct {

@@ -1,0 +1,119 @@
+-- +goose Up
+alter table rtlog.day add revision bigint not null default 0;
+comment on column rtlog.day.revision is 'Goes up whenever the day''s totals may have changed';
+
+alter table rtlog.transaction
+    add reader smallint not null default 0,
+    add currency text not null default '',
+    add takings numeric not null default 0,
+    add server_void_sent boolean not null default false;
+comment on column rtlog.transaction.reader is 'The version of the code that made its content and its digest';
+comment on column rtlog.transaction.takings is 'The money that it adds to its day';
+comment on column rtlog.transaction.server_void_sent is 'Whether the server has sent a PVOID in its place, into the day of the sale that it takes back';
+
+update rtlog.transaction
+set currency = coalesce(content ->> 'currency', ''),
+    takings = coalesce((
+        select sum(case coalesce(content ->> 'kind', '') when '' then amount when 'PaidIn' then abs(amount) when 'PaidOut' then -abs(amount) end)
+        from json_to_recordset(content -> 'tenders') t(amount numeric)), 0),
+    server_void_sent = voids and file_id is not null;
+
+create index transaction_that_voids_by_day on rtlog.transaction (business_date) where voids;
+
+create view rtlog.void as
+select v.id, v.store_id, v.business_date, v.received_at, v.server_void_sent, v.content ->> 'kind' is null as is_replacement,
+    voided.id as voided_id, link.store_id as voided_store, coalesce(voided.business_date, link.day, v.business_date) as voided_date
+from rtlog.transaction v
+cross join lateral (
+    select coalesce(content ->> 'voids_store', v.store_id) collate "C" as store_id, (content ->> 'voids_date')::date as day,
+        coalesce(content ->> 'voids_register', v.register) collate "C" as register,
+        regexp_replace(content ->> 'voids_number', '^0+(?=[0-9]+$)', '') collate "C" as number
+) link
+left join lateral (
+    select t.id, t.business_date
+    -- A link that names no day means its own, or else the nearest of the 35 before.
+    from generate_series(0, case when link.day is null then 35 else 0 end) days_back,
+    lateral (
+        select * from rtlog.transaction t
+        where (t.store_id, t.business_date, t.register, t.number)
+            = (link.store_id, coalesce(link.day, v.business_date) - days_back, link.register, link.number) and t.id <> v.id
+        offset 0
+    ) t
+    -- But a register that counts from 1 each day has that number on every day.
+    where days_back = 0 or not exists (
+        select from rtlog.transaction later
+        where (later.store_id, later.business_date, later.register) = (link.store_id, v.business_date, link.register)
+            and ((length(later.number), later.number) <= (length(t.number), t.number) or exists (
+                select from rtlog.transaction same
+                where (same.store_id, same.business_date, same.register, same.number)
+                    = (t.store_id, t.business_date, t.register, later.number))))
+    order by days_back
+    limit 1
+) voided on true
+where v.voids;
+comment on view rtlog.void is 'Each post-void or replacement, with the transaction that it takes back. voided_id is null until that has come';
+
+create function rtlog.money(amount numeric) returns text language sql immutable
+return round(coalesce(amount, 0), greatest(2, min_scale(amount)))::text;
+comment on function rtlog.money is 'An amount with two decimals, or as many more as it needs';
+
+create table rtlog.original (
+    store_id      text collate "C",
+    business_date date,
+    register      text collate "C",
+    number        text collate "C",
+    kept_at       timestamptz not null default now(),
+    customers     text[],
+    staff         text[],
+    xml           text not null,
+    primary key (store_id, business_date, register, number)
+);
+comment on table rtlog.original is 'A transaction''s XML, with cards'' numbers masked, and the people whom it names';
+create index original_by_age on rtlog.original using brin (kept_at);
+
+-- lz4 is several times as fast as the default, where the server has it.
+-- +goose StatementBegin
+do $$
+begin
+    alter table rtlog.original alter xml set compression lz4;
+    alter table rtlog.transaction alter content set compression lz4;
+exception when feature_not_supported then
+end
+$$;
+-- +goose StatementEnd
+
+alter table rtlog.reject
+    add rejected_at timestamptz not null default now(),
+    add currency text not null default '',
+    add takings numeric not null default 0,
+    add customers text[],
+    add staff text[],
+    add xml text;
+comment on column rtlog.reject.takings is 'Its money, as far as that could be read';
+
+alter table fbdi.run add settings text not null default '';
+comment on column fbdi.run.settings is 'A digest of all but the source that decides whether it can be converted';
+
+create table fbdi.posted (
+    run_id        bigint not null references fbdi.run on delete cascade,
+    store_id      text collate "C" not null,
+    business_date date not null,
+    currency      text not null,
+    role          text not null,
+    description   text not null,
+    debit         numeric not null
+);
+comment on table fbdi.posted is 'By how much a run changed what the ledger has of a store''s day. It counts once the run is staged';
+create index posted_by_day on fbdi.posted (business_date, store_id);
+create index posted_by_run on fbdi.posted (run_id);
+
+create table fbdi.journalled (
+    store_id      text collate "C",
+    business_date date,
+    target        text,
+    revision      bigint not null,
+    transactions  integer not null,
+    at            timestamptz not null default now(),
+    primary key (business_date, store_id, target)
+);
+comment on table fbdi.journalled is 'The revision of a store''s day that a ledger''s folder has had all of';

@@ -2,22 +2,15 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
-
-// sessionDefaults hold unless the URL sets them.
-var sessionDefaults = map[string]string{
-	"application_name": "dimp",
-	// Without these, the server would for hours keep the locks of a client whose cable is cut.
-	"tcp_keepalives_idle":              "60",
-	"tcp_keepalives_interval":          "10",
-	"client_connection_check_interval": "5s",
-}
 
 // ConnectTimeout holds unless the URL sets another.
 const ConnectTimeout = 30 * time.Second
@@ -39,10 +32,13 @@ func Config(url string) (*pgxpool.Config, error) {
 		c.ConnectTimeout = ConnectTimeout
 	}
 	c.RuntimeParams["client_encoding"] = "UTF8"
-	for name, value := range sessionDefaults {
-		if c.RuntimeParams[name] == "" {
-			c.RuntimeParams[name] = value
+	c.RuntimeParams["application_name"] = cmp.Or(c.RuntimeParams["application_name"], "dimp")
+	plain := c.Config.Copy()
+	c.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
+		if err := refuseSharedSessions(ctx, conn, plain); err != nil {
+			return err
 		}
+		return setDefaults(ctx, conn, plain.RuntimeParams)
 	}
 	return config, nil
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"strings"
 	"time"
@@ -31,6 +32,8 @@ type Env struct {
 	DataDir  string
 	StoreID  string
 	Transfer transfer.Options
+	// ToInbox gives the importer a bundle.
+	ToInbox func(name string, write func(io.Writer) error) error
 }
 
 // Kinds of error that are the caller's, and not the server's. The API answers them

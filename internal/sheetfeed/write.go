@@ -2,13 +2,27 @@ package sheetfeed
 
 import (
 	"io"
+	"slices"
 	"time"
 
+	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/sheet"
 )
 
 // ExportedPriceColumns returns the columns that an exported price sheet has after the main ones.
 func ExportedPriceColumns() []*Column { return []*Column{action, event} }
+
+// ColumnsNamed returns some columns of an item sheet or a price sheet. Each name must be one of dimp's own.
+func ColumnsNamed(typ dto.Type, names ...string) (columns []*Column) {
+	all := itemColumns
+	if typ == dto.PricingType {
+		all = priceColumns
+	}
+	for _, name := range names {
+		columns = append(columns, all[slices.IndexFunc(all, func(c *Column) bool { return c.Name == name })])
+	}
+	return columns
+}
 
 // OriginColumn returns the column by which a sheet shows that dimp has written it.
 func OriginColumn() *Column { return origin }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"maps"
 	"path/filepath"
@@ -182,6 +183,18 @@ func (in *Inbox) releaseClaim() {
 	in.claiming.Lock()
 	defer in.claiming.Unlock()
 	in.claimed = ""
+}
+
+// Put adds a bundle, with its trigger if the inbox needs one.
+func (in *Inbox) Put(name string, write func(io.Writer) error) error {
+	if err := files.MakeDir(in.Dir); err != nil {
+		return err
+	}
+	path := filepath.Join(in.Dir, name)
+	if err := files.Write(path, write); err != nil || in.Trigger == "" {
+		return err
+	}
+	return files.Write(path+in.Trigger, func(io.Writer) error { return nil })
 }
 
 // Withdraw removes a file, and reports false if its import has begun.

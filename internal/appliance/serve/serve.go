@@ -115,6 +115,7 @@ func (s *Server) setUpLinks() error {
 		DataDir:  s.Settings.DataDir,
 		StoreID:  s.storeID(),
 		Transfer: s.Inbox.Transfer,
+		ToInbox:  s.Inbox.Put,
 	}
 	for _, link := range s.Settings.Links {
 		if err := link.SetUp(env); err != nil {

@@ -15,11 +15,13 @@ import (
 func Links() []links.Link {
 	sales := &rtlog.Link{}
 	bulkData := &bdi.Link{}
+	counts := rfid.New(bulkData)
+	counts.HearSales(sales)
 	return []links.Link{
 		sales,
 		&fbdi.Link{Sales: sales},
 		bulkData,
-		rfid.New(bulkData),
+		counts,
 		&rib.Link{},
 	}
 }

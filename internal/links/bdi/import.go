@@ -97,6 +97,11 @@ func (m *Module) importWithSQL(ctx context.Context, tx pgx.Tx, s *Set) error {
 	if err := m.RunImporter(ctx, tx); err != nil {
 		return err
 	}
+	if m.forward != nil {
+		if err := m.forward(ctx, tx, s); err != nil {
+			return err
+		}
+	}
 	if _, err := tx.Exec(ctx, dropViews); err != nil {
 		return err
 	}

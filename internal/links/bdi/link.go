@@ -5,6 +5,7 @@ package bdi
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -46,11 +47,14 @@ func (l *Link) SetUp(env links.Env) error {
 	return l.readDefinitions()
 }
 
-// Serve reviews the link's problems each hour, since a set can become one by waiting.
+// Serve reviews the link's problems each hour, since a set can become one by waiting, and prunes old sets.
 // The rest of its work is in its jobs and routes.
 func (l *Link) Serve(ctx context.Context) error {
 	for {
 		l.KeepTryingReview(ctx, l)
+		if err := l.prune(ctx); err != nil && ctx.Err() == nil {
+			l.Log.Warn("old data sets were not pruned", "error", err)
+		}
 		select {
 		case <-ctx.Done():
 			return nil
@@ -73,6 +77,9 @@ func (l *Link) readDefinitions() error {
 	if err := l.readDefinitionsIn(shipped); err != nil {
 		return err
 	}
+	if l.ImportItems {
+		l.modules[catalogueModule].forward = l.forwardCatalogue
+	}
 	if l.Dir == "" {
 		return nil
 	}
@@ -81,6 +88,9 @@ func (l *Link) readDefinitions() error {
 	}
 	if err := l.readDefinitionsIn(os.DirFS(l.Dir)); err != nil {
 		return fmt.Errorf("bdi_dir: %w", err)
+	}
+	if l.ImportItems && l.modules[catalogueModule].forward == nil {
+		return errors.New("bdi_import_items needs the built-in Item_Fnd, and bdi_dir has a module of that name")
 	}
 	return nil
 }

@@ -44,12 +44,16 @@ type Module struct {
 	ReadFile func(name string, from io.Reader, each func(cells []string) error) error `yaml:"-"`
 
 	extractSQL, importSQL string
+	// forward, if set, is called after import.sql, and sees the same tables.
+	forward func(context.Context, pgx.Tx, *Set) error
 }
 
 // Interface is one table. Each column is a name, a space and a type.
 type Interface struct {
 	Name    string   `yaml:"name"`
 	Columns []string `yaml:"columns"`
+	// Optional leaves the interface out for a receiver that does not have it.
+	Optional bool `yaml:"optional"`
 }
 
 // Names and columns are put into SQL as they are, so they must have these forms.

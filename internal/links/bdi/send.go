@@ -7,6 +7,8 @@ import (
 	"encoding/hex"
 	"hash"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 )
@@ -31,6 +33,11 @@ func send(ctx context.Context, to receiver, m *Module, s *Set, writeRows func(In
 		h.Columns[i.Name] = i.sentColumns()
 	}
 	receipt, err := to.begin(ctx, s.Key, h)
+	if lacked := slices.IndexFunc(m.Interfaces, func(i Interface) bool { return i.Optional && isLacked(i, err) }); lacked >= 0 {
+		shorter := *m
+		shorter.Interfaces = slices.Delete(slices.Clone(m.Interfaces), lacked, lacked+1)
+		return send(ctx, to, &shorter, s, writeRows)
+	}
 	if err != nil || receipt.Set != nil {
 		return receipt, err
 	}
@@ -45,6 +52,11 @@ func send(ctx context.Context, to receiver, m *Module, s *Set, writeRows func(In
 		}
 	}
 	return to.finish(ctx, s.Key, blocks.trailer())
+}
+
+// isLacked reports whether a receiver has refused a set for having an interface. The protocol says so only in words.
+func isLacked(i Interface, refusal error) bool {
+	return refusal != nil && strings.Contains(refusal.Error(), "has no column "+i.Name+"."+actionColumn)
 }
 
 type writerFunc func([]byte) error

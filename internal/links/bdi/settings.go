@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -25,6 +26,8 @@ type Config struct {
 	Receivers map[string]string
 	// Jobs and flows with one of these in their names start disabled.
 	DisabledJobs, DisabledFlows []string
+	ImportItems                 bool
+	Retention                   time.Duration
 
 	// operatorToken is what dimp bdi send presents if there is no Token.
 	operatorToken string
@@ -38,6 +41,8 @@ func (l *Link) DeclareSettings(f *pflag.FlagSet) {
 	f.Var(receiverURLs{&l.Receivers}, "bdi-receivers", "their URLs, such as EXTERNAL=https://:TOKEN@host:8417")
 	f.Var(value.List(&l.DisabledFlows, "_From_EXTERNAL"), "bdi-disabled-flows", "flows with one of these in their names start disabled")
 	f.Var(value.List(&l.DisabledJobs, "ToExternalJob"), "bdi-disabled-jobs", "jobs with one of these in their names start disabled")
+	f.BoolVar(&l.ImportItems, "bdi-import-items", false, "pass the items and prices that come by Item_Fnd on to the importer")
+	f.Var(value.Duration(&l.Retention, 90*value.Day), "bdi-retention", "how long a finished data set is remembered; 0 is for ever")
 	value.Secret(f, "bdi-token")
 }
 

@@ -1,6 +1,7 @@
 package fbdi
 
 import (
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -27,7 +28,8 @@ func converted(t *testing.T, v Config, text string) string {
 		return err.Error()
 	}
 	var out strings.Builder
-	c, err := l.convert(t.Context(), "a.csv", strings.NewReader(text), &out)
+	in := input{"a.csv", func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }}
+	c, err := in.convert(t.Context(), l, &out)
 	if err != nil {
 		return err.Error()
 	}
@@ -69,6 +71,35 @@ func TestSourceFiles(t *testing.T) {
 	has(t, converted(t, Config{Columns: 149}, good), "77"+commas(82)+"\n")
 	has(t, converted(t, Config{Parameters: map[string]string{"access_set": "9"}}, good), "\n,9,Spreadsheet,")
 	has(t, converted(t, Config{Parameters: map[string]string{"group": "9"}}, good), "the import would skip this line")
+}
+
+func TestWhatAccountantsWrite(t *testing.T) {
+	header := "ledger_id,accounting_date,user_je_source_name,user_je_category_name,date_created,segment1," +
+		"currency_code,entered_dr,entered_cr,accounted_dr,accounted_cr\n"
+	for lines, want := range map[string]string{
+		"STAT,42,,,":                   ",STAT,",
+		"USD,(30.00),,, USD,,30.00-,,": ",-30.00,,",
+		"USD,(-30.00),,,":              "not a number",
+		"EUR,100,,108, USD,,108,,108":  ",100,,108,",
+		"EUR,100,,108, USD,,108,,107":  "ACCOUNTED_DR exceeds ACCOUNTED_CR by 1",
+		"EUR,100,,108, EUR,,99,,108":   "ENTERED_DR exceeds ENTERED_CR by 1",
+		"EUR,100,,, USD,,108,,":        "does not balance",
+	} {
+		text := header
+		for line := range strings.FieldsSeq(lines) {
+			text += "1,2026/03/02,S,C,2026/03/02,10," + line + "\n"
+		}
+		has(t, converted(t, Config{}, text), want)
+	}
+}
+
+func TestAFileThatIsLaidOutAlready(t *testing.T) {
+	want := converted(t, Config{End: true}, example(t, "journal.csv"))
+	laidOut := want[:strings.LastIndex(want, "END\n")] + "END\n"
+	for _, text := range []string{laidOut, strings.ReplaceAll(laidOut, ",END\n", "\r\n"), strings.ReplaceAll(laidOut, ",,,END", ",END,,")} {
+		has(t, converted(t, Config{End: true, Mapping: examples + "payroll.yaml"}, text), want)
+	}
+	has(t, converted(t, Config{}, strings.Replace(laidOut, ",END", ",,END", 1)), "line 2: it has 94 cells, and the first line has 95")
 }
 
 func TestMappings(t *testing.T) {

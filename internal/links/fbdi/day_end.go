@@ -27,10 +27,12 @@ func (l *Link) EndDays(ctx context.Context, last time.Time) (summary string, _ e
 	if auditErr == nil && l.Sales.Destination != "" {
 		_, auditErr = l.Sales.Deliver(ctx)
 	}
-	summary = fmt.Sprintf("up to %s: %s, %d kept back",
-		last.Format(time.DateOnly), english.Plural(len(exported.Files), "RTLog file", ""), exported.ErrorCount)
+	summary = fmt.Sprintf("up to %s: %s",
+		last.Format(time.DateOnly), english.Plural(len(exported.Files), "RTLog file", ""))
 	if exported.ErrorCount > 0 {
-		jobs.NoteTrouble(ctx, english.Plural(exported.ErrorCount, "transaction", "")+" cannot go to Sales Audit")
+		const trouble = "some days stay open, since transactions are kept back"
+		summary += "; " + trouble
+		jobs.NoteTrouble(ctx, trouble)
 	}
 	if l.Out == "" {
 		return summary + "; no journals, since fbdi_out is not set", auditErr

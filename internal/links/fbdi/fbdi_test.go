@@ -70,6 +70,21 @@ func TestSourcesGoOnTheirOwn(t *testing.T) {
 	has(t, files["GlInterface.properties"]+files["GlInterface_2.csv"], job+"77,N,N,N\n"+job+"78,N,N,N\nNEW,")
 }
 
+func TestAFailedSourceIsConvertedAgainOnlyAfterAChange(t *testing.T) {
+	l, s := newLink(t)
+	arrive(t, l.Source, "pay", storetest.Zip(storetest.Files{"a.csv": example(t, "payroll.csv")}))
+	generate := func() *Run {
+		report, err := l.Generate(t.Context())
+		must(t, err)
+		return report.Runs[0]
+	}
+	has(t, generate().Error.Message, "no row names")
+	s.Exec(`update fbdi.run set error = '{"message": "as it was stored"}'`)
+	has(t, generate().Error.Message, "as it was stored")
+	l.Mapping = examples + "payroll.yaml"
+	has(t, generate().State, Done)
+}
+
 var errCrash = errors.New("crash")
 
 // mortal dies when its steps run out. Each call has one before it and one after it,

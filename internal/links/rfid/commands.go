@@ -139,7 +139,7 @@ func (c commands) printAdjustments(ctx context.Context, countID, after int64) er
 	}
 	return c.Print(adjustments, func() {
 		c.Linef("Adjustments: %s", cli.Number(len(adjustments)))
-		table := cli.NewTable(">ID", ">COUNT", "WHEN", "ITEM", ">LOCATION", ">TYPE", ">QUANTITY")
+		table := cli.NewTable(">ID", ">COUNT", "WHEN", "ITEM", ">LOCATION", ">TYPE", ">QUANTITY", ">SOLD SINCE LAST COUNT")
 		for _, adjustment := range adjustments {
 			table.Add(c.cellsOf(adjustment)...)
 		}
@@ -151,7 +151,7 @@ func (c commands) printAdjustments(ctx context.Context, countID, after int64) er
 func (c commands) writeAdjustments(ctx context.Context, countID, after int64) error {
 	const atOnce = 10_000
 	out := csv.NewWriter(c.Out)
-	rows := [][]string{{"id", "count", "made_at", "item_id", "location_id", "location_type", "quantity"}}
+	rows := [][]string{{"id", "count", "made_at", "item_id", "location_id", "location_type", "quantity", "sold"}}
 	for {
 		adjustments, err := c.link.Adjustments(ctx, countID, after, atOnce, 0)
 		if err != nil {
@@ -175,6 +175,6 @@ func (c commands) writeAdjustments(ctx context.Context, countID, after int64) er
 func (c commands) cellsOf(a Adjustment) []string {
 	return []string{
 		fmt.Sprint(a.ID), fmt.Sprint(a.SetID), c.Clock(a.MadeAt), a.ItemID,
-		fmt.Sprint(a.LocationID), fmt.Sprint(a.LocationType), fmt.Sprint(a.Quantity),
+		fmt.Sprint(a.LocationID), fmt.Sprint(a.LocationType), fmt.Sprint(a.Quantity), a.Sold,
 	}
 }

@@ -144,6 +144,9 @@ func (l *Link) countInbound(ctx context.Context, tx pgx.Tx, s *bdi.Set, approve 
 
 // apply changes the tags as the table seen says, and gives the set its outcome.
 func (l *Link) apply(ctx context.Context, tx pgx.Tx, s *bdi.Set, approve bool) error {
+	if err := respellOldTags(ctx, tx); err != nil {
+		return err
+	}
 	variables := map[string]string{
 		"approve":      strconv.FormatBool(approve),
 		"lost_percent": fmt.Sprint(l.LostPercent),

@@ -1,8 +1,10 @@
 package rfid
 
 import (
+	"net/url"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // An SGTIN-96 is the usual EPC of an item's tag. It can be written in three forms:
@@ -12,6 +14,7 @@ import (
 //	urn:epc:id:sgtin:0614141.812345.6789         pure identity URI, which has no filter
 //
 // Its 96 bits are a header (8), the filter (3), the partition (3), the prefix and the reference (44), and the serial (38).
+// An SGTIN-198 differs in its header, and in a serial of up to 20 characters; see epc_198.go.
 const (
 	pureURI = "urn:epc:id:sgtin:"
 	tagURI  = "urn:epc:tag:sgtin-96:"
@@ -29,19 +32,62 @@ const (
 // prefixBits is the width of the company prefix, by partition. The prefix has 12 digits less the partition.
 var prefixBits = [...]int{40, 37, 34, 30, 27, 24, 20}
 
-// sgtin is the parts of a tag's identity, in decimal digits.
+// sgtin is the parts of a tag's identity, as its URI has them.
 type sgtin struct{ prefix, reference, serial string }
 
-// decode returns the pure identity URI and the GTIN-14 of an SGTIN-96 in any of its forms.
-func decode(epc string) (identity, gtin string, ok bool) {
-	tag, ok := parseHex(epc)
-	if !ok {
-		tag, ok = parseURI(epc)
+// spell returns the one spelling under which a tag is stored, and its GTIN if it is an SGTIN.
+func spell(sent string) (epc, gtin string) {
+	if identity, gtin, isSGTIN := decode(sent); isSGTIN {
+		return identity, gtin
 	}
+	if hex, isHex := bareHex(sent); isHex {
+		return hex, ""
+	}
+	return sent, ""
+}
+
+// bareHex returns a tag's bits in capitals, without what readers put before and between them.
+func bareHex(epc string) (hex string, ok bool) {
+	const digitsInWord, shortest = 4, 16
+	hex, _ = cutPrefixFold(epc, "0x")
+	hex = strings.Map(func(r rune) rune {
+		if r == ' ' || r == '-' || r == ':' {
+			return -1
+		}
+		return unicode.ToUpper(r)
+	}, hex)
+	if len(hex) < shortest || len(hex)%2 != 0 || strings.Trim(hex, "0123456789ABCDEF") != "" {
+		return "", false
+	}
+	// Some readers give the tag's protocol control word first, such as 3000. Its first five bits count the words after it.
+	control, _ := strconv.ParseUint(hex[:digitsInWord], 16, 16) // it is hex
+	if rest := hex[digitsInWord:]; len(rest) >= hexLength && int(control>>11)*digitsInWord == len(rest) {
+		return rest, true
+	}
+	return hex, true
+}
+
+// decode returns the pure identity URI and the GTIN-14 of an SGTIN in any of its forms.
+func decode(epc string) (identity, gtin string, ok bool) {
+	tag, ok := parse(epc)
 	if !ok || len(tag.prefix)+len(tag.reference) != sharedDigits {
 		return "", "", false
 	}
 	return pureURI + tag.prefix + "." + tag.reference + "." + tag.serial, tag.gtin(), true
+}
+
+func parse(epc string) (sgtin, bool) {
+	if tag, ok := parseHex(epc); ok { // the usual form
+		return tag, true
+	}
+	if _, isURI := cutPrefixFold(epc, "urn:"); isURI {
+		return parseURI(epc)
+	}
+	hex, _ := bareHex(epc)
+	if strings.HasPrefix(hex, hexHeader198) {
+		return parseHex198(hex)
+	}
+	return parseHex(hex)
 }
 
 // gtin is the reference's first digit, the prefix, the rest of the reference, and a check digit.
@@ -60,7 +106,6 @@ func (s sgtin) gtin() string {
 }
 
 func parseHex(epc string) (sgtin, bool) {
-	epc, _ = cutPrefixFold(epc, "0x")
 	if len(epc) != hexLength || !strings.HasPrefix(epc, hexHeader) {
 		return sgtin{}, false
 	}
@@ -105,15 +150,27 @@ func parseURI(epc string) (sgtin, bool) {
 	prefix, rest, _ := strings.Cut(fields, ".")
 	reference, serial, _ := strings.Cut(rest, ".")
 	const shortestPrefix = 6
-	if len(prefix) < shortestPrefix || !isDigits(prefix) || !isDigits(reference) || !isSerial(serial) {
+	if len(prefix) < shortestPrefix || !isDigits(prefix) || !isDigits(reference) {
 		return sgtin{}, false
 	}
-	return sgtin{prefix, reference, serial}, true
+	if isSerial(serial) {
+		return sgtin{prefix, reference, serial}, true
+	}
+	_, mustBeNumber := cutPrefixFold(epc, tagURI)
+	characters, err := url.PathUnescape(serial)
+	if mustBeNumber || err != nil {
+		return sgtin{}, false
+	}
+	serial, ok = spellSerial(characters)
+	return sgtin{prefix, reference, serial}, ok
 }
 
 // cutURIHead returns a URI of either kind from its company prefix on.
 func cutURIHead(epc string) (fields string, ok bool) {
 	rest, isTagURI := cutPrefixFold(epc, tagURI)
+	if !isTagURI {
+		rest, isTagURI = cutPrefixFold(epc, tagURI198)
+	}
 	if !isTagURI {
 		return cutPrefixFold(epc, pureURI)
 	}

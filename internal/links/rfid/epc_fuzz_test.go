@@ -42,6 +42,16 @@ func FuzzEPC(f *testing.F) {
 			}
 			return
 		}
+		if again, _, _ := decode(identity); again != identity {
+			t.Fatalf("%q gives %s, and that gives %q", epc, identity, again)
+		}
+		if hex, isHex := bareHex(epc); isHex {
+			epc = hex
+		}
+		isLong := strings.HasPrefix(epc, hexHeader198) || strings.Contains(epc, "-198:") || strings.Contains(epc, "%")
+		if isLong || !isSerial(strings.SplitN(identity, ".", 3)[2]) { // the rest is for an SGTIN-96
+			return
+		}
 		parts := identityForm.FindStringSubmatch(identity)
 		if parts == nil {
 			t.Fatalf("%q gives %q, which is no pure identity URI", epc, identity)

@@ -11,6 +11,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/settings/value"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/links/bdi"
+	"github.com/dimp/dimp/internal/links/rtlog"
 )
 
 // ModuleName is the link's module.
@@ -32,6 +33,8 @@ type Link struct {
 	Module *bdi.Module
 	// BDI carries the counts, as data sets of Module.
 	BDI *bdi.Link
+	// Sales, if set, has what the tills have sold.
+	Sales *rtlog.Link
 }
 
 //go:embed ExtRfid_Tx
@@ -51,13 +54,19 @@ func New(carrier *bdi.Link) *Link {
 	return l
 }
 
+// HearSales has the link learn from the tills' sales which tags have left.
+func (l *Link) HearSales(sales *rtlog.Link) {
+	l.Sales = sales
+	sales.OnTags = noteSales
+}
+
 // About describes the link.
 func (l *Link) About() links.About { return links.About{Name: "rfid", Title: "RFID counts"} }
 
 // DeclareSettings declares the rfid_ settings.
 func (l *Link) DeclareSettings(f *pflag.FlagSet) {
 	f.Var(value.Schedule(&l.Schedule, "@every 10m"), "rfid-schedule", "when the job rfid-import runs, once it is enabled")
-	f.BoolVar(&l.Strict, "rfid-strict", false, "fail a row whose EPC is not an SGTIN-96")
+	f.BoolVar(&l.Strict, "rfid-strict", false, "fail a row whose EPC is not an SGTIN")
 	f.Var(value.Either(&l.DayFirst, "mdy", "dmy"), "rfid-date-order", "whether the month or the day comes first in 03-07-2026")
 	f.Var(value.Ratio(&l.LostPercent, 50), "rfid-lost-percent", "hold a count that loses more than this share of a location's tags")
 	f.Var(value.Count(&l.LostMin, 20), "rfid-lost-min", "but only from this many tags")

@@ -27,6 +27,11 @@ type (
 		ID int64 `path:"id"`
 		web.Paging
 	}
+	readsRequest struct {
+		Body struct {
+			Tags []Read `json:"tags" minItems:"1" maxItems:"1000"`
+		}
+	}
 	adjustmentsRequest struct {
 		After int64 `query:"after" doc:"The last adjustment that the caller has"`
 		web.Paging
@@ -60,6 +65,10 @@ func (l *Link) Mount(site *web.Site) {
 				return l.act(in.WithReason(ctx), in.ID, action)
 			})
 	}
+	web.Route(site, "POST /rfid/tags", "Apply a handful of reads at once, and get the adjustments",
+		func(ctx context.Context, in *readsRequest) ([]Adjustment, error) {
+			return l.TakeReads(ctx, in.Body.Tags)
+		})
 	web.Route(site, "GET /rfid/adjustments", "Inventory adjustments, the oldest first",
 		func(ctx context.Context, in *adjustmentsRequest) ([]Adjustment, error) {
 			return l.Adjustments(ctx, 0, in.After, in.Limit, in.Offset)

@@ -137,13 +137,18 @@ type Adjustment struct {
 	LocationID   int64     `json:"location_id"`
 	LocationType int       `json:"location_type"`
 	Quantity     int       `json:"quantity"`
+	Sold         string    `json:"sold,omitempty" doc:"Units sold with no tag named since the last count; the sales have deducted them already"`
 }
 
 // Adjustments returns the adjustments after an ID, in order. They are those of one set, or of all if set is 0.
 func (l *Link) Adjustments(ctx context.Context, set, after int64, limit, offset int) ([]Adjustment, error) {
+	if err := l.updateUnitsSold(ctx); err != nil {
+		return nil, err
+	}
 	// The statement is not prepared, since the best plan for one set is not the best for all.
 	rows, _ := l.Pool.Query(ctx, `
-		select * from rfid.adjustment
+		select id, set_id, made_at, item_id, location_id, location_type, quantity, coalesce(trim_scale(sold)::text, '')
+		from rfid.adjustment
 		where $1::bigint in (0, set_id) and id > $2
 		order by id
 		limit $3 offset $4`,

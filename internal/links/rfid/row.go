@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/width"
+
 	"github.com/dimp/dimp/internal/sheet"
 )
 
@@ -16,6 +18,7 @@ type encoder struct {
 	lines []byte
 	// The last date as it was written, and as it is encoded. Many rows in turn have the same.
 	lastDateCell, lastDate string
+	lastFailure            error
 }
 
 // null is how COPY's text format writes a null.
@@ -25,9 +28,10 @@ var escapeForCopy = strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r",
 
 // add encodes a row. Its ID is the one that it has in the inbound table, or a negative one if it is from a file.
 func (e *encoder) add(id int64, cells []string) {
-	epc, gtin, isSGTIN := decode(cells[atEPC])
+	epc, gtin := spell(cells[atEPC])
+	isSGTIN := gtin != ""
 	if !isSGTIN {
-		epc = escapeForCopy(cells[atEPC])
+		epc = escapeForCopy(epc)
 		gtin = null
 	}
 	if err := e.check(cells, isSGTIN); err != nil {
@@ -44,12 +48,14 @@ func (e *encoder) add(id int64, cells []string) {
 		zone = null
 	}
 	present := strconv.FormatBool(!strings.EqualFold(cells[atAction], deleteAction))
-	e.addLine(id, epc, gtin, escapeForCopy(cells[atItem]), cells[atLocation], cells[atLocationType], zone, readAt, present, null)
+	item := escapeForCopy(width.Fold.String(cells[atItem])) // some keyboards type full-width digits
+	e.addLine(id, epc, gtin, item, cells[atLocation], cells[atLocationType], zone, readAt, present, null)
 }
 
 // addFailure encodes a row that has failed. It keeps its EPC, so that its tag is not taken for lost.
 // The column failure gets a JSON array of its cells, followed by the cause.
 func (e *encoder) addFailure(id int64, epc, gtin string, cells []string, cause error) {
+	e.lastFailure = cause
 	failure, _ := json.Marshal(append(cells[:cellCount:cellCount], cause.Error())) // strings cannot fail
 	e.addLine(id, epc, gtin, null, null, null, null, null, null, escapeForCopy(string(failure)))
 }
@@ -85,7 +91,7 @@ func (e *encoder) check(cells []string, isSGTIN bool) error {
 	case !isSGTIN && isSpoilt(cells[atEPC]):
 		return badCell(cells, atEPC, spoilt)
 	case !isSGTIN && e.Strict:
-		return badCell(cells, atEPC, "it must be an SGTIN-96, in hex or as a URI")
+		return badCell(cells, atEPC, "it must be an SGTIN-96 or SGTIN-198, in hex or as a URI")
 	case cells[atItem] == "" || len(cells[atItem]) > 25:
 		return badCell(cells, atItem, "it must have 1 to 25 characters")
 	case isSpoilt(cells[atItem]):

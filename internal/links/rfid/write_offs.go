@@ -26,7 +26,8 @@ func (l *Link) writeOffs(ctx context.Context, s *bdi.Set, limit int) ([]WriteOff
 	rows, _ := l.Pool.Query(ctx, `
 		select item_id, location_id, location_type, count(*)
 		from rfid.tag t join rfid.count c using (location_id, location_type)
-		where c.set_id = $1 and c.status = 'held' and t.present and t.set_id < $1
+		where c.set_id = $1 and c.status = 'held' and t.present
+			and t.set_id <> $1 and rfid.is_later(c.read_at, c.set_id, t.read_at, t.set_id)
 			and not exists (select from unnest($2::text[]) spared where spared = t.epc)
 			and not exists (
 				select from (select * `+s.From(l.Module.Interfaces[0])+`) i
@@ -44,9 +45,7 @@ func (l *Link) tagsOfFailedRows(ctx context.Context, id int64) ([]string, error)
 		where set_id = $1 and epc is not null`, id)
 	tags, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	for i, sent := range tags {
-		if epc, _, isSGTIN := decode(sent); isSGTIN {
-			tags[i] = epc
-		}
+		tags[i], _ = spell(sent)
 	}
 	return tags, err
 }

@@ -26,7 +26,7 @@ type Consumed struct {
 	Source   string `json:"source"`
 	ObjectID string `json:"object_id"`
 	Outcome  string `json:"outcome"`
-	// Repeat is set if it had come before, and nothing was done this time.
+	// Repeat is set if it or its shipment had come before, and nothing was done this time.
 	Repeat     bool   `json:"repeat"`
 	DocumentID int64  `json:"document_id,omitempty"`
 	Type       string `json:"type,omitempty"`
@@ -38,12 +38,13 @@ type Consumed struct {
 func outcomeOf(ctx context.Context, tx pgx.Tx, id int64) (Consumed, error) {
 	var c Consumed
 	err := tx.QueryRow(ctx, `
-		select source, m.object_id, outcome, coalesce(d.id, 0), coalesce(d.type, ''), coalesce(h.id, 0), coalesce(error, '')
+		select source, m.object_id, outcome, coalesce(d.id, 0), coalesce(d.type, ''), coalesce(h.id, 0), coalesce(error, ''),
+			repeats_document is not null
 		from rib.message m
-		left join rib.fiscal_document d on d.message = m.id
+		left join rib.fiscal_document d on d.message = m.id or d.id = m.repeats_document
 		left join rib.hospital h on h.message = m.id
 		where m.id = $1`,
-		id).Scan(&c.Source, &c.ObjectID, &c.Outcome, &c.DocumentID, &c.Type, &c.HospitalID, &c.Error)
+		id).Scan(&c.Source, &c.ObjectID, &c.Outcome, &c.DocumentID, &c.Type, &c.HospitalID, &c.Error, &c.Repeat)
 	return c, err
 }
 
@@ -78,7 +79,7 @@ func (l *Link) consume(ctx context.Context, m message) (Consumed, error) {
 		}
 		c, err = outcomeOf(ctx, tx, id)
 		c.Source = m.Source
-		c.Repeat = repeat
+		c.Repeat = c.Repeat || repeat
 		return err
 	})
 	return c, err

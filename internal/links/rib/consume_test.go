@@ -20,6 +20,7 @@ import (
 
 // shipment is the example with an object's ID, a message's ID and pairs of replacements.
 func (o *office) shipment(object string, id int, changes ...string) string {
+	changes = append(changes, "<bol_nbr>B-81", fmt.Sprint("<bol_nbr>B-", id))
 	changes = append(changes, "<id>B-81", "<id>"+object, "|1", fmt.Sprint("|", id))
 	return strings.NewReplacer(changes...).Replace(linktest.Read(o.t, "../../../examples/rib/shipinfo.xml"))
 }
@@ -113,6 +114,24 @@ func TestMessagesAsTheyAreWritten(t *testing.T) {
 	o.send("\x00 not XML")
 	o.send(o.shipment("last", 99))
 	o.Await("select outcome from rib.message where source like 'bus%' order by id", Rejected, Accepted)
+}
+
+func TestOneShipmentMakesOneDocument(t *testing.T) {
+	o := newOffice(t)
+	send := func(id int, quantity string) Consumed {
+		return o.take(o.shipment("", id, "<bol_nbr>B-81", "<bol_nbr>B-7", "qty>2", "qty>"+quantity))
+	}
+	first := send(1, "2")
+	if again := send(2, "2.00"); !again.Repeat || again.DocumentID != first.DocumentID || again.Outcome != Accepted {
+		t.Errorf("the same shipment under another ID is %+v", again)
+	}
+	has(t, send(3, "5").Error, "has fiscal document 1 already, with other content")
+	has(t, send(4, "-2").Error, "unit_qty is -2")
+	o.Expect("select count(*) from rib.fiscal_document", "1")
+
+	must(t, o.Record(t.Context(), first.DocumentID, Answer{Status: answerRejected}))
+	has(t, send(5, "3").Outcome, Accepted)
+	o.Expect("select quantity from rib.fiscal_document_line order by document_id", "2", "3")
 }
 
 func TestLaterMessagesWaitWhileOthersFlow(t *testing.T) {

@@ -39,7 +39,7 @@ func (l *Link) departureOf(ctx context.Context, id int64) (*departure, error) {
 	d := &departure{ID: id, Decisions: decisions}
 	err = l.Pool.QueryRow(ctx, `
 		select outcome, coalesce(d.id, 0)
-		from rib.message m left join rib.fiscal_document d on d.message = m.id
+		from rib.message m left join rib.fiscal_document d on d.message = m.id or d.id = m.repeats_document
 		where hospital_id = $1`, id).Scan(&d.Outcome, &d.DocumentID)
 	switch {
 	case !errors.Is(err, pgx.ErrNoRows):

@@ -148,6 +148,9 @@ func (l *Link) linesOf(shipment *xsd.Element, r route) ([]DocumentLine, error) {
 				if line.Item == "" {
 					return nil, invalid("line %d of its payload: item_id is empty", item.Line)
 				}
+				if strings.HasPrefix(string(line.Quantity), "-") {
+					return nil, invalid("line %d of its payload: unit_qty is %s, and no shipment has less than nothing", item.Line, line.Quantity)
+				}
 				lines = append(lines, line)
 			}
 		}
@@ -215,6 +218,14 @@ func (l *Link) makeDocument(ctx context.Context, tx pgx.Tx, id int64, m message)
 	docType := documentType(lines)
 	if docType == returnToVendor {
 		return Ignored, nil
+	}
+	earlier, err := findDocument(ctx, tx, shipment, r)
+	if err != nil {
+		return "", err
+	}
+	if earlier != 0 {
+		_, err := tx.Exec(ctx, "update rib.message set repeats_document = $2 where id = $1", id, earlier)
+		return Accepted, err
 	}
 	_, err = tx.Exec(ctx, `
 		with document as (

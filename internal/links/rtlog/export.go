@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -113,11 +114,11 @@ func (x *exporter) exportNextFile(ctx context.Context, day storeDay, afterID int
 // If the day was closed before they came, a REOPEN goes first.
 func (x *exporter) writeWaiting(ctx context.Context, w *fileWriter, progress dayProgress, afterID int64) ([]int64, error) {
 	var ids []int64
-	for stored, err := range x.link.transactionsOf(ctx, w.day, "file_id is null", afterID) {
+	for next, err := range x.mapWaiting(ctx, w.day, afterID) {
 		if err != nil {
 			return nil, err
 		}
-		out, problem := w.mapping.apply(stored.Content, stored.VoidsElsewhere)
+		stored, out, problem := next.storedTransaction, next.out, next.problem
 		if problem != nil {
 			if err := x.keepBack(ctx, stored, problem); err != nil {
 				return nil, err
@@ -138,6 +139,35 @@ func (x *exporter) writeWaiting(ctx context.Context, w *fileWriter, progress day
 		}
 	}
 	return ids, nil
+}
+
+// mappedTransaction has a transaction's records, or why it must be kept back.
+type mappedTransaction struct {
+	storedTransaction
+	out     *mapped
+	problem error
+}
+
+// mapWaiting yields a day's transactions that have not gone out, in order.
+func (x *exporter) mapWaiting(ctx context.Context, day storeDay, afterID int64) iter.Seq2[mappedTransaction, error] {
+	return func(yield func(mappedTransaction, error) bool) {
+		for batch, err := range x.link.batchesOf(ctx, day, "file_id is null", afterID) {
+			if err != nil {
+				yield(mappedTransaction{}, err)
+				return
+			}
+			results := make([]mappedTransaction, len(batch))
+			onAllCores(len(batch), func(i int) {
+				out, problem := x.link.mapping.apply(batch[i].Content, batch[i].VoidsElsewhere)
+				results[i] = mappedTransaction{batch[i], out, problem}
+			})
+			for _, result := range results {
+				if !yield(result, nil) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // keepBack reports a transaction that cannot be mapped. The cause is logged and saved only if it is new.

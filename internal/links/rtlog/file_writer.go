@@ -2,7 +2,6 @@ package rtlog
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"strconv"
 	"time"
@@ -54,7 +53,10 @@ func (w *fileWriter) write(list *recordList) error {
 	}
 	for _, r := range list.records {
 		w.lines++
-		copy(r.line[typeWidth:], fmt.Sprintf("%010d", w.lines))
+		const numberWidth = 10
+		number := r.line[typeWidth : typeWidth+numberWidth]
+		copy(number, zeros)
+		putDigits(number, int64(w.lines))
 		if _, err := w.to.Write(append(r.line, '\n')); err != nil {
 			return err
 		}

@@ -182,10 +182,16 @@ func (in *ingester) prepare(t *transaction, kept original) (incoming, error) {
 	if in.dropErased(t) {
 		next.content, err = json.Marshal(t)
 	}
-	if _, problem := in.link.mapping.apply(t, false); problem != nil {
-		next.problem = new(problem.Error())
-	}
 	return next, err
+}
+
+// findProblems notes why an export would keep any of some transactions back.
+func (l *Link) findProblems(batch []incoming) {
+	onAllCores(len(batch), func(i int) {
+		if _, problem := l.mapping.apply(batch[i].transaction, false); problem != nil {
+			batch[i].problem = new(problem.Error())
+		}
+	})
 }
 
 // storedBatch is what became of a batch.
@@ -200,6 +206,7 @@ type storedBatch struct {
 
 // flush starts to store the batch, and the rejects that have come with it. Meanwhile the next batch is read.
 func (in *ingester) flush(ctx context.Context) error {
+	in.link.findProblems(in.batch)
 	if err := in.awaitBatch(); err != nil || len(in.batch)+len(in.rejects) == 0 {
 		return err
 	}

@@ -161,7 +161,7 @@ func appendTags(tags []string, e element) []string {
 
 // readExtended reads the line's amount, or else works it out from a price.
 func (it *item) readExtended(e element, actualPrice *amount) {
-	stated := e.child("ExtendedAmount", "FaceValueAmount", "Amount").number()
+	stated := e.child("ExtendedAmount", "FaceValueAmount", "FaceValue", "Amount").number()
 	switch {
 	case stated != nil:
 		it.Extended = *stated

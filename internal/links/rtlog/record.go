@@ -1,6 +1,7 @@
 package rtlog
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -33,6 +34,10 @@ func (l *recordList) add(typeName string) record {
 	line := make([]byte, t.width, t.width+1) // with room for its line feed
 	copy(line, blanks)
 	copy(line, typeName)
+	if l.records == nil {
+		const usualRecords = 16
+		l.records = make([]record, 0, usualRecords)
+	}
 	r := record{recordType: t, line: line, list: l}
 	l.records = append(l.records, r)
 	return r
@@ -132,7 +137,25 @@ func (r record) setText(name, value string) {
 
 // setUnsigned writes a number without its sign.
 func (r record) setUnsigned(name string, value amount) {
-	r.set(name, value.Abs().Shift(r.field(name).decimals()).StringFixed(0))
+	const digitsInInt64 = 18
+	f := r.field(name)
+	shift := int(value.Exponent() + f.decimals())
+	if shift < 0 || value.NumDigits() > min(digitsInInt64, f.width-shift) {
+		r.set(name, value.Abs().Shift(f.decimals()).StringFixed(0))
+		return
+	}
+	// Most numbers fit and need no rounding, and this is many times as fast.
+	to := r.bytesOf(f)
+	copy(to, zeros)
+	putDigits(to[:f.width-shift], max(value.CoefficientInt64(), -value.CoefficientInt64()))
+}
+
+// putDigits writes a number at the end of some bytes, and leaves those before it alone.
+func putDigits(to []byte, n int64) {
+	for i := len(to) - 1; n > 0; i-- {
+		to[i] = byte('0' + n%10)
+		n /= 10
+	}
 }
 
 // setSigned writes a number and, in the field before it, its sign.
@@ -163,11 +186,15 @@ func (r record) get(name string) string {
 // not digits is 0: taken at its word, one such as 1e999999999 would fill the memory.
 func (r record) number(name string) amount {
 	f := r.field(name)
-	digits := strings.TrimLeft(r.get(name), "0")
+	digits := string(bytes.TrimLeft(bytes.TrimSpace(r.bytesOf(f)), "0"))
 	if !isDigits(digits) {
 		return amount{}
 	}
-	value := decimal.RequireFromString(digits).Shift(-f.decimals())
+	small, err := strconv.ParseInt(digits, 10, 64)
+	value := decimal.New(small, -f.decimals())
+	if err != nil {
+		value = decimal.RequireFromString(digits).Shift(-f.decimals())
+	}
 	if f.hasSign && r.line[f.start-1] == 'N' {
 		return value.Neg()
 	}

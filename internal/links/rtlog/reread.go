@@ -113,6 +113,7 @@ func (in *ingester) replaceBatch(ctx context.Context) error {
 	if len(in.batch) == 0 {
 		return nil
 	}
+	in.link.findProblems(in.batch)
 	return in.link.changeTransactions(ctx, in.batch, func(tx pgx.Tx) error {
 		for _, t := range in.batch {
 			_, err := tx.Exec(ctx, `

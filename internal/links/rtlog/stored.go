@@ -2,6 +2,8 @@ package rtlog
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"iter"
 	"time"
 
@@ -35,17 +37,8 @@ type storedTransaction struct {
 // their arrival, starting after an ID. In the condition, $1 is the store and $2 the date.
 // It reads a batch at a time, and holds no connection while the caller works.
 func (l *Link) transactionsOf(ctx context.Context, day storeDay, condition string, afterID int64) iter.Seq2[storedTransaction, error] {
-	sql := `
-		select id, content, coalesce(problem, ''),
-			voids and (select (voided_store, voided_date) <> (store_id, business_date) from rtlog.void where id = t.id)
-		from rtlog.transaction t
-		where store_id = $1 and business_date = $2 and id > $3 and ` + condition + `
-		order by id
-		limit $4`
 	return func(yield func(storedTransaction, error) bool) {
-		for {
-			rows, _ := l.Pool.Query(ctx, sql, day.Store, day.Date, afterID, batchSize) // the error comes with the rows
-			batch, err := pgx.CollectRows(rows, pgx.RowToStructByPos[storedTransaction])
+		for batch, err := range l.batchesOf(ctx, day, condition, afterID) {
 			if err != nil {
 				yield(storedTransaction{}, err)
 				return
@@ -54,11 +47,44 @@ func (l *Link) transactionsOf(ctx context.Context, day storeDay, condition strin
 				if !yield(stored, nil) {
 					return
 				}
-				afterID = stored.ID
-			}
-			if len(batch) < batchSize {
-				return
 			}
 		}
 	}
+}
+
+// batchesOf is transactionsOf, a batch at a time.
+func (l *Link) batchesOf(ctx context.Context, day storeDay, condition string, afterID int64) iter.Seq2[[]storedTransaction, error] {
+	sql := `
+		select id, content, coalesce(problem, ''),
+			voids and (select (voided_store, voided_date) <> (store_id, business_date) from rtlog.void where id = t.id)
+		from rtlog.transaction t
+		where store_id = $1 and business_date = $2 and id > $3 and ` + condition + `
+		order by id
+		limit $4`
+	return func(yield func([]storedTransaction, error) bool) {
+		for {
+			rows, _ := l.Pool.Query(ctx, sql, day.Store, day.Date, afterID, batchSize) // the error comes with the rows
+			batch, err := collectTransactions(rows)
+			if !yield(batch, err) || err != nil || len(batch) < batchSize {
+				return
+			}
+			afterID = batch[len(batch)-1].ID
+		}
+	}
+}
+
+func collectTransactions(rows pgx.Rows) ([]storedTransaction, error) {
+	var contents [][]byte
+	batch, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (s storedTransaction, err error) {
+		var content []byte
+		err = row.Scan(&s.ID, &content, &s.Problem, &s.VoidsElsewhere)
+		contents = append(contents, content)
+		return s, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	faults := make([]error, len(batch))
+	onAllCores(len(batch), func(i int) { faults[i] = json.Unmarshal(contents[i], &batch[i].Content) })
+	return batch, errors.Join(faults...)
 }

@@ -3,7 +3,7 @@
 analyze seen (epc, location_id, location_type, present, failure);
 
 -- The locations in the set. A full count resets a location: the tags that it has not read there are lost.
--- A set resets a location only once, however often it is retried, and not at all if a newer set has counted it.
+-- A set resets a location only once, however often it is retried, and not at all if it has been counted later.
 create temporary table place on commit drop as
 select p.*,
     counted and current_setting('bdi.dataset_type') = 'FULL' and not exists (
@@ -12,12 +12,14 @@ select p.*,
     ) as resets,
     case when exists (
         select from rfid.count c
-        where c.set_id > p.set_id and (c.location_id, c.location_type, c.status) = (p.location_id, p.location_type, 'processed')
+        where (c.location_id, c.location_type, c.status) = (p.location_id, p.location_type, 'processed')
+            and c.set_id <> p.set_id and rfid.is_later(c.read_at, c.set_id, p.read_at, p.set_id)
     ) then 'discarded' else 'processed' end as status,
     0 as present_before,
     0 as lost
 from (
-    select current_setting('bdi.set_id')::bigint as set_id, location_id, location_type, count(*) as reads, bool_or(present) as counted
+    select current_setting('bdi.set_id')::bigint as set_id, location_id, location_type, count(*) as reads, bool_or(present) as counted,
+        max(read_at) as read_at
     from seen
     where failure is null
     group by location_id, location_type
@@ -28,7 +30,7 @@ analyze place;
 create temporary table lost on commit drop as
 select t.epc, t.location_id, t.location_type
 from rfid.tag t join place p using (location_id, location_type)
-where p.resets and t.present and t.set_id < p.set_id and not exists (
+where p.resets and t.present and t.set_id <> p.set_id and rfid.is_later(p.read_at, p.set_id, t.read_at, t.set_id) and not exists (
     select from seen s
     where s.epc = t.epc and (s.failure is not null or (s.location_id, s.location_type) = (t.location_id, t.location_type))
 );
@@ -51,15 +53,21 @@ where status = 'processed' and not current_setting('bdi.approve')::boolean
     and lost * 100 > present_before * current_setting('bdi.lost_percent')::numeric;
 
 insert into rfid.count
-select set_id, location_id, location_type, status, reads, present_before, lost from place where resets
+select set_id, location_id, location_type, status, reads, present_before, lost, read_at, (
+    select max(coalesce(c.read_at, s.ready_at)) from rfid.count c left join data_set s on s.id = c.set_id
+    where (c.location_id, c.location_type, c.status) = (p.location_id, p.location_type, 'processed')
+)
+from place p
+where resets
 on conflict (set_id, location_id, location_type) do update
-set status = excluded.status, reads = excluded.reads, present_before = excluded.present_before, lost = excluded.lost;
+set status = excluded.status, reads = excluded.reads, present_before = excluded.present_before, lost = excluded.lost,
+    since = excluded.since;
 
 -- The changes of stock, which are added up into adjustments below.
 create temporary table move (item_id text collate "C", location_id bigint, location_type smallint, quantity bigint) on commit drop;
 
 with gone as (
-    update rfid.tag t set present = false, set_id = p.set_id
+    update rfid.tag t set present = false, gone_at = p.read_at, set_id = p.set_id
     from lost l join place p using (location_id, location_type)
     where t.epc = l.epc and p.status = 'processed'
     returning t.item_id, t.location_id, t.location_type
@@ -71,15 +79,15 @@ with change as (
     select s.*, t.epc is null as new,
         t.present as was_present, t.item_id as was_item, t.location_id as was_location, t.location_type as was_type
     from (
-        select distinct on (epc) epc, gtin, item_id, location_id, location_type, zone_id, read_at, present, set_id, resets
+        select distinct on (epc) epc, gtin, item_id, location_id, location_type, zone_id, seen.read_at, present, set_id, resets
         from seen join place using (location_id, location_type)
         where status = 'processed' and failure is null
-        order by epc, read_at desc nulls last, id desc
+        order by epc, seen.read_at desc nulls last, id desc
     ) s left join rfid.tag t using (epc)
     where case
         when t.epc is null then s.present
-        when t.set_id > s.set_id then false
-        when not s.present then (t.location_id, t.location_type) = (s.location_id, s.location_type)
+        when rfid.is_later(coalesce(t.gone_at, t.read_at), t.set_id, s.read_at, s.set_id) then false
+        when not s.present then not t.sold and (t.location_id, t.location_type) = (s.location_id, s.location_type)
         else not resets
             or (t.present, t.item_id, t.location_id, t.location_type, t.zone_id, t.read_at)
                 is distinct from (true, s.item_id, s.location_id, s.location_type, s.zone_id, s.read_at)
@@ -89,8 +97,10 @@ with change as (
     select epc, gtin, item_id, location_id, location_type, zone_id, read_at, present, set_id from change where new
 ), changed as (
     update rfid.tag t
-    set (item_id, location_id, location_type, zone_id, read_at, present, set_id)
-        = (c.item_id, c.location_id, c.location_type, c.zone_id, c.read_at, c.present, c.set_id)
+    set (item_id, location_id, location_type, zone_id, present, sold, set_id)
+            = (c.item_id, c.location_id, c.location_type, c.zone_id, c.present, false, c.set_id),
+        read_at = case when c.present then c.read_at else t.read_at end,
+        gone_at = case when not c.present then c.read_at end
     from change c
     where not new and t.epc = c.epc
 )
@@ -106,11 +116,15 @@ group by item_id, location_id, location_type
 having sum(quantity) <> 0
 order by location_id, location_type, item_id;
 
+-- A tag may have been sold since it was read.
+select rfid.apply_sales(array(select distinct epc from rfid.sale join seen using (epc)));
+
 -- Once a location is counted, an older count of it that is held is out of date, and is discarded.
 with overtaken as (
     update rfid.count c set status = 'discarded'
     from place p
-    where c.status = 'held' and c.set_id < p.set_id and (c.location_id, c.location_type) = (p.location_id, p.location_type)
+    where c.status = 'held' and (c.location_id, c.location_type) = (p.location_id, p.location_type)
+        and rfid.is_later(p.read_at, p.set_id, c.read_at, c.set_id)
         and p.resets and p.status = 'processed'
     returning c.*
 )
@@ -129,7 +143,7 @@ set message = 'a newer count has replaced what was held',
         when applied then 'processed'
         else 'discarded'
     end
-where module = 'ExtRfid_Tx' and status = 'held' and id < current_setting('bdi.set_id')::bigint
+where module = 'ExtRfid_Tx' and status = 'held' and id <> current_setting('bdi.set_id')::bigint
     and not exists (select from rfid.count where set_id = s.id and status = 'held');
 
 -- Rows that have failed or are held go into the inbound table. One that has been there before keeps its ID.

@@ -1,0 +1,108 @@
+package bdi
+
+import (
+	"archive/zip"
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"github.com/dimp/dimp/internal/dto"
+	"github.com/dimp/dimp/internal/sheet"
+	"github.com/dimp/dimp/internal/sheetfeed"
+)
+
+// With bdi_import_items, a set of Item_Fnd goes on into the inbox, as a bundle of an item sheet and a price sheet.
+
+const catalogueModule = "Item_Fnd"
+
+var (
+	//go:embed modules/Item_Fnd/items.sql
+	itemRowsSQL string
+	//go:embed modules/Item_Fnd/prices.sql
+	priceRowsSQL string
+)
+
+// forwardCatalogue runs before the set's transaction commits. If that fails, the next try
+// hands the same rows on again, and they change nothing more.
+func (l *Link) forwardCatalogue(ctx context.Context, tx pgx.Tx, s *Set) error {
+	name := fmt.Sprintf("%s-%s-%d.zip", catalogueModule, s.ReadyAt.UTC().Format("20060102T150405"), s.ID)
+	s.SetOutcome(Processed, "it has gone on into the inbox as "+name, "")
+	return l.ToInbox(name, func(to io.Writer) error {
+		bundle := zip.NewWriter(to)
+		if err := writeItemSheet(ctx, tx, bundle); err != nil {
+			return err
+		}
+		if err := l.writePriceSheet(ctx, tx, bundle); err != nil {
+			return err
+		}
+		return bundle.Close()
+	})
+}
+
+func writeItemSheet(ctx context.Context, tx pgx.Tx, bundle *zip.Writer) error {
+	columns := sheetfeed.ColumnsNamed(dto.ItemType,
+		"action", "item_id", "store", "barcode", "name", "description", "department", "cost", "taxable", "tax_group", "for_sale", "price")
+	rows, _ := tx.Query(ctx, itemRowsSQL, pgx.QueryExecModeExec) // in which every value comes as text
+	return writeSheet(bundle, "items.csv", columns, rows, func() (values []string, _ error) {
+		for _, text := range rows.RawValues() {
+			values = append(values, string(text))
+		}
+		return values, nil
+	})
+}
+
+func (l *Link) writePriceSheet(ctx context.Context, tx pgx.Tx, bundle *zip.Writer) error {
+	columns := sheetfeed.ColumnsNamed(dto.PricingType, "action", "item_id", "store", "price", "starts", "name")
+	rows, _ := tx.Query(ctx, priceRowsSQL, pgx.QueryExecModeExec)
+	return writeSheet(bundle, "prices.csv", columns, rows, func() ([]string, error) {
+		var action, item, store, price zeronull.Text
+		var start *time.Time
+		if err := rows.Scan(&action, &item, &store, &price, &start); err != nil {
+			return nil, err
+		}
+		starts := "now"
+		if start != nil {
+			starts = sheetfeed.SpellMoment(*start, l.Zone, false)
+		}
+		return []string{string(action), string(item), string(store), string(price), starts, catalogueModule}, nil
+	})
+}
+
+// writeSheet adds a sheet to a bundle, unless it would have no rows.
+func writeSheet(bundle *zip.Writer, name string, columns []*sheetfeed.Column, rows pgx.Rows, readRow func() ([]string, error)) error {
+	defer rows.Close()
+	if !rows.Next() {
+		return rows.Err()
+	}
+	entry, err := bundle.Create(name)
+	if err != nil {
+		return err
+	}
+	w, err := sheetfeed.NewWriter(entry, name, columns)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	for hasRow := true; hasRow; hasRow = rows.Next() {
+		values, err := readRow()
+		if err != nil {
+			return err
+		}
+		cells := make([]sheet.Cell, len(columns))
+		for i, c := range columns {
+			cells[i] = c.Cell(values[i])
+		}
+		if err := w.Write(cells); err != nil {
+			return err
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return err
+	}
+	return w.Finish()
+}

@@ -4,7 +4,6 @@ package dimp
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
@@ -40,13 +39,9 @@ const (
 
 // Connect opens the database at a PostgreSQL URL, and brings its tables up to date.
 func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
-	config, err := database.Config(url)
+	conn, err := database.Connect(ctx, url)
 	if err != nil {
 		return nil, err
-	}
-	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
-	if err != nil {
-		return nil, fmt.Errorf("the database cannot be reached: %w", err)
 	}
 	if err := migrations.Apply(ctx, conn); err != nil {
 		_ = conn.Close(ctx) // the first error is the one to report

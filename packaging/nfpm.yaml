@@ -21,6 +21,7 @@ contents:
   - {src: bin/dimp, dst: /usr/bin/dimp, file_info: {mode: 0o755}}
   - {dst: /etc/dimp, type: dir, file_info: {mode: 0o750}}
   - {src: dist/stage/dimp.yaml, dst: /etc/dimp/dimp.yaml, type: config|noreplace}
+  - {src: packaging/apt.conf, dst: /etc/apt/apt.conf.d/50dimp, type: config}
   - {src: packaging/*.service, dst: /lib/systemd/system/}
   - {src: dist/stage/*.1.gz, dst: /usr/share/man/man1/}
   - {src: dist/stage/bash, dst: /usr/share/bash-completion/completions/dimp}

@@ -23,8 +23,6 @@ import (
 	"strings"
 	"unsafe"
 
-	libxsd "github.com/lestrrat-go/libxml2/xsd"
-
 	"github.com/dimp/dimp/internal/span"
 )
 
@@ -207,7 +205,7 @@ func (p *parser) noteDigest(digest span.Digest) {
 func (p *parser) close() { C.bridge_free(p.bridge) }
 
 // compile has libxml2 compile sources[name]. The caller holds the lock.
-func compile(sources map[string][]byte, name string) (*libxsd.Schema, error) {
+func compile(sources map[string][]byte, name string) (*compiledSchema, error) {
 	runtime.LockOSThread() // libxml2's error handler belongs to the thread
 	defer runtime.UnlockOSThread()
 	const base = "/dimp-schemas/"
@@ -215,7 +213,7 @@ func compile(sources map[string][]byte, name string) (*libxsd.Schema, error) {
 	for name, content := range sources {
 		C.sources_offer(C.CString(base+name), C.CBytes(content), C.int(len(content)))
 	}
-	schema, err := libxsd.Parse(sources[name], libxsd.WithURI((&url.URL{Path: base + name}).String()))
+	schema, err := parseAndCompile(sources[name], (&url.URL{Path: base + name}).String())
 	cause := C.sources_end()
 	defer C.free(unsafe.Pointer(cause))
 	if err != nil && cause != nil {

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lestrrat-go/libxml2"
-
 	"github.com/dimp/dimp/internal/testkit/storetest"
 	"github.com/dimp/dimp/translators"
 	"github.com/dimp/dimp/xsd"
@@ -93,13 +91,12 @@ func problems(document string, schema *xsd.Schema, options xsd.Options) (found [
 	return found
 }
 
-// validWhole is lestrrat-go/libxml2's verdict.
+// validWhole is the verdict of a validator that does not stream.
 func validWhole(t *testing.T, document string, schema *xsd.Schema) bool {
 	t.Helper()
-	whole, err := libxml2.ParseString(document)
+	valid, err := schema.ValidWhole(document)
 	if err != nil {
 		t.Fatalf("%v:\n%s", err, document)
 	}
-	defer whole.Free()
-	return schema.Compiled().Validate(whole) == nil
+	return valid
 }

@@ -1,10 +1,5 @@
 package xsd
 
-import libxsd "github.com/lestrrat-go/libxml2/xsd"
-
-// Compiled is the schema for whole documents.
-func (s *Schema) Compiled() *libxsd.Schema { return s.compiled }
-
 // Field is an attribute or an element's text, as a schema declares it.
 type Field struct {
 	Builtin string

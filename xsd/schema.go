@@ -14,8 +14,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	libxsd "github.com/lestrrat-go/libxml2/xsd"
 )
 
 //go:embed schemas/*.xsd
@@ -36,7 +34,7 @@ var ErrNoSchema = errors.New("no schema declares this root element")
 // Schema is a compiled schema for one root element. It is safe for concurrent
 // use, and lives as long as the process.
 type Schema struct {
-	compiled *libxsd.Schema
+	compiled *compiledSchema
 	// names lists every declared element and attribute, the root first. The
 	// bridge's events refer to positions in it.
 	names []*declaration

@@ -19,13 +19,11 @@ import (
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/store/erasure"
-	"github.com/dimp/dimp/internal/transfer"
 	"github.com/dimp/dimp/migrations"
 )
 
 func (a *app) backupLocation(folder string) backup.Location {
-	options := transfer.Options{KnownHosts: a.Serve.KnownHosts, IdentityFile: a.Serve.IdentityFile, CAFile: a.Serve.CAFile}
-	return backup.Location{Folder: folder, Options: options}
+	return backup.Location{Folder: folder, Options: a.Serve.Transfer, Recipient: a.Database.BackupRecipient, Identity: a.Database.BackupIdentity}
 }
 
 var errNoBackupFolder = cli.UsageError{Err: errors.New("there is no home folder to keep backups in; set --backup-to or --data-dir")}
@@ -96,7 +94,7 @@ func (a *app) backUpTo(ctx context.Context, db database, target string) (path st
 			return err
 		}
 		path = target
-		return files.Write(path, func(to io.Writer) error { return d.Dump(ctx, to) })
+		return files.Write(path, func(to io.Writer) error { return destination.Write(ctx, d, to) })
 	})
 	return path, removed, err
 }
@@ -107,7 +105,7 @@ func isFolder(s backup.Location) bool {
 }
 
 func (a *app) restoreCommand() *cobra.Command {
-	var force bool
+	var force, withLinks bool
 	command := &cobra.Command{
 		Use:   "restore [FILE]",
 		Short: "Restore a backup, by default the latest",
@@ -124,7 +122,7 @@ name in backup_to. Your own views and grants stay, and tills keep reading.`,
 			defer file.Close()
 			erasures := a.erasuresBesideBackups(ctx, optionalArg(args, 0, ""))
 			return a.withDatabase(ctx, func(db database) error {
-				if err := a.restore(ctx, db, file, erasures, force); err != nil {
+				if err := a.restore(ctx, db, file, erasures, force, withLinks); err != nil {
 					return err
 				}
 				return a.print(map[string]string{"restored": path}, func() { fmt.Fprintln(a.out, "Restored", cli.Plain(path)) })
@@ -132,6 +130,7 @@ name in backup_to. Your own views and grants stay, and tills keep reading.`,
 		},
 	}
 	command.Flags().BoolVar(&force, "force", false, "restore even though the database has imports")
+	command.Flags().BoolVar(&withLinks, "links", false, "restore the links' records too, although they then forget what they have sent since")
 	return command
 }
 
@@ -157,12 +156,13 @@ func (a *app) erasuresBesideBackups(ctx context.Context, name string) (all erasu
 	return all
 }
 
-func (a *app) restore(ctx context.Context, db database, file *os.File, erasures erasure.List, force bool) error {
+func (a *app) restore(ctx context.Context, db database, file *os.File, erasures erasure.List, force, withLinks bool) error {
 	return db.asItIs(ctx, func(d *backup.Database) error {
 		onWait := func() { fmt.Fprintln(a.err, "Waiting for an import to finish.") }
 		d.BundleArchive = a.Serve.Archive
 		d.DataDir = a.DataDir
 		d.Erasures = erasures
+		d.RestoreLinks = withLinks
 		d.Holders = links.HoldersOfPeople(a.Links)
 		if err := d.Restore(ctx, file, force, onWait); err != nil {
 			return err
@@ -181,7 +181,7 @@ func (a *app) restore(ctx context.Context, db database, file *os.File, erasures 
 func (a *app) warnIfBehind(ctx context.Context, d *backup.Database) error {
 	open, err := problems.List(ctx, d.Conn)
 	for _, p := range open {
-		if p.Kind == problems.Restored {
+		if p.Kind == problems.Restored || p.Kind == problems.LinksRestored {
 			a.warn(fault.Join(p.Message, p.Advice))
 		}
 	}
@@ -195,9 +195,13 @@ func (a *app) fetchBackup(ctx context.Context, name string) (_ *os.File, path st
 		return place.Fetch(ctx, "")
 	}
 	file, err := os.Open(name)
+	if err == nil {
+		file, err = a.backupLocation("").Decrypt(file)
+		return file, name, err
+	}
 	isPath := strings.Contains(name, "/")
 	if isPath || !errors.Is(err, os.ErrNotExist) {
-		return file, name, err
+		return nil, name, err
 	}
 	if a.Database.BackupTo == "" {
 		return nil, "", errNoBackupFolder

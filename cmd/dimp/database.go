@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/backup"
 	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/cluster"
+	sessions "github.com/dimp/dimp/internal/database"
 	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/migrations"
 )
@@ -55,7 +57,7 @@ type acquirer func(ctx context.Context, dataDir string) (*cluster.Cluster, error
 func (a *app) holdDatabase(ctx context.Context, acquire acquirer, work func(database) error) error {
 	defer a.handOverFolders()
 	if a.DB != "" {
-		return work(database{url: a.DB})
+		return database{url: a.DB}.watch(ctx, work)
 	}
 	if a.DataDir == "" {
 		return cli.Usagef("there is no home folder to keep data in; set --data-dir or --db")
@@ -64,11 +66,21 @@ func (a *app) holdDatabase(ctx context.Context, acquire acquirer, work func(data
 	if err != nil {
 		return err
 	}
-	err = work(database{private.URL(), private})
+	err = database{private.URL(), private}.watch(ctx, work)
 	if stopErr := private.Release(); stopErr != nil {
 		a.warn(stopErr.Error())
 	}
 	return err
+}
+
+// watch calls work, and meanwhile says whom it waits for in the database.
+func (db database) watch(ctx context.Context, work func(database) error) error {
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	watching.Go(func() { sessions.TellOfBlockers(ctx, db.url) })
+	return work(db)
 }
 
 // handOverFolders gives what a run as root has written to the data directory's owner.

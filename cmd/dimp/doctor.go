@@ -12,6 +12,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/cluster"
 	"github.com/dimp/dimp/internal/appliance/doctor"
+	"github.com/dimp/dimp/internal/appliance/problems"
 )
 
 // withoutSettings replaces the root command's hook that loads the settings, for a command that must run even if they are wrong.
@@ -48,6 +49,7 @@ func (a *app) examine(ctx context.Context) *doctor.Report {
 	a.examineSettings(report)
 	folders, dataDirUsable := a.examineFolders(report)
 	databaseSize := a.examineDatabase(ctx, report, dataDirUsable)
+	a.examineLinks(ctx, report)
 	report.Disks(databaseSize, folders...)
 	report.Synchronised()
 	return report
@@ -93,6 +95,9 @@ func (a *app) examineFolders(report *doctor.Report) (usable []string, dataDirUsa
 	examine := func(setting, path string, shared bool) bool {
 		if a.backupLocation(path).Remote() {
 			report.Add(doctor.OK, setting, "on another machine, and not tried; dimp backup tries it", "")
+			if setting == "backup_to" && strings.HasPrefix(path, "ftp") && a.Database.BackupRecipient == "" {
+				report.Add(doctor.Warning, setting, "over FTP, the server decides who can read the backups", "set backup_recipient")
+			}
 			return false
 		}
 		if path == "" || !report.Folder(setting, path, a.DataDir, shared) {
@@ -133,6 +138,28 @@ func (a *app) examineDatabase(ctx context.Context, report *doctor.Report, dataDi
 		report.Add(doctor.Failed, "database", onOneLine(err.Error()), mend)
 	}
 	return size
+}
+
+// examiner is a link that can check the systems which it needs.
+type examiner interface {
+	Examine(context.Context) ([]problems.Problem, error)
+}
+
+func (a *app) examineLinks(ctx context.Context, report *doctor.Report) {
+	for _, link := range a.Links {
+		e, canExamine := link.(examiner)
+		if !canExamine {
+			continue
+		}
+		name := link.About().Name
+		faults, err := e.Examine(ctx)
+		if err != nil {
+			report.Add(doctor.Failed, name, onOneLine(err.Error()), "check the "+name+"_ settings, and that their server runs")
+		}
+		for _, fault := range faults {
+			report.Add(doctor.Failed, name, fault.Message, fault.Advice)
+		}
+	}
 }
 
 func onOneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -19,6 +19,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/settings"
 	"github.com/dimp/dimp/internal/links/all"
+	"github.com/dimp/dimp/internal/waiting"
 )
 
 // app is what the commands share.
@@ -62,7 +63,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		loaded = err == nil
 		return err
 	}
-	command, err := root.ExecuteContextC(ctx)
+	command, err := root.ExecuteContextC(waiting.WithListener(ctx, func(message string) { fmt.Fprintln(a.err, cli.Plain(message)) }))
 	if err == nil {
 		return cli.ExitDone
 	}
@@ -123,7 +124,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		slices.Concat(a.priceCommands(), a.checkCommands())...)
 	add("Prove what the store holds, and what changed", a.verifyCommand(), a.diffCommand())
 	add("Run and look after the server",
-		a.serveCommand(), a.jobsCommand(), a.doctorCommand(), a.configCommand(), a.tokenCommand(), a.clusterCommand())
+		a.serveCommand(), a.jobsCommand(), a.alarmCommand(), a.doctorCommand(), a.configCommand(), a.tokenCommand(), a.clusterCommand())
 	add("Keep the data safe", a.keepingCommands()...)
 	add("Prepare bundles and data",
 		a.sampleCommand(), a.packCommand(), a.exportCommand(), a.taxOverlayCommand(), a.barcodeRulesCommand(), a.xsdCommand())

@@ -14,6 +14,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/cli"
 	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/appliance/serve"
+	"github.com/dimp/dimp/internal/waiting"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -26,8 +27,8 @@ serve the console and the API.
 SIGTERM ends it after the current batch. What it was doing goes on at the next start.`,
 		Args: cli.Takes(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
-			ctx := command.Context()
 			log := a.logger()
+			ctx := waiting.WithListener(command.Context(), func(message string) { log.Warn(message) })
 			err := a.withDatabase(ctx, func(db database) error { return a.serveOn(ctx, db, log) })
 			if ctx.Err() != nil {
 				log.Info("stopped")

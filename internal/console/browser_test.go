@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -25,7 +26,13 @@ type browser struct {
 }
 
 func newBrowser(s *site) *browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox, chromedp.WSURLReadTimeout(time.Minute),
+	found, err := exec.CommandContext(s.t.Context(), "../../scripts/find-browser").Output()
+	must(s.t, err)
+	if len(found) == 0 {
+		s.t.Skip("there is no browser")
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(strings.TrimSpace(string(found))),
+		chromedp.NoSandbox, chromedp.WSURLReadTimeout(time.Minute),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true))
 	ctx, stop := context.WithTimeout(context.Background(), 4*time.Minute)
 	ctx, quit := chromedp.NewExecAllocator(ctx, options...)

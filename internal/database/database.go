@@ -5,15 +5,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// ConnectTimeout holds unless the URL sets another.
-const ConnectTimeout = 30 * time.Second
+// connectTimeout holds unless the URL sets another.
+const connectTimeout = 30 * time.Second
 
 // leastPoolSize is how many connections a pool may open, unless the URL or the machine allows more.
 const leastPoolSize = 8
@@ -29,7 +31,7 @@ func Config(url string) (*pgxpool.Config, error) {
 	}
 	c := config.ConnConfig
 	if c.ConnectTimeout == 0 {
-		c.ConnectTimeout = ConnectTimeout
+		c.ConnectTimeout = connectTimeout
 	}
 	c.RuntimeParams["client_encoding"] = "UTF8"
 	c.RuntimeParams["application_name"] = cmp.Or(c.RuntimeParams["application_name"], "dimp")
@@ -38,9 +40,25 @@ func Config(url string) (*pgxpool.Config, error) {
 		if err := refuseSharedSessions(ctx, conn, plain); err != nil {
 			return err
 		}
-		return setDefaults(ctx, conn, plain.RuntimeParams)
+		return conn.Exec(ctx, DefaultsSQL(plain.RuntimeParams)).Close()
 	}
 	return config, nil
+}
+
+// Connect opens one connection.
+func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
+	config, err := Config(url)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	if errors.Is(err, ErrSharedSessions) {
+		return nil, ErrSharedSessions
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the database cannot be reached: %w", err)
+	}
+	return conn, nil
 }
 
 // Pool returns a pool that connects when it is first used.

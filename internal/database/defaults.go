@@ -1,11 +1,8 @@
 package database
 
 import (
-	"context"
 	"fmt"
 	"strings"
-
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // sessionDefaults hold unless the URL sets them. They are set after the start of a session, since PgBouncer refuses them in it.
@@ -24,8 +21,8 @@ var sessionDefaults = map[string]string{
 	"jit": "off",
 }
 
-// setDefaults passes over the settings that an older server does not have.
-func setDefaults(ctx context.Context, conn *pgconn.PgConn, fromURL map[string]string) error {
+// DefaultsSQL sets the defaults that a URL's parameters do not. It passes over those that an older server does not have.
+func DefaultsSQL(fromURL map[string]string) string {
 	var rows []string
 	for name, value := range sessionDefaults {
 		if fromURL[name] == "" && !strings.Contains(fromURL["options"], name+"=") {
@@ -33,8 +30,8 @@ func setDefaults(ctx context.Context, conn *pgconn.PgConn, fromURL map[string]st
 		}
 	}
 	if rows == nil {
-		return nil
+		return ""
 	}
-	return conn.Exec(ctx, "select set_config(name, value, false) from (values "+strings.Join(rows, ", ")+
-		") s (name, value) where current_setting(name, true) is not null").Close()
+	return "select set_config(name, value, false) from (values " + strings.Join(rows, ", ") +
+		") s (name, value) where current_setting(name, true) is not null"
 }

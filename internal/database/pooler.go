@@ -26,7 +26,7 @@ func refuseSharedSessions(ctx context.Context, conn *pgconn.PgConn, config *pgco
 	if err != nil || before == fmt.Sprint(conn.PID()) { // a pooler makes up the ID that it tells its client
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, ConnectTimeout)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	second, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {

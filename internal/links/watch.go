@@ -3,9 +3,12 @@ package links
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"sync"
 	"time"
 
+	"github.com/dimp/dimp/internal/appliance/problems"
 	"github.com/dimp/dimp/internal/transfer"
 )
 
@@ -15,10 +18,34 @@ type Taken struct {
 	io.Reader
 	folder  transfer.Folder
 	takenAt time.Time
+	idle    time.Duration
 }
 
 // ErrEnough is for take to return when it wants no more files. TakeFiles then ends with no error.
 var ErrEnough = errors.New("enough")
+
+// watchers has a *transfer.Watcher for each folder that TakeFiles has looked at, to remember how long its files have been still.
+var watchers sync.Map
+
+// Look is a watcher's Look that keeps a problem open for each file that is wanted and cannot be taken.
+func (e Env) Look(ctx context.Context, watcher *transfer.Watcher, folder transfer.Folder, location string) ([]transfer.Arrival, error) {
+	arrivals, err := watcher.Look(folder)
+	if err != nil {
+		return nil, err
+	}
+	where := transfer.Redact(location)
+	var unusable []problems.Problem
+	for _, a := range arrivals {
+		if a.State == transfer.CannotBeTaken {
+			unusable = append(unusable, problems.Problem{
+				Subject: fmt.Sprintf("%s %.200q", where, a.Name),
+				Message: fmt.Sprintf("%q in %s is not taken in, since it is %s", a.Name, where, a.Unusable),
+				Advice:  "put the file itself there, under a plain name",
+			})
+		}
+	}
+	return arrivals, problems.ReplaceAmong(ctx, e.Pool, problems.UnusableFile, where+" ", unusable)
+}
 
 // TakeFiles gives take each XML file of a folder, in the order of their names.
 func (e Env) TakeFiles(ctx context.Context, location string, take func(*Taken) error) error {
@@ -28,8 +55,8 @@ func (e Env) TakeFiles(ctx context.Context, location string, take func(*Taken) e
 	}
 	defer folder.Close()
 	// Files are not left to settle: one that is still being written is broken XML, and MayBeArriving.
-	watcher := transfer.Watcher{Extensions: []string{".xml"}}
-	arrivals, err := watcher.Look(folder)
+	watcher, _ := watchers.LoadOrStore(location, &transfer.Watcher{Extensions: []string{".xml"}})
+	arrivals, err := e.Look(ctx, watcher.(*transfer.Watcher), folder, location)
 	if err != nil {
 		return err
 	}
@@ -37,7 +64,7 @@ func (e Env) TakeFiles(ctx context.Context, location string, take func(*Taken) e
 		if arrival.State != transfer.Ready {
 			continue
 		}
-		err := takeFile(folder, arrival.Entry, take)
+		err := takeFile(folder, arrival, take)
 		if errors.Is(err, ErrEnough) {
 			return nil
 		}
@@ -48,10 +75,10 @@ func (e Env) TakeFiles(ctx context.Context, location string, take func(*Taken) e
 	return nil
 }
 
-func takeFile(folder transfer.Folder, entry transfer.Entry, take func(*Taken) error) error {
+func takeFile(folder transfer.Folder, arrival transfer.Arrival, take func(*Taken) error) error {
 	from, to := io.Pipe()
-	go func() { to.CloseWithError(folder.Get(entry.Name, to)) }()
-	f := &Taken{Entry: entry, Reader: from, folder: folder, takenAt: time.Now()}
+	go func() { to.CloseWithError(folder.Get(arrival.Name, to)) }()
+	f := &Taken{Entry: arrival.Entry, Reader: from, folder: folder, takenAt: time.Now(), idle: arrival.Idle}
 	err := take(f)
 	f.drain()
 	return err
@@ -64,7 +91,7 @@ func (f *Taken) drain() { _, _ = io.Copy(io.Discard, f) }
 const longestArrival = 10 * time.Minute
 
 // MayBeArriving reports whether a file that is broken may only be incomplete.
-func (f *Taken) MayBeArriving() bool { return time.Since(f.Modified).Abs() < longestArrival }
+func (f *Taken) MayBeArriving() bool { return f.idle < longestArrival }
 
 // Remove deletes the file.
 func (f *Taken) Remove() error {

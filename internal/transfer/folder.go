@@ -34,7 +34,17 @@ type folder struct {
 	location, password string
 }
 
-func (f *folder) List() (entries []Entry, err error) {
+func (f *folder) List() ([]Entry, error) {
+	entries, err := f.ListAll()
+	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Unusable != "" || isHidden(e.Name) }), err
+}
+
+func (f *folder) IsRemote() bool {
+	_, isLocal := f.driver.(local)
+	return !isLocal
+}
+
+func (f *folder) ListAll() (entries []Entry, err error) {
 	err = f.do("list", nil, func() error {
 		entries, err = f.list()
 		return err
@@ -42,7 +52,11 @@ func (f *folder) List() (entries []Entry, err error) {
 	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !isListable(e.Name) })
+	for i, e := range entries {
+		if !isPlainName(e.Name) {
+			entries[i].Unusable = badName
+		}
+	}
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries, nil
 }
@@ -184,9 +198,15 @@ func isSafe(name string) bool {
 		!strings.ContainsFunc(name, func(r rune) bool { return r == '\\' || unicode.IsControl(r) })
 }
 
-func isListable(name string) bool {
-	return isSafe(name) && name[0] != '.' && !strings.Contains(name, "/")
-}
+// Why an Entry is unusable.
+const (
+	badName = "named with a backslash, a control character or bytes that are not UTF-8"
+	noFile  = "a symbolic link or a special file"
+)
+
+func isPlainName(name string) bool { return isSafe(name) && !strings.Contains(name, "/") }
+
+func isHidden(name string) bool { return strings.HasPrefix(name, ".") }
 
 // explain says in an error what was being done, and where.
 func (f *folder) explain(verb string, names []string, err error) error {

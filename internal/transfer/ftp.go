@@ -11,6 +11,7 @@ import (
 	"net/textproto"
 	"net/url"
 	"path"
+	"strings"
 
 	"github.com/jlaffaye/ftp"
 )
@@ -86,23 +87,66 @@ func (f ftpDir) list() (entries []Entry, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if !f.server.IsTimePreciseInList() {
+		found, err = f.addUnparsed(found)
+		if err != nil {
+			return nil, err
+		}
+	}
 	for _, e := range found {
-		if e.Type != ftp.EntryTypeFile || !isListable(e.Name) {
+		entry := Entry{Name: e.Name, Size: int64(e.Size), Modified: e.Time}
+		switch {
+		case e.Type == ftp.EntryTypeFolder:
+			continue
+		case e.Type != ftp.EntryTypeFile:
+			entry.Unusable = noFile
+		case isPlainName(e.Name) && !f.server.IsTimePreciseInList() && f.server.IsGetTimeSupported():
+			// LIST gives minutes at best.
+			exact, err := f.server.GetTime(literalPath(e.Name))
+			switch {
+			case err == nil:
+				entry.Modified = exact
+			case replyCode(err) != ftp.StatusFileUnavailable:
+				return nil, err
+			case strings.Contains(e.Name, "?"): // which stands for a character that the server does not show
+				entry.Unusable = badName
+			default: // it has gone
+				continue
+			}
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+// addUnparsed adds the files whose lines of LIST the library has dropped, as it does if a group's name has a space.
+func (f ftpDir) addUnparsed(found []*ftp.Entry) ([]*ftp.Entry, error) {
+	names, err := f.server.NameList("")
+	if err != nil && replyCode(err) == 0 { // some servers refuse to list an empty folder
+		return nil, err
+	}
+	isFound := map[string]bool{}
+	for _, e := range found {
+		isFound[e.Name] = true
+	}
+	for _, name := range names {
+		name = strings.TrimPrefix(name, "./")
+		if isFound[name] {
 			continue
 		}
-		// LIST gives minutes at best, in an unknown zone.
-		if !f.server.IsTimePreciseInList() && f.server.IsGetTimeSupported() {
-			e.Time, err = f.server.GetTime(literalPath(e.Name))
-			if replyCode(err) == ftp.StatusFileUnavailable { // gone, or listed with ? for a control character
+		var size int64
+		if isPlainName(name) && !strings.Contains(name, "?") {
+			size, err = f.size(name)
+			if errors.Is(err, fs.ErrNotExist) { // it is a folder, or has gone
 				continue
 			}
 			if err != nil {
 				return nil, err
 			}
 		}
-		entries = append(entries, Entry{e.Name, int64(e.Size), e.Time})
+		found = append(found, &ftp.Entry{Name: name, Type: ftp.EntryTypeFile, Size: uint64(size)})
 	}
-	return entries, nil
+	return found, nil
 }
 
 func (f ftpDir) size(name string) (int64, error) {

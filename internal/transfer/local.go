@@ -35,7 +35,7 @@ func (l local) list() ([]Entry, error) {
 		}
 		infos = append(infos, info)
 	}
-	return regularFiles(infos), nil
+	return entriesOf(infos), nil
 }
 
 func (l local) size(name string) (int64, error) { return sizeOf(os.Stat(l.path(name))) }

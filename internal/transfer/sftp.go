@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"slices"
 
 	"github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
@@ -15,8 +16,9 @@ import (
 
 // sftpDir is the driver for a folder on an SFTP server.
 type sftpDir struct {
-	client *sftp.Client
-	dir    string
+	client  *sftp.Client
+	dir     string
+	private bool
 }
 
 func openSFTP(w *watchdog, u *url.URL, o Options) (driver, error) {
@@ -29,7 +31,7 @@ func openSFTP(w *watchdog, u *url.URL, o Options) (driver, error) {
 		return nil, fmt.Errorf("start SFTP: %w; check that the server offers it to this user", err)
 	}
 	dir := remoteDir(u)
-	return sftpDir{client, dir}, checkDir(client.Stat(dir))
+	return sftpDir{client, dir, o.Private}, checkDir(client.Stat(dir))
 }
 
 func dialSSH(w *watchdog, u *url.URL, o Options) (*ssh.Client, error) {
@@ -37,6 +39,9 @@ func dialSSH(w *watchdog, u *url.URL, o Options) (*ssh.Client, error) {
 	config, err := clientConfig(o.KnownHosts, server)
 	if err != nil {
 		return nil, err
+	}
+	if o.AllowSHA1 {
+		config.HostKeyAlgorithms = append(config.HostKeyAlgorithms, ssh.KeyAlgoRSA)
 	}
 	config.User = u.User.Username()
 	if config.User == "" {
@@ -55,6 +60,9 @@ func dialSSH(w *watchdog, u *url.URL, o Options) (*ssh.Client, error) {
 	// SSH gets the bare connection, since it keeps chatting while the SFTP server
 	// behind it hangs. Progress is measured inside the session instead.
 	secure, channels, requests, err := ssh.NewClientConn(c.Conn, server, config)
+	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok && slices.Contains(mismatch.RequestedAlgorithms, ssh.KeyAlgoRSA) {
+		return nil, errors.New("the server signs only with ssh-rsa, which uses SHA-1; have it upgraded, or set sftp_allow_ssh_rsa")
+	}
 	if err != nil {
 		return nil, login.explain(err)
 	}
@@ -96,7 +104,7 @@ func (s sftpDir) path(name string) string { return path.Join(s.dir, name) }
 
 func (s sftpDir) list() ([]Entry, error) {
 	infos, err := s.client.ReadDir(s.dir)
-	return regularFiles(infos), err
+	return entriesOf(infos), err
 }
 
 func (s sftpDir) size(name string) (int64, error) { return sizeOf(s.client.Stat(s.path(name))) }
@@ -115,6 +123,9 @@ func (s sftpDir) create(name string, write func(io.Writer) error) error {
 	file, err := s.client.OpenFile(s.path(name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 	if err != nil {
 		return err
+	}
+	if s.private {
+		_ = file.Chmod(0o600) // a server with no such rights, as in front of a cloud's storage, may refuse
 	}
 	err = write(file)
 	syncVersion, _ := s.client.HasExtension("fsync@openssh.com")

@@ -6,11 +6,15 @@ import (
 	"io/fs"
 )
 
-// regularFiles gives the entries for the regular files among infos.
-func regularFiles(infos []fs.FileInfo) (entries []Entry) {
+// entriesOf gives the entries for all among infos but folders.
+func entriesOf(infos []fs.FileInfo) (entries []Entry) {
 	for _, info := range infos {
-		if info.Mode().IsRegular() {
-			entries = append(entries, Entry{info.Name(), info.Size(), info.ModTime()})
+		entry := Entry{Name: info.Name(), Size: info.Size(), Modified: info.ModTime()}
+		if !info.Mode().IsRegular() {
+			entry.Unusable = noFile
+		}
+		if !info.IsDir() {
+			entries = append(entries, entry)
 		}
 	}
 	return entries

@@ -20,6 +20,8 @@ type Options struct {
 	KnownHosts   string // SFTP; empty means ~/.ssh/known_hosts
 	IdentityFile string // SFTP; a private key with no passphrase
 	CAFile       string // FTPS; empty means the system's authorities
+	AllowSHA1    bool   // SFTP; accept the host key algorithm ssh-rsa
+	Private      bool   // SFTP; only their owner may read the files that are written
 }
 
 // Entry is a file in a Folder.
@@ -27,7 +29,12 @@ type Entry struct {
 	Name     string
 	Size     int64
 	Modified time.Time
+	// Unusable says why the file cannot be taken. Only ListAll gives such entries.
+	Unusable string
 }
+
+// LargestZoneError is by how much a remote file's time may be off. An FTP server may give its local time as UTC.
+const LargestZoneError = 24 * time.Hour
 
 // Folder is an open folder, for one goroutine at a time. A name may lead into
 // a subfolder, with slashes. After a lost connection, open the folder again.
@@ -35,6 +42,10 @@ type Folder interface {
 	// List gives the regular files by name, except hidden ones and those
 	// whose names are unsafe as paths.
 	List() ([]Entry, error)
+	// ListAll gives those too, and all else but folders.
+	ListAll() ([]Entry, error)
+	// IsRemote reports whether the files' times are by another machine's clock.
+	IsRemote() bool
 	// Get copies the whole file or fails.
 	Get(name string, to io.Writer) error
 	// Put writes under a hidden name and then renames. It fails with

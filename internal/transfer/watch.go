@@ -13,10 +13,11 @@ type State int
 
 // The states of an Arrival.
 const (
-	Ready     State = iota
-	Arriving        // it changed too recently
-	NoTrigger       // its trigger file is not there yet
-	Unwanted        // it has another extension
+	Ready         State = iota
+	Arriving            // it changed too recently
+	NoTrigger           // its trigger file is not there yet
+	Unwanted            // it has another extension
+	CannotBeTaken       // as its Entry says
 )
 
 // Arrival is a file in a watched folder.
@@ -25,6 +26,8 @@ type Arrival struct {
 	State    State
 	Triggers []string      // the names of its trigger files
 	Still    time.Duration // for how long it has not changed
+	// Idle is Still, unless a remote file's time shows that it has lain for longer in any time zone. It is only for reporting.
+	Idle time.Duration
 }
 
 // Watcher tells which files of a folder their sender has finished. It remembers when it first
@@ -54,11 +57,11 @@ type sighting struct {
 
 // Look returns a folder's files in the order of their names, without the trigger files.
 func (w *Watcher) Look(f Folder) ([]Arrival, error) {
-	entries, err := f.List()
+	entries, err := f.ListAll()
 	if err != nil {
 		return nil, err
 	}
-	return w.judge(entries, time.Now()), nil
+	return w.judge(entries, time.Now(), f.IsRemote()), nil
 }
 
 // TriggersOf returns the names of a file's triggers. The file itself may have gone.
@@ -70,7 +73,7 @@ func (w *Watcher) TriggersOf(f Folder, name string) ([]string, error) {
 	return w.triggersOf(name, w.indexTriggers(entries)), nil
 }
 
-func (w *Watcher) judge(entries []Entry, now time.Time) []Arrival {
+func (w *Watcher) judge(entries []Entry, now time.Time, isRemote bool) []Arrival {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	triggers := w.indexTriggers(entries)
@@ -78,7 +81,7 @@ func (w *Watcher) judge(entries []Entry, now time.Time) []Arrival {
 	var arrivals []Arrival
 	for _, entry := range entries {
 		_, isTrigger := w.triggerStem(entry.Name)
-		if isTrigger || w.Ignore != nil && w.Ignore(entry.Name) {
+		if isTrigger || isHidden(entry.Name) || w.Ignore != nil && w.Ignore(entry.Name) {
 			continue
 		}
 		first, known := w.seen[entry.Name]
@@ -88,8 +91,14 @@ func (w *Watcher) judge(entries []Entry, now time.Time) []Arrival {
 		seen[entry.Name] = first
 
 		a := Arrival{Entry: entry, Triggers: w.triggersOf(entry.Name, triggers)}
-		// The sender's clock may be ahead, so the time for which it has been seen here counts too.
-		a.Still = max(now.Sub(entry.Modified), now.Sub(first.at))
+		a.Still = now.Sub(first.at)
+		if !isRemote {
+			a.Still = max(a.Still, now.Sub(entry.Modified))
+		}
+		a.Idle = a.Still
+		if !entry.Modified.IsZero() {
+			a.Idle = max(a.Still, now.Sub(entry.Modified)-LargestZoneError)
+		}
 		a.State = w.stateOf(a)
 		arrivals = append(arrivals, a)
 	}
@@ -101,6 +110,8 @@ func (w *Watcher) stateOf(a Arrival) State {
 	switch {
 	case !slices.Contains(w.Extensions, strings.ToLower(path.Ext(a.Name))):
 		return Unwanted
+	case a.Unusable != "":
+		return CannotBeTaken
 	case w.needsTrigger() && len(a.Triggers) == 0:
 		return NoTrigger
 	case !w.needsTrigger() && a.Still < w.Settle:

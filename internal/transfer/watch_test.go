@@ -19,7 +19,7 @@ func TestWatcherJudgesByNames(t *testing.T) {
 	} {
 		w := Watcher{Extensions: []string{".zip"}, Trigger: "done", StrictTrigger: strict}
 		w.Ignore = func(name string) bool { return strings.HasPrefix(name, "~") }
-		arrivals := w.judge(entries, time.Now())
+		arrivals := w.judge(entries, time.Now(), false)
 		got := map[string]State{}
 		for _, a := range arrivals {
 			got[a.Name] = a.State
@@ -37,7 +37,7 @@ func TestFileFromAClockThatIsAheadSettles(t *testing.T) {
 		want         State
 	}{{0, 1, Arriving}, {59, 1, Arriving}, {60, 1, Ready}, {61, 2, Arriving}, {121, 2, Ready}} {
 		entry := Entry{Name: "a.zip", Size: look.size, Modified: time.Unix(3600, 0)}
-		if got := w.judge([]Entry{entry}, time.Unix(look.second, 0))[0].State; got != look.want {
+		if got := w.judge([]Entry{entry}, time.Unix(look.second, 0), false)[0].State; got != look.want {
 			t.Errorf("after %d seconds the state is %d, want %d", look.second, got, look.want)
 		}
 	}

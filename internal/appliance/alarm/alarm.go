@@ -4,7 +4,6 @@ package alarm
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -43,6 +42,8 @@ type Bell struct {
 	Pool             *pgxpool.Pool
 	Log              *slog.Logger
 	Webhook, StoreID string
+	// Format is one of Formats. Empty is the first.
+	Format string
 	// Repeat is how long a Lasting alarm stays quiet. With 0 it is not repeated.
 	Repeat time.Duration
 }
@@ -164,11 +165,16 @@ func (b *Bell) sendNext(ctx context.Context, tx pgx.Tx) (sent bool, _ error) {
 	return sent, err
 }
 
+// Test posts an alarm that is not stored, and means nothing.
+func (b *Bell) Test(ctx context.Context) error {
+	return b.post(ctx, Alarm{Kind: "test", Message: "this is a test alarm, and nothing is wrong", RaisedAt: time.Now()})
+}
+
 func (b *Bell) post(ctx context.Context, a Alarm) error {
 	a.StoreID = b.StoreID
 	a.Host, _ = os.Hostname()
 	a.Text = fmt.Sprintf("dimp on %s: %s", a.Host, a.Message)
-	body, err := json.Marshal(a)
+	body, err := a.bodyIn(b.Format)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package backup
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,22 +32,18 @@ type Database struct {
 	DataDir  string
 	Erasures erasure.List
 	Holders  []erasure.Holder
+	// RestoreLinks has a restore replace the links' records, even if the database has newer ones.
+	RestoreLinks bool
 
-	address string // the URL without its password, since anyone can see a program's arguments
+	address    string // the URL without its password, since anyone can see a program's arguments
+	keepsLinks bool   // set during a restore
 }
 
 // Open connects to a URL. The address is that URL without its password.
 func Open(ctx context.Context, url, address string) (*Database, error) {
-	config, err := pgx.ParseConfig(url)
+	conn, err := database.Connect(ctx, url)
 	if err != nil {
-		return nil, database.ErrURL
-	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = database.ConnectTimeout
-	}
-	conn, err := pgx.ConnectConfig(ctx, config)
-	if err != nil {
-		return nil, fmt.Errorf("the database cannot be reached: %w", err)
+		return nil, err
 	}
 	return &Database{Conn: conn, address: address}, nil
 }
@@ -119,12 +116,13 @@ func (d *Database) run(ctx context.Context, name string, s streams, args ...stri
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Stdin = s.in
-	cmd.Stdout = s.out
+	out := &watchedWriter{to: cmp.Or(s.out, io.Discard)}
+	cmd.Stdout = out
 	cmd.Stderr = &stderr
 	if s.extra != nil {
 		cmd.ExtraFiles = []*os.File{s.extra}
 	}
-	cmd.Env = os.Environ()
+	cmd.Env = append(os.Environ(), "PGAPPNAME=dimp "+name)
 	if password := d.Conn.Config().Password; password != "" {
 		cmd.Env = append(cmd.Env, "PGPASSWORD="+password)
 	}
@@ -135,10 +133,23 @@ func (d *Database) run(ctx context.Context, name string, s streams, args ...stri
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case out.err != nil: // the program knows only that its pipe has broken
+		return out.err
 	case message != "":
 		return errors.New(message)
 	}
 	return fmt.Errorf("%s: %w", name, err)
+}
+
+// watchedWriter remembers why a write has failed.
+type watchedWriter struct {
+	to  io.Writer
+	err error
+}
+
+func (w *watchedWriter) Write(p []byte) (n int, _ error) {
+	n, w.err = w.to.Write(p)
+	return n, w.err
 }
 
 func (d *Database) queryStrings(ctx context.Context, sql string, args ...any) ([]string, error) {

@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
+	"github.com/dimp/dimp/internal/encryption"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/transfer"
 )
@@ -20,6 +23,8 @@ import (
 type Location struct {
 	Folder  string // a path or a URL
 	Options transfer.Options
+	// Recipient has the public keys that backups are encrypted to, and Identity is a file with a private one. Both may be empty.
+	Recipient, Identity string
 }
 
 // nameLayout makes names that sort by age. Files with other names are never touched.
@@ -35,6 +40,7 @@ func (l Location) Path(name string) string {
 
 // withFolder opens the folder, and gives work the names of the backups in it.
 func (l Location) withFolder(ctx context.Context, work func(_ transfer.Folder, oldestFirst []string) error) error {
+	l.Options.Private = true
 	folder, err := transfer.Open(ctx, l.Folder, l.Options)
 	if err != nil {
 		return err
@@ -46,7 +52,7 @@ func (l Location) withFolder(ctx context.Context, work func(_ transfer.Folder, o
 	}
 	var names []string
 	for _, entry := range entries {
-		if _, err := time.Parse(nameLayout, entry.Name); err == nil {
+		if _, err := time.Parse(nameLayout, strings.TrimSuffix(entry.Name, encryption.Extension)); err == nil {
 			names = append(names, entry.Name)
 		}
 	}
@@ -64,7 +70,6 @@ func (l Location) Add(ctx context.Context, d *Database, keep int) (path string, 
 		if err := files.MakeDir(l.Folder); err != nil {
 			return "", 0, err
 		}
-		l.removeDrafts()
 	}
 	hasImports, err := d.HasImports(ctx)
 	if err != nil {
@@ -74,9 +79,13 @@ func (l Location) Add(ctx context.Context, d *Database, keep int) (path string, 
 		if !hasImports && len(earlier) > 0 && keep > 0 {
 			return ErrEmpty
 		}
+		l.removeDrafts(folder)
 		name := time.Now().UTC().Format(nameLayout)
-		if err := folder.Put(name, func(to io.Writer) error { return d.Dump(ctx, to) }); err != nil {
-			return err
+		if l.Recipient != "" {
+			name += encryption.Extension
+		}
+		if err := folder.Put(name, func(to io.Writer) error { return l.Write(ctx, d, to) }); err != nil {
+			return adviseOnSpace(err)
 		}
 		path = l.Path(name)
 		if keep <= 0 {
@@ -94,15 +103,23 @@ func (l Location) Add(ctx context.Context, d *Database, keep int) (path string, 
 	return path, removed, err
 }
 
+func adviseOnSpace(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return fmt.Errorf("%w; make room, lower backup_keep or change backup_to", err)
+	}
+	return err
+}
+
 // removeDrafts removes the half-written backups that power cuts have left.
-func (l Location) removeDrafts() {
-	const longestBackup = 12 * time.Hour // a younger draft may still be being written
-	entries, _ := os.ReadDir(l.Folder)   // Add reports a folder that cannot be read
+func (l Location) removeDrafts(folder transfer.Folder) {
+	longestBackup := 12 * time.Hour // a younger draft may still be being written
+	if folder.IsRemote() {
+		longestBackup += transfer.LargestZoneError
+	}
+	entries, _ := folder.ListAll() // what fails here is tried again the next time
 	for _, entry := range entries {
-		isDraft, _ := filepath.Match(transfer.DraftPattern, entry.Name())
-		info, err := entry.Info()
-		if isDraft && err == nil && time.Since(info.ModTime()) > longestBackup {
-			_ = os.Remove(filepath.Join(l.Folder, entry.Name())) // tried again the next time
+		if isDraft, _ := filepath.Match(transfer.DraftPattern, entry.Name); isDraft && time.Since(entry.Modified) > longestBackup {
+			_ = folder.Remove(entry.Name)
 		}
 	}
 }
@@ -126,5 +143,33 @@ func (l Location) Fetch(ctx context.Context, name string) (file *os.File, path s
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("there is no backup %s", strings.TrimSpace(name+" in "+transfer.Redact(l.Folder)))
 	}
+	if err != nil {
+		return nil, l.Path(name), err
+	}
+	file, err = l.Decrypt(file)
 	return file, l.Path(name), err
+}
+
+// Write writes a backup, which is encrypted if there is a Recipient.
+func (l Location) Write(ctx context.Context, d *Database, to io.Writer) error {
+	return encryption.Write(to, l.Recipient, func(to io.Writer) error { return d.Dump(ctx, to) })
+}
+
+// Decrypt returns a backup as it is or, if it is encrypted, closes it and returns a plain copy that has no name.
+func (l Location) Decrypt(file *os.File) (*os.File, error) {
+	if !encryption.IsEncrypted(file) {
+		return file, nil
+	}
+	defer file.Close()
+	if l.Identity == "" {
+		return nil, errors.New("the backup is encrypted; name the file of its private key with --backup-identity")
+	}
+	plain, err := encryption.Open(io.NewSectionReader(file, 0, math.MaxInt64), l.Identity)
+	if err != nil {
+		return nil, fmt.Errorf("the backup cannot be decrypted: %w", err)
+	}
+	return tempFile(func(to io.Writer) error {
+		_, err := io.Copy(to, plain)
+		return err
+	})
 }

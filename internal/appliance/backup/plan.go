@@ -3,6 +3,7 @@ package backup
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -60,6 +61,9 @@ func (d *Database) plan(ctx context.Context, backup archive) (*plan, error) {
 		if strings.HasPrefix(e.what, "ACL pg_catalog ") || present[definition] && !e.isDimpDataOrGrant() {
 			continue
 		}
+		if d.keepsLinks && present[definition] && isInLink(dataOf) {
+			continue
+		}
 		p.entries = append(p.entries, e)
 		if present[definition] && dataOf != "" {
 			refilled = append(refilled, dataOf)
@@ -72,6 +76,14 @@ func (d *Database) plan(ctx context.Context, backup archive) (*plan, error) {
 	p.before, err = d.queryStrings(ctx, "select 'create role ' || r from unnest($1::text[]) r where to_regrole(r) is null", roles)
 	if err != nil {
 		return nil, err
+	}
+	var mayCreateRoles bool
+	if err := d.Conn.QueryRow(ctx, "select rolsuper or rolcreaterole from pg_roles where rolname = current_user").Scan(&mayCreateRoles); err != nil {
+		return nil, err
+	}
+	if len(p.before) > 0 && !mayCreateRoles {
+		return nil, fmt.Errorf("the backup grants rights to roles that this server lacks, and dimp's user may not create them; "+
+			"have its administrator run: %s", strings.Join(p.before, "; "))
 	}
 	return p, p.makeRoom(ctx, d, refilled)
 }

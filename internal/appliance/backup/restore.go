@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/database"
 	"github.com/dimp/dimp/internal/store/erasure"
 	"github.com/dimp/dimp/internal/store/importlog"
 	"github.com/dimp/dimp/migrations"
@@ -75,11 +76,17 @@ func (d *Database) Restore(ctx context.Context, file *os.File, force bool, waiti
 			return err
 		}
 	}
+	hasNewerLinks, err := d.hasNewerLinks(ctx, archive{file, d})
+	if err != nil {
+		return err
+	}
+	d.keepsLinks = hasNewerLinks && !d.RestoreLinks
 	if err := d.loadAndMigrate(ctx, file, eraseAgain); err != nil {
 		return err
 	}
 	// The rows have been restored, so not even a stop may leave this unsaid.
-	if err := d.reportLost(context.WithoutCancel(ctx), former); err != nil {
+	unstoppable := context.WithoutCancel(ctx)
+	if err := errors.Join(d.reportLost(unstoppable, former), d.reportOldLinks(unstoppable)); err != nil {
 		return fmt.Errorf("the backup was restored, but what it lacks could not be noted: %w", err)
 	}
 	if err := pgx.BeginFunc(ctx, d.Conn, func(tx pgx.Tx) error { return erasure.ReviewLacks(ctx, tx) }); err != nil {
@@ -98,7 +105,11 @@ func (d *Database) loadAndMigrate(ctx context.Context, file *os.File, amendments
 	if err != nil {
 		return err
 	}
-	if err := d.load(ctx, archive{file, d}, append(amendments, raiseVersion)...); err != nil {
+	skipUsedNumbers, err := d.skipUsedNumbers(ctx)
+	if err != nil {
+		return err
+	}
+	if err := d.load(ctx, archive{file, d}, append(amendments, raiseVersion, skipUsedNumbers)...); err != nil {
 		return fmt.Errorf("nothing was restored: %w", err)
 	}
 	loaded, err := migrations.Version(ctx, d.Conn)
@@ -108,7 +119,7 @@ func (d *Database) loadAndMigrate(ctx context.Context, file *os.File, amendments
 	if err := migrations.Apply(ctx, d.Conn); err != nil {
 		return err
 	}
-	_, err = d.Conn.Exec(ctx, raiseVersion) // the tables may have been too old for it
+	_, err = d.Conn.Exec(ctx, raiseVersion+";"+skipUsedNumbers) // the tables may have been too old for these
 	return err
 }
 
@@ -168,7 +179,7 @@ func (d *Database) load(ctx context.Context, backup archive, amendments ...strin
 	rest := bufio.NewReader(script)
 	preamble := readPreamble(rest)
 	input := io.MultiReader(
-		statements("set client_min_messages = error", "set client_encoding = 'UTF8'", "begin"),
+		statements("set client_min_messages = error", "set client_encoding = 'UTF8'", database.DefaultsSQL(d.Conn.Config().RuntimeParams), "begin"),
 		statements(p.before...),
 		preamble,
 		rest,

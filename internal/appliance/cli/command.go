@@ -111,7 +111,7 @@ var (
 	// DatabaseSettings say which database a command works on.
 	DatabaseSettings = []string{"db", "data-dir"}
 	// TransferSettings say how folders on other machines are reached.
-	TransferSettings = []string{"sftp-known-hosts", "sftp-identity", "ftps-ca"}
+	TransferSettings = []string{"sftp-known-hosts", "sftp-identity", "sftp-allow-ssh-rsa", "ftps-ca"}
 )
 
 const settingsAnnotation = "settings"

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/dimp/dimp/internal/retry"
+	"github.com/dimp/dimp/internal/waiting"
 )
 
 // The lock files in the data directory.
@@ -31,6 +32,7 @@ const (
 type Cluster struct {
 	dataDir string
 	server  *server
+	waits   waiting.Listener
 
 	users, host, tills *os.File // the locks that it holds; host and tills may be nil
 }
@@ -50,7 +52,7 @@ func acquire(ctx context.Context, dataDir string, prepare func(*Cluster) error) 
 	if err := os.MkdirAll(dataDir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the data directory: %w", err)
 	}
-	c := &Cluster{dataDir: dataDir}
+	c := &Cluster{dataDir: dataDir, waits: waiting.ListenerOf(ctx)}
 	err = c.withControl(ctx, func() error {
 		if err := c.join(ctx); err != nil {
 			return err
@@ -90,6 +92,7 @@ func Dir(dataDir string) string { return filepath.Join(dataDir, "postgres") }
 func (c *Cluster) ensureRunning(ctx context.Context) error {
 	const longestWaitForHost = 30 * time.Second
 	began := time.Now()
+	defer c.waits.Begin("the private cluster to take connections; " + c.server.path(logName) + " says what it is doing")()
 	return poll(ctx, func() (running bool, err error) {
 		err = c.withControl(ctx, func() (err error) {
 			if c.host == nil && c.isLocked(hostLock) {
@@ -123,6 +126,7 @@ func (c *Cluster) Release() error {
 		defer c.users.Close()
 		defer c.host.Close()
 		defer c.tills.Close()
+		defer c.waits.Begin("the private cluster to stop")()
 		if c.host != nil {
 			return c.server.stop()
 		}
@@ -137,6 +141,8 @@ func (c *Cluster) Release() error {
 // Undisturbed runs work while the server is up, and no other process restarts
 // it or runs such work.
 func (c *Cluster) Undisturbed(ctx context.Context, work func() error) error {
+	endWait := c.waits.Begin("another dimp to finish migrating or restarting the private cluster")
+	defer endWait()
 	// A host must not block on the lock: its holder may have stopped the server.
 	return poll(ctx, func() (bool, error) {
 		if err := c.ensureRunning(ctx); err != nil {
@@ -155,13 +161,16 @@ func (c *Cluster) Undisturbed(ctx context.Context, work func() error) error {
 		if ready, err := c.server.ready(ctx); !ready {
 			return false, err
 		}
+		endWait()
 		return true, work()
 	})
 }
 
 // withControl runs work under the control lock, so that no other process starts or stops the server meanwhile.
 func (c *Cluster) withControl(ctx context.Context, work func() error) error {
+	endWait := c.waits.Begin("another dimp to finish starting or stopping the private cluster")
 	control, err := c.lock(ctx, controlLock, syscall.LOCK_EX)
+	endWait()
 	if err != nil {
 		return err
 	}

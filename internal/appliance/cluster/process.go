@@ -10,13 +10,14 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // ready reports whether the server takes connections.
 func (s *server) ready(ctx context.Context) (bool, error) {
-	conn, err := pgconn.Connect(ctx, s.url())
+	conn, err := pgconn.Connect(ctx, s.url()+"&connect_timeout=10")
 	if err == nil {
 		return true, conn.Close(ctx)
 	}
@@ -163,16 +164,41 @@ func (s *server) isServer(pid int) bool {
 	return err == nil && os.SameFile(clusterDir, workingDir)
 }
 
-// stop shuts the server down cleanly, if it is running.
+// stopStep is a signal, and how long the server has to obey it.
+type stopStep struct {
+	signal   syscall.Signal
+	patience time.Duration
+}
+
+// stopSteps get harsher. None loses a commit: after the last two, the next start recovers from the log.
+var stopSteps = []stopStep{{syscall.SIGINT, 30 * time.Second}, {syscall.SIGQUIT, 10 * time.Second}, {syscall.SIGKILL, 10 * time.Second}}
+
+// stop shuts the server down, if it is running.
 func (s *server) stop() error {
 	pid := s.pid()
 	if pid == 0 {
 		return nil
 	}
-	if err := syscall.Kill(pid, syscall.SIGINT); err != nil && !errors.Is(err, syscall.ESRCH) {
-		return fmt.Errorf("stop the private cluster: %w", err)
+	steps := stopSteps
+	// A server that is recovering from a crash may take SIGINT and then never stop.
+	if ready, err := s.ready(context.Background()); !ready && err == nil {
+		steps = steps[1:]
 	}
-	return poll(context.Background(), func() (bool, error) { return !s.isServer(pid), nil })
+	for _, step := range steps {
+		if err := syscall.Kill(pid, step.signal); err != nil && !errors.Is(err, syscall.ESRCH) {
+			return fmt.Errorf("stop the private cluster: %w", err)
+		}
+		if s.endsWithin(pid, step.patience) {
+			return nil
+		}
+	}
+	return fmt.Errorf("the private cluster's process %d does not end, even when killed; check the disk", pid)
+}
+
+func (s *server) endsWithin(pid int, patience time.Duration) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	return poll(ctx, func() (bool, error) { return !s.isServer(pid), nil }) == nil
 }
 
 func (s *server) logEnding() string {

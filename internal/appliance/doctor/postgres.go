@@ -34,6 +34,7 @@ func (r *Report) Cluster(dataDir string) bool {
 	default:
 		r.ok("programs", "PostgreSQL %d in %s", programs.Major, programs.Dir)
 	}
+	r.keptByApt(programs)
 	if !exists {
 		r.ok("database", "the private cluster will be created")
 	}
@@ -57,6 +58,9 @@ func (r *Report) Database(ctx context.Context, d *backup.Database, now time.Time
 		r.Add(Failed, "pg_dump", problem, mend)
 	}
 	r.durability(turnedOff)
+	if err := r.fitness(ctx, d.Conn); err != nil {
+		return size, err
+	}
 	readable := r.schema(ctx, d)
 	if !readable {
 		return size, nil

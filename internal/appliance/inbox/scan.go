@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/zip"
 
 	"github.com/dimp/dimp/dimp"
+	"github.com/dimp/dimp/internal/database"
 	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/transfer"
 )
@@ -91,13 +92,13 @@ func (in *Inbox) look(watcher *transfer.Watcher, folder transfer.Folder) ([]Arri
 	for _, file := range found {
 		cannotBeTaken := file.State == transfer.NoTrigger || file.State == transfer.Unwanted
 		arrivals = append(arrivals, Arrival{
-			Name:     file.Name,
+			Name:     database.Text(file.Name),
 			Size:     file.Size,
 			Modified: file.Modified,
-			State:    stateNames[file.State],
-			Stalled:  cannotBeTaken && file.Still >= in.Stall,
+			State:    cmp.Or(stateNames[file.State], file.Unusable),
+			Stalled:  cannotBeTaken && file.Idle >= in.Stall || file.State == transfer.CannotBeTaken,
 			triggers: file.Triggers,
-			still:    file.Still,
+			still:    file.Idle,
 			created:  file.Modified,
 		})
 	}

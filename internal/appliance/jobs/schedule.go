@@ -47,7 +47,7 @@ func ParseSchedule(text string) (Schedule, error) {
 	if err != nil {
 		return s, err
 	}
-	parsed, err := parser.Parse(strings.Join(fields, " "))
+	parsed, err := parser.Parse(strings.Join(withoutWraps(fields), " "))
 	if err != nil {
 		return s, fmt.Errorf("%w, with no L, W or # (%w)", errSchedule, err)
 	}

@@ -18,4 +18,7 @@ const (
 	Repeat          = "repeat"
 	Silence         = "silence"
 	JobFailed       = "job_failed"
+	Blocked         = "blocked_by_session"
+	LinksRestored   = "links_restored"
+	UnusableFile    = "unusable_file"
 )

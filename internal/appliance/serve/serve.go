@@ -19,7 +19,6 @@ import (
 	"github.com/dimp/dimp/internal/dto"
 	"github.com/dimp/dimp/internal/links"
 	"github.com/dimp/dimp/internal/store/search"
-	"github.com/dimp/dimp/internal/transfer"
 )
 
 // Server is what dimp serve runs. The jobs' and the links' commands use one too, without Run.
@@ -52,6 +51,7 @@ func New(ctx context.Context, config *settings.Settings, dbURL string, log *slog
 		Pool:    pool,
 		Log:     log,
 		Webhook: config.Serve.AlarmWebhook,
+		Format:  config.Serve.AlarmFormat,
 		StoreID: s.storeID(),
 		Repeat:  config.Serve.AlarmRepeat,
 	}
@@ -84,7 +84,7 @@ func (s *Server) setUpInbox() (err error) {
 		Settle:    c.InboxSettle,
 		Stall:     c.InboxStall,
 		Retention: c.ArchiveRetention,
-		Transfer:  transfer.Options{KnownHosts: c.KnownHosts, IdentityFile: c.IdentityFile, CAFile: c.CAFile},
+		Transfer:  c.Transfer,
 		URL:       s.URL,
 		Pool:      s.Pool,
 		Options:   s.Settings.Import,

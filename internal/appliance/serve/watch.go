@@ -8,6 +8,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/appliance/inbox"
 	"github.com/dimp/dimp/internal/appliance/problems"
+	"github.com/dimp/dimp/internal/database"
 	"github.com/dimp/dimp/internal/retry"
 	"github.com/dimp/dimp/internal/store/lack"
 )
@@ -57,7 +58,27 @@ func (s *Server) Look(ctx context.Context) error {
 	if err := s.lookForSilence(ctx); err != nil {
 		return err
 	}
+	if err := s.lookForBlockers(ctx); err != nil {
+		return err
+	}
 	return s.Bell.RaiseForProblems(ctx)
+}
+
+// lookForBlockers opens a problem for each session that has long kept dimp from its work.
+func (s *Server) lookForBlockers(ctx context.Context) error {
+	const patience = 5 * time.Minute
+	blockers, err := database.Blockers(ctx, s.Pool, patience)
+	if err != nil {
+		return err
+	}
+	var found []problems.Problem
+	for _, b := range blockers {
+		if !b.HasTurn {
+			message := fmt.Sprint("the tills may lack newer data, since dimp is waiting for ", b)
+			found = append(found, problems.Problem{Subject: fmt.Sprint(b.PID), Message: message, Advice: b.Advice(), Reminds: true})
+		}
+	}
+	return problems.Replace(ctx, s.Pool, problems.Blocked, found)
 }
 
 func (s *Server) lookForSilence(ctx context.Context) error {

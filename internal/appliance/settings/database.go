@@ -16,6 +16,7 @@ import (
 	"github.com/dimp/dimp/internal/appliance/cluster"
 	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/appliance/settings/value"
+	"github.com/dimp/dimp/internal/encryption"
 )
 
 // Database is the settings of the tills' access and of backups.
@@ -23,9 +24,10 @@ type Database struct {
 	TillListen, TillPassword string
 	TillTLSCert, TillTLSKey  string
 
-	BackupTo       string
-	BackupKeep     int
-	BackupSchedule jobs.Schedule
+	BackupTo                        string
+	BackupRecipient, BackupIdentity string
+	BackupKeep                      int
+	BackupSchedule                  jobs.Schedule
 }
 
 const defaultBackupKeep = 7
@@ -41,6 +43,8 @@ func (s *Settings) declareDatabase(f *pflag.FlagSet) {
 		"a folder, or an sftp, ftp or ftps `URL`, for backups (default: backups in the data directory)")
 	f.Var(value.Count(&c.BackupKeep, defaultBackupKeep), "backup-keep", "how many backups are kept")
 	f.Var(value.Schedule(&c.BackupSchedule, "30 3 * * *"), "backup-schedule", "when dimp serve makes a backup: cron, Quartz or @every 12h")
+	f.StringVar(&c.BackupRecipient, "backup-recipient", "", "age public `key` to encrypt backups to")
+	f.Var(value.Path(&c.BackupIdentity), "backup-identity", "`file` with the age private key that decrypts them; keep it away from the store")
 	value.Secret(f, "till-password")
 }
 
@@ -50,6 +54,9 @@ func (s *Settings) completeDatabase() error {
 	c := &s.Database
 	c.BackupKeep = cmp.Or(c.BackupKeep, defaultBackupKeep)
 	s.defaultToDataDir(&c.BackupTo, "backups")
+	if err := encryption.Check("backup_recipient", c.BackupRecipient); err != nil {
+		return err
+	}
 	if c.TillListen == "" {
 		return nil
 	}

@@ -1,15 +1,21 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"net/url"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/dimp/dimp/internal/appliance/alarm"
 	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/appliance/settings/value"
+	"github.com/dimp/dimp/internal/transfer"
 )
 
 // Serve is the settings of dimp serve.
@@ -28,11 +34,11 @@ type Serve struct {
 	Archive                          string
 	ArchiveRetention                 time.Duration
 
-	AlarmWebhook              string
+	AlarmWebhook, AlarmFormat string
 	AlarmRepeat, AlarmSilence time.Duration
 
 	// How to trust and sign in to SFTP and FTPS servers.
-	KnownHosts, IdentityFile, CAFile string
+	Transfer transfer.Options
 }
 
 func (s *Settings) declareServe(f *pflag.FlagSet) {
@@ -61,12 +67,14 @@ func (s *Settings) declareServe(f *pflag.FlagSet) {
 
 	f.Var(value.Schedule(&c.EditsSchedule, "@every 5m"), "edits-schedule", "when to look for changes to the data that no import made")
 	f.StringVar(&c.AlarmWebhook, "alarm-webhook", "", "`URL` to which each alarm is posted as JSON")
+	f.StringVar(&c.AlarmFormat, "alarm-format", alarm.Formats[0], "the `form` of that JSON: "+strings.Join(alarm.Formats, ", "))
 	f.Var(value.Duration(&c.AlarmRepeat, 4*time.Hour), "alarm-repeat", "how often an alarm is repeated while its cause lasts")
 	f.Var(value.Duration(&c.AlarmSilence, 26*time.Hour), "alarm-silence", "how long without a bundle raises an alarm; 0 is never")
 
-	f.Var(value.Path(&c.KnownHosts), "sftp-known-hosts", "`file` of the SFTP servers' host keys (default: ~/.ssh/known_hosts)")
-	f.Var(value.Path(&c.IdentityFile), "sftp-identity", "private key `file` for SFTP")
-	f.Var(value.Path(&c.CAFile), "ftps-ca", "`file` of certificates that FTPS servers are checked against (default: the system's)")
+	f.Var(value.Path(&c.Transfer.KnownHosts), "sftp-known-hosts", "`file` of the SFTP servers' host keys (default: ~/.ssh/known_hosts)")
+	f.Var(value.Path(&c.Transfer.IdentityFile), "sftp-identity", "private key `file` for SFTP")
+	f.BoolVar(&c.Transfer.AllowSHA1, "sftp-allow-ssh-rsa", false, "accept a server that signs only with ssh-rsa, which uses SHA-1")
+	f.Var(value.Path(&c.Transfer.CAFile), "ftps-ca", "`file` of certificates that FTPS servers are checked against (default: the system's)")
 	value.Secret(f, "token", "read-token", "alarm-webhook")
 }
 
@@ -79,6 +87,10 @@ func (s *Settings) completeServe() error {
 	}
 	if c.AlarmWebhook != "" && !isWebURL(c.AlarmWebhook) {
 		return errors.New("alarm_webhook must be a URL that starts with https:// or http://")
+	}
+	c.AlarmFormat = strings.ToLower(cmp.Or(c.AlarmFormat, alarm.Formats[0]))
+	if !slices.Contains(alarm.Formats, c.AlarmFormat) {
+		return fmt.Errorf("alarm_format is %q; it must be one of %s", c.AlarmFormat, strings.Join(alarm.Formats, ", "))
 	}
 	return nil
 }

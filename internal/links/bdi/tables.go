@@ -73,8 +73,10 @@ func (i Interface) prepareTable(ctx context.Context, tx pgx.Tx, module, side str
 // createTableSQL makes a table with the columns that every interface has.
 func (i Interface) createTableSQL(module, side string) string {
 	key := ""
-	if side == Out { // its rows are sent in this order
+	identity := "alter table " + i.table(side) + " replica identity full;" // in case it is published
+	if side == Out {                                                       // its rows are sent in this order
 		key = "primary key"
+		identity = ""
 	}
 	return fmt.Sprintf(`
 		create table %[1]s (
@@ -83,6 +85,7 @@ func (i Interface) createTableSQL(module, side string) string {
 			bdi_dataset_type text default current_setting('bdi.dataset_type', true),
 			%[3]s text
 		);
+		%[5]s
 		comment on table %[1]s is '%[4]s';`,
-		i.table(side), key, actionColumn, module)
+		i.table(side), key, actionColumn, module, identity)
 }

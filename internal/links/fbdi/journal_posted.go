@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -18,9 +19,13 @@ type ledgerDay struct {
 	journals int
 	// otherFolder is another ledger's that has had the day, if there is one.
 	otherFolder string
+	// inDoubt is set if it may have had journals that a restore has lost the record of.
+	inDoubt bool
 }
 
 func (d *dayDelivery) ledgerHas(ctx context.Context, storeID string) (has ledgerDay, err error) {
+	_, seconds := time.Now().In(d.Zone).Zone()
+	offset := time.Duration(seconds) * time.Second
 	err = d.Pool.QueryRow(ctx, `
 		with sent as (
 			select p.*, target from fbdi.posted p join fbdi.run r on r.id = p.run_id
@@ -31,8 +36,12 @@ func (d *dayDelivery) ledgerHas(ctx context.Context, storeID string) (has ledger
 		)
 		select (select json_agg(summed) from summed),
 			(select count(distinct run_id) from sent where target = $3),
-			(select coalesce(max(target), '') from sent where target <> $3)`,
-		storeID, d.day, canonical(d.Out)).Scan(&has.postings, &has.journals, &has.otherFolder)
+			(select coalesce(max(target), '') from sent where target <> $3),
+			exists (
+				select from dimp.installation
+				where $2::date + $4::interval < restored_at at time zone $5::interval and not exists (
+					select from fbdi.journalled where (store_id, business_date) = ($1, $2) and at > restored_at))`,
+		storeID, d.day, canonical(d.Out), d.DayEndsAfter, offset).Scan(&has.postings, &has.journals, &has.otherFolder, &has.inDoubt)
 	return has, err
 }
 

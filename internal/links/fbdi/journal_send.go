@@ -105,6 +105,10 @@ func (d *dayDelivery) addStore(ctx context.Context, totals rtlog.StoreTotals) er
 	}
 	due := postingsOf(totals)
 	change := difference(due, has.postings)
+	if d.unattended && has.inDoubt && len(change) > 0 {
+		return fileFault(file, "this day may have gone after the backup that was restored; "+
+			"if the ledger lacks it, send it with dimp fbdi journal --day %s --out FOLDER", d.day.Format(time.DateOnly))
+	}
 	j := journal{totals.StoreID, d.day, has.journals + 1, change}
 	if d.whole {
 		j = journal{totals.StoreID, d.day, 1, due}

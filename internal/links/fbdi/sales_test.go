@@ -161,6 +161,17 @@ func TestABadTransactionHoldsUpOnlyItsStore(t *testing.T) {
 	c.store.Expect("select kind from dimp.problem where closed_at is null and kind ~ 'fbdi'")
 }
 
+func TestADayInDoubtAfterARestoreWaitsForAPerson(t *testing.T) {
+	c := newChain(t)
+	c.ring(transactionXML(1, 1, 1, cashSaleXML("10")), transactionXML(1, 2, 2, cashSaleXML("5")))
+	c.store.Exec("update dimp.installation set restored_at = '2024-05-02 18:00Z'")
+	has(t, c.endDays(2), "journals: 1 delivered, 1 held up")
+	has(t, linktest.OpenProblems(c.store), "2024-05-01 in store 00001", "may have gone after the backup")
+	_, err := c.SendJournal(t.Context(), may(1), false)
+	must(t, err)
+	linktest.ExpectProblems(c.store)
+}
+
 func TestWhenADayIsOver(t *testing.T) {
 	l := &Link{}
 	l.Zone = storetest.Chicago

@@ -23,7 +23,7 @@ func (s *sender) watcher() *transfer.Watcher {
 // Generate sends each source that has its trigger. One that fails does not stop the others.
 func (l *Link) Generate(ctx context.Context) (*Report, error) {
 	return l.withSender(ctx, func(ctx context.Context, s *sender) error {
-		arrivals, err := s.watcher().Look(s.source)
+		arrivals, err := s.Look(ctx, s.watcher(), s.source, s.Source)
 		if err != nil {
 			return err
 		}

@@ -130,6 +130,8 @@ func (l *Link) consumeNew(ctx context.Context, tx *transaction, m message, diges
 	switch {
 	case m.fault != nil:
 		err = l.reject(ctx, tx, id, m.fault, noRetry)
+	case m.isDoubtful:
+		err = l.reject(ctx, tx, id, errDoubtful, noRetry)
 	case earlier.idIsTaken:
 		err = l.reject(ctx, tx, id, errIDTaken, noRetry)
 	case earlier.objectInHospital:

@@ -32,6 +32,8 @@ type message struct {
 	Source string
 	// fault is set if its envelope is not valid.
 	fault error
+	// isDoubtful is set if a database that has been lost may have made its document.
+	isDoubtful bool
 }
 
 // eachMessage reads a RibMessages document. A fault in its XML is an *xsd.Error.

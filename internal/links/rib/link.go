@@ -120,12 +120,14 @@ const streamName = "RIB"
 // ensureStream has the bus remember IDs for a week, so that a message which is
 // published again after a crash is stored once.
 func (l *Link) ensureStream(ctx context.Context, conn *bus.Conn, update bool) (jetstream.Stream, error) {
-	remembered := 7 * 24 * time.Hour
-	if l.Retention > 0 {
-		remembered = min(remembered, l.Retention)
-	}
-	config := jetstream.StreamConfig{Name: streamName, Subjects: []string{"rib.>"}, MaxAge: l.Retention, Duplicates: remembered}
+	config := jetstream.StreamConfig{Name: streamName, Subjects: []string{"rib.>"}, MaxAge: l.Retention, Duplicates: duplicateWindow(l.Retention)}
 	return conn.Ensure(ctx, config, update)
+}
+
+// duplicateWindow is a week, unless the stream keeps messages for less.
+func duplicateWindow(retention time.Duration) time.Duration {
+	const week = 7 * value.Day
+	return min(week, cmp.Or(retention, week))
 }
 
 // Connect reaches the bus, which it starts unless there is a URL. Call done after use.

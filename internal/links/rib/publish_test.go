@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/lestrrat-go/libxml2"
-	libxsd "github.com/lestrrat-go/libxml2/xsd"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/dimp/dimp/internal/bus"
@@ -78,13 +77,11 @@ func (o *office) last(subject string) (envelope string, m message) {
 
 // secondOpinion validates a whole document, as another program would.
 func secondOpinion(t *testing.T, root, text string) {
-	schema, err := libxsd.ParseFromFile("../../../xsd/rib/" + root + ".xsd")
-	must(t, err)
-	defer schema.Free()
-	document, err := libxml2.ParseString(text)
-	must(t, err)
-	defer document.Free()
-	must(t, schema.Validate(document))
+	xmllint := exec.CommandContext(t.Context(), "xmllint", "--noout", "--nonet", "--schema", "../../../xsd/rib/"+root+".xsd", "-")
+	xmllint.Stdin = strings.NewReader(text)
+	if verdict, err := xmllint.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, verdict)
+	}
 }
 
 var markup = regexp.MustCompile(`(</[^>]*>|\s)+|<[A-Z][^>]*>`)

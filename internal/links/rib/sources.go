@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -20,7 +19,7 @@ import (
 
 // subscribe consumes the bus's messages until something fails.
 func (l *Link) subscribe(ctx context.Context, conn *bus.Conn) error {
-	messages, err := l.openSubscription(ctx, conn)
+	messages, reached, err := l.openSubscription(ctx, conn)
 	if err != nil {
 		return err
 	}
@@ -29,14 +28,20 @@ func (l *Link) subscribe(ctx context.Context, conn *bus.Conn) error {
 		return err
 	}
 	for {
-		delivered, err := messages.Next(jetstream.NextContext(ctx))
-		if err != nil {
+		waitCtx, cancel := context.WithTimeout(ctx, 3*bus.Patience)
+		delivered, err := messages.Next(jetstream.NextContext(waitCtx))
+		cancel()
+		isQuiet := errors.Is(err, context.DeadlineExceeded)
+		if err != nil && !isQuiet {
 			return err
 		}
-		if err := l.consumeDelivered(ctx, delivered); err != nil {
+		if err := l.checkPosition(ctx, reached); err != nil {
 			return err
 		}
-		if err := ctx.Err(); err != nil {
+		if isQuiet {
+			continue
+		}
+		if err := l.consumeDelivered(ctx, delivered, &reached); err != nil {
 			return err
 		}
 		if err := delivered.Ack(); err != nil {
@@ -45,47 +50,53 @@ func (l *Link) subscribe(ctx context.Context, conn *bus.Conn) error {
 	}
 }
 
-func (l *Link) openSubscription(ctx context.Context, conn *bus.Conn) (jetstream.MessagesContext, error) {
+func (l *Link) openSubscription(ctx context.Context, conn *bus.Conn) (_ jetstream.MessagesContext, start position, _ error) {
 	if err := conn.Up(); err != nil {
-		return nil, err
+		return nil, start, err
 	}
 	isOwnBus := l.Bus.URL == ""
 	stream, err := l.ensureStream(ctx, conn, isOwnBus)
 	if err != nil {
-		return nil, err
+		return nil, start, err
 	}
-	consumer, err := stream.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
-		Durable:        "dimp",
-		FilterSubjects: []string{"rib.shipinfo", "rib.shipinfo.>"},
-		AckPolicy:      jetstream.AckExplicitPolicy,
-		AckWait:        5 * time.Second,
-		// The bus lets one message out at a time, so they are stored in order, however many dimps consume them.
-		MaxAckPending: 1,
-	})
+	if err := l.reportFaultsOf(ctx, conn); err != nil {
+		return nil, start, err
+	}
+	consumer, start, err := l.openConsumer(ctx, stream)
 	if err != nil {
-		return nil, err
+		return nil, start, err
 	}
-	return consumer.Messages(
+	messages, err := consumer.Messages(
 		jetstream.PullMaxMessages(2),
 		jetstream.PullExpiry(bus.Patience),
 		jetstream.WithMessagesErrOnMissingHeartbeat(true),
 	)
+	return messages, start, err
 }
 
-// consumeDelivered consumes what the bus has delivered. If that is not XML, it is kept in hospital as it came.
-func (l *Link) consumeDelivered(ctx context.Context, delivered jetstream.Msg) error {
+// consumeDelivered consumes what the bus has delivered, and moves the position on.
+// If that is not XML, it is kept in hospital as it came.
+func (l *Link) consumeDelivered(ctx context.Context, delivered jetstream.Msg, reached *position) error {
 	metadata, err := delivered.Metadata()
 	if err != nil {
 		return err
 	}
-	name := fmt.Sprint("bus message ", metadata.Sequence.Stream)
-	err = l.Consume(ctx, name, bytes.NewReader(delivered.Data()), func(Consumed) {})
-	xmlErr, broken := errors.AsType[*xsd.Error](err)
-	if !broken {
+	sequence := metadata.Sequence.Stream
+	name := fmt.Sprint("bus message ", sequence)
+	err = eachMessage(name, bytes.NewReader(delivered.Data()), func(m message) error {
+		m.isDoubtful = sequence <= reached.doubtfulUpTo && l.Provider != ""
+		_, err := l.consume(ctx, m)
+		return err
+	})
+	if xmlErr, broken := errors.AsType[*xsd.Error](err); broken {
+		text := strings.ReplaceAll(strings.ToValidUTF8(string(delivered.Data()), "?"), "\x00", "?")
+		_, err = l.consume(ctx, message{Source: name, Payload: text, fault: xmlErr})
+	}
+	if err != nil {
 		return err
 	}
-	text := strings.ReplaceAll(strings.ToValidUTF8(string(delivered.Data()), "?"), "\x00", "?")
-	_, err = l.consume(ctx, message{Source: name, Payload: text, fault: xmlErr})
+	reached.sequence = max(reached.sequence, sequence)
+	_, err = l.Pool.Exec(ctx, "update rib.position set sequence = greatest(sequence, $1) where consumer = $2", sequence, reached.ownConsumer)
 	return err
 }
 

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"filippo.io/age"
 	"github.com/spf13/cobra"
 
 	"github.com/dimp/dimp/internal/appliance/cli"
+	"github.com/dimp/dimp/internal/encryption"
 	"github.com/dimp/dimp/internal/files"
 )
 
@@ -228,12 +228,8 @@ func (c commands) decryptCommand() *cobra.Command {
 		if keyFile == "" {
 			return cli.Usagef("name the file of the age private key with --identity")
 		}
-		keys, err := readPrivateKeys(keyFile)
-		if err != nil {
-			return fmt.Errorf("read the private key: %w", err)
-		}
 		return cli.WithFile(args[0], func(file io.Reader) error {
-			decrypted, err := age.Decrypt(file, keys...)
+			decrypted, err := encryption.Open(file, keyFile)
 			if err != nil {
 				return fmt.Errorf("%s cannot be decrypted with that key: %w", args[0], err)
 			}
@@ -249,15 +245,6 @@ func (c commands) decryptCommand() *cobra.Command {
 	})
 	command.Flags().StringVarP(&keyFile, "identity", "i", "", "`file` of the age private key")
 	return command
-}
-
-func readPrivateKeys(path string) ([]age.Identity, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return age.ParseIdentities(file)
 }
 
 func (c commands) codesCommand() *cobra.Command {

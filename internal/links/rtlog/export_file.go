@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/dimp/dimp/internal/encryption"
 	"github.com/dimp/dimp/internal/files"
 	"github.com/dimp/dimp/internal/transfer"
 )
@@ -46,7 +47,7 @@ func (x *exporter) stageFile(ctx context.Context, day storeDay, fill func(*fileW
 	defer folder.Close()
 	var contentErr error
 	err = exportStaging.Stage(folder, name, func(file io.Writer) error {
-		contentErr = writeEncrypted(file, x.link.Recipient, func(to io.Writer) error {
+		contentErr = encryption.Write(file, x.link.Recipient, func(to io.Writer) error {
 			buffered := bufio.NewWriterSize(to, 256<<10)
 			w := &fileWriter{to: buffered, mapping: x.link.mapping, day: day, created: created}
 			if err := fill(w); err != nil {
@@ -71,7 +72,7 @@ func (x *exporter) unusedName(ctx context.Context, day storeDay) (name string, c
 	location := unsafeInName.ReplaceAllString(x.link.mapping.codes.location(day.Store), "-")
 	extension := ".DAT"
 	if x.link.Recipient != "" {
-		extension += ".age"
+		extension += encryption.Extension
 	}
 	created = time.Now().In(x.link.Zone)
 	for {

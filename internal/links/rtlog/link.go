@@ -12,6 +12,7 @@ import (
 
 	"github.com/dimp/dimp/internal/appliance/jobs"
 	"github.com/dimp/dimp/internal/appliance/settings/value"
+	"github.com/dimp/dimp/internal/encryption"
 	"github.com/dimp/dimp/internal/links"
 )
 
@@ -68,11 +69,7 @@ func (l *Link) DeclareSettings(f *pflag.FlagSet) {
 
 // CompleteSettings checks the key that files are encrypted to.
 func (l *Link) CompleteSettings(links.SharedSettings) error {
-	if l.Recipient == "" {
-		return nil
-	}
-	_, err := ParseRecipients(l.Recipient)
-	return err
+	return encryption.Check("rtlog_recipient", l.Recipient)
 }
 
 // SetUp turns the link on if it is enabled, or has been given any folder.

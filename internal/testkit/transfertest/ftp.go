@@ -35,6 +35,13 @@ func ImplicitFTPS(t testing.TB) (location string, o transfer.Options, dir string
 	return ftps(t, "implicit_ssl=YES\n")
 }
 
+// FTPWithGroupNames starts vsftpd, whose listings name a group that has a space.
+func FTPWithGroupNames(t testing.TB) (location string, o transfer.Options, dir string) {
+	t.Helper()
+	location, dir = vsftpd(t, "ftp", "text_userdb_names=YES\n")
+	return location, o, dir
+}
+
 func ftps(t testing.TB, settings string) (location string, o transfer.Options, dir string) {
 	var key string
 	o.CAFile, key = Certificate(t)

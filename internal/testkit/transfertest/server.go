@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // serversDir is where scripts/setup-test unpacks the servers. It is found at the start, since tests may change folder.
@@ -43,6 +44,23 @@ func find(t testing.TB, pattern string) string {
 
 const account = "dimp-test"
 
+// Command returns a command for one of the servers that scripts/setup-test unpacks, or for a program at a path.
+func Command(t testing.TB, program string, args ...string) *exec.Cmd {
+	t.Helper()
+	as := unprivileged()
+	if !filepath.IsAbs(program) {
+		program = find(t, "/usr/sbin/"+program)
+	}
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir = "/"
+	cmd.Env = environment(t, as.Credential)
+	cmd.SysProcAttr = &as
+	cmd.Stderr = t.Output()
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGINT) }
+	cmd.WaitDelay = 10 * time.Second
+	return cmd
+}
+
 // environment gives a server a list of users of its own, since the system's
 // entry for whoever runs it may be locked or missing.
 func environment(t testing.TB, as *syscall.Credential) []string {
@@ -56,7 +74,7 @@ func environment(t testing.TB, as *syscall.Credential) []string {
 		"LD_LIBRARY_PATH=" + strings.Join(append(libraries, older...), ":"),
 		"LD_PRELOAD=" + find(t, "/usr/lib/*/libnss_wrapper.so"),
 		"NSS_WRAPPER_PASSWD=" + writeFile(t, fmt.Appendf(nil, "%s:x:%d:%d::/:/bin/sh\n", account, as.Uid, as.Gid)),
-		"NSS_WRAPPER_GROUP=" + writeFile(t, fmt.Appendf(nil, "%s:x:%d:\n", account, as.Gid)),
+		"NSS_WRAPPER_GROUP=" + writeFile(t, fmt.Appendf(nil, "domain users:x:%d:\n", as.Gid)),
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"crypto/ed25519"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/rsa"
 	"encoding/pem"
 	"fmt"
 	"net/url"
@@ -23,15 +24,28 @@ import (
 // that a client would not pick by itself.
 func SFTP(t testing.TB) (location string, o transfer.Options, dir string) {
 	t.Helper()
+	_, known, _ := ed25519.GenerateKey(nil)
+	return sshd(t, known, "")
+}
+
+// OldSFTP starts OpenSSH, which signs only with ssh-rsa.
+func OldSFTP(t testing.TB) (location string, o transfer.Options, dir string) {
+	t.Helper()
+	known, err := rsa.GenerateKey(rand.Reader, 2048)
+	must(t, err)
+	return sshd(t, known, "HostKeyAlgorithms ssh-rsa\n")
+}
+
+func sshd(t testing.TB, known crypto.Signer, settings string) (location string, o transfer.Options, dir string) {
+	t.Helper()
 	dir = t.TempDir()
 	preferred, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(t, err)
-	_, known, _ := ed25519.GenerateKey(nil)
 	_, identity, _ := ed25519.GenerateKey(nil)
 	preferredFile, _ := keyFile(t, preferred)
 	knownFile, knownKey := keyFile(t, known)
 	identityFile, identityKey := keyFile(t, identity)
-	config := fmt.Sprintf(`HostKey "%s"
+	config := settings + fmt.Sprintf(`HostKey "%s"
 HostKey "%s"
 AuthorizedKeysFile "%s"
 AuthenticationMethods publickey

@@ -6,6 +6,13 @@ create table if not exists bdi.catalogue_barcode (store_id text, barcode text, i
 create table if not exists bdi.catalogue_price (
     store_id text, item_id text, has_own_row boolean, for_sale boolean, starts_at timestamptz, price numeric
 );
+-- In case they are published. This would make readers wait, so it is done only once.
+do $$ begin
+    if (select relreplident from pg_class where oid = 'bdi.catalogue_price'::regclass) = 'd' then
+        alter table bdi.catalogue_barcode replica identity full;
+        alter table bdi.catalogue_price replica identity full;
+    end if;
+end $$;
 
 -- What this set takes away, for bdi_import_items.
 create temporary table withdrawn on commit drop as

@@ -27,7 +27,8 @@ begin
     loop
         continue when word ~ '^[0-9]{0,3}$'; -- far likelier a line or a count than an ID
         if exists (select from dimp.erasure where pending and digest = sha256(salt || dimp.person_key(type, word))) then
-            words := regexp_replace(words, '(?<!\w)' || regexp_replace(word, '(\W)', '\\\1', 'g') || '(?!\w)', '•••', 'g');
+            words := regexp_replace(words, '(?<!\w)' || regexp_replace(word, '(\W)', '\\\1', 'g') || '(?!\w)',
+                repeat(chr(case getdatabaseencoding() when 'UTF8' then 8226 else 42 end), 3), 'g');
         end if;
     end loop;
     return words;

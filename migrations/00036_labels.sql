@@ -70,7 +70,7 @@ $$;
 comment on function store.read_scale_label is 'Not for tills: reads a label by the barcode rules, of which at most one can fit';
 
 -- GS1 data is a list of elements. Each is an application identifier (AI) of two to four
--- digits, and a value. The next three functions return such a list as {01=…, 10=…}.
+-- digits, and a value. The next three functions return such a list as {01=..., 10=...}.
 
 -- +goose StatementBegin
 create function store.elements_of_scan(code text) returns text[]

@@ -299,9 +299,17 @@ static void on_fault(void *data, const xmlError *error) {
   report(b, EVENT_FAULT, error);
 }
 
+// Some versions of libxml2 stop at a byte that they cannot decode, and say nothing until the end of the file.
+static int stopped_decoding(bridge *b) {
+  const size_t longest_character = 4;
+  xmlParserInputPtr in = b->parser->input;
+  return in && in->buf && in->buf->raw && xmlBufUse(in->buf->raw) >= longest_character;
+}
+
 static void on_syntax_error(void *data, const xmlError *error) {
   bridge *b = data;
   if (error->level == XML_ERR_WARNING) return;
+  if (b->ending && stopped_decoding(b)) return emit(b, EVENT_BROKEN, XML_ERR_INVALID_ENCODING, line_now(b), NULL, 0);
   if (b->ending && b->depth) return emit(b, EVENT_REFUSED, REFUSED_CUT_SHORT, line_now(b), NULL, 0);
   if (error->code == XML_ERR_DOCUMENT_END && !b->root_closed)
     return emit(b, EVENT_BROKEN, XML_ERR_DOCUMENT_EMPTY, line_now(b), NULL, 0);
@@ -356,8 +364,24 @@ static int stands_between_records(bridge *b) {
   return (!in->buf->raw || !xmlBufUse(in->buf->raw)) && can_skip_bytes(b);
 }
 
+// Five bytes mean nothing in Windows-1252. libxml2 2.15 makes control characters of them, where earlier versions refuse them.
+static const char *meaningless_byte(bridge *b, const char *chunk, int length) {
+  xmlParserInputPtr in = b->parser->input;
+  if (!in || !in->buf || xmlStrcasecmp(BAD_CAST encoding_of(b), BAD_CAST "windows-1252")) return NULL;
+  for (int i = 0; i < length; i++)
+    if (chunk[i] & 0x80 && strchr("\x81\x8d\x8f\x90\x9d", chunk[i])) return chunk + i;
+  return NULL;
+}
+
+static int count_lines(const char *from, const char *to) {
+  int count = 0;
+  for (; from < to; from++) count += *from == '\n';
+  return count;
+}
+
 place bridge_feed(bridge *b, const char *chunk, int length, int last) {
   b->ending = last;
+  int first_line = line_now(b);
   if (!b->fed) b->has_utf8_mark = length >= 3 && !memcmp(chunk, "\xef\xbb\xbf", 3);
   b->fed = 1;
   // A failed decoding goes to the thread's handler, which would print it.
@@ -369,7 +393,9 @@ place bridge_feed(bridge *b, const char *chunk, int length, int last) {
 
   // A bad byte, or a file cut short, may show only here.
   xmlParserInputPtr in = b->parser->input;
+  const char *bad = meaningless_byte(b, chunk, length);
   if (code) emit(b, EVENT_BROKEN, code, line_now(b), NULL, 0);
+  else if (bad) emit(b, EVENT_BROKEN, XML_ERR_INVALID_ENCODING, first_line + count_lines(chunk, bad), NULL, 0);
   else if (last && !b->root_closed) refuse(b, REFUSED_CUT_SHORT);
   // After a bare ampersand the parser would wait for a semicolon to the end of the file.
   else if (in && in->cur < in->end && in->cur[0] == '&' && memchr(in->cur, '<', in->end - in->cur))

@@ -23,7 +23,7 @@ func isInLink(schemaAndName string) bool {
 	return slices.Contains(linkSchemas, schema)
 }
 
-var sequenceValue = regexp.MustCompile(`(?m)^SELECT pg_catalog.setval\('(\w+\.\w+)', (\d+),`)
+var sequenceValue = regexp.MustCompile(`(?m)^SELECT pg_catalog.setval\('(\w+\.\w+)', (\d+), true`)
 
 // hasNewerLinks reports whether the database has gone on from the backup, and is not another one or an older copy.
 func (d *Database) hasNewerLinks(ctx context.Context, backup archive) (bool, error) {
@@ -50,7 +50,7 @@ func (d *Database) hasNewerLinks(ctx context.Context, backup archive) (bool, err
 	var isNewer bool
 	err = d.Conn.QueryRow(ctx, `
 		select exists (select from dimp.installation where strpos($1, E'\n' || id || E'\t') > 0)
-			and not exists (select from jsonb_each_text($2) where coalesce(pg_sequence_last_value(to_regclass(key)), 1) < value::bigint)`,
+			and not exists (select from jsonb_each_text($2) where coalesce(pg_sequence_last_value(to_regclass(key)), 0) < value::bigint)`,
 		script.String(), reached).Scan(&isNewer)
 	return isNewer, err
 }

@@ -125,3 +125,9 @@ func TestEveryTableCanBePublished(t *testing.T) {
 		where nspname = any('{` + strings.Join(migrations.Schemas(), ",") + `}') and relkind = 'r'
 			and relreplident <> 'f' and pg_get_replica_identity_index(c.oid) is null`)
 }
+
+func TestADatabaseInLatin1CanBeMigrated(t *testing.T) {
+	s := storetest.New(t)
+	run(t, s, "create database latin encoding LATIN1 locale 'C' template template0")
+	check(t, migrations.Apply(t.Context(), open(t, s.URL+"&dbname=latin").Conn))
+}

@@ -53,7 +53,7 @@ func TestEachInstallationReadsFromItsOwnPosition(t *testing.T) {
 	o.send(o.shipment("new", 4))
 	o.listenUntil(4)
 	o.Expect("select outcome from rib.message order by id", Accepted, Rejected, Rejected, Accepted)
-	has(t, linktest.OpenProblems(o.Store), "the provider may have its document already")
+	has(t, o.Query("select error from rib.hospital"), "the provider may have its document already")
 }
 
 func TestAShortDuplicateWindowIsAProblem(t *testing.T) {

@@ -48,7 +48,8 @@ var itemRowFindings = []struct{ code, condition, text string }{
 		select from store.store_item own
 		where own.item_id = s.item_id and own.store_id <> 'CORP' and own.opening_price is distinct from s.opening_price
 			and own.source_file is distinct from s.source_file)`,
-		"items that some store has a price of its own for: %s, such as %s; its tills ignore the price for %s, so name it in the column store"},
+		"items that some store has a price of its own for: %s, such as %s; its tills ignore the price for %s, " +
+			"so name it in the column store"},
 }
 
 func (a *attempt) warnOfItemRows(dbCtx context.Context, f *File) error {
@@ -129,7 +130,8 @@ func noteUncharged(m *Message, asked []askedPrice, facts price.Facts, now time.T
 		if m.Line == 0 || one.line < m.Line {
 			m.Line, m.Key = one.line, one.ItemID
 			m.Message = fmt.Sprintf("check this: the tills charge %s and not %s, by %s %d; a promotion, a clearance or "+
-				"a price change with a later start comes first", charged.Price, one.price, strings.ReplaceAll(charged.Kind, "_", " "), charged.Event[0])
+				"a price change with a later start comes first", charged.Price, one.price, strings.ReplaceAll(charged.Kind, "_", " "),
+				charged.Event[0])
 		}
 		return
 	}

@@ -52,7 +52,8 @@ func TestAnItemSheetGivesWhatXMLGives(t *testing.T) {
 			`0017,"Pot & lid; ""big""",012345678905,2.50,1234.50,1,red,18,yes`, "0017,,B2,,,,,,",
 		},
 		"as saved": {
-			"\ufeffItem;Spring range\r", "\r", "SKU;Product Name;EAN;Retail Price;COST;Tax Group;Colour;Age restriction;Returnable\r", ";;;;;;;;\r",
+			"\ufeffItem;Spring range\r", "\r", "SKU;Product Name;EAN;Retail Price;COST;Tax Group;Colour;Age restriction;Returnable\r",
+			";;;;;;;;\r",
 			`="0017";"Pot & lid; ""big""";'012345678905;2,50 €;1.234,50 €;1,00;red;18;WAHR` + "\r", "'0017;;B2;2,5\r", "Total;;;5,00\r",
 		},
 	} {
@@ -141,7 +142,8 @@ func TestAPriceSheet(t *testing.T) {
 	s.Import(csv(t, lines...))
 	s.Expect("select price from store.scan('04241', 'A')", "9.00")
 	for at, want := range map[string]string{
-		"2031-04-01 18:29:59": "9.00", "2031-04-01 18:30": "8.00", "2031-04-03": "5.00", "2031-04-09 23:59:59.9": "5.00", "2031-04-10": "8.00",
+		"2031-04-01 18:29:59": "9.00", "2031-04-01 18:30": "8.00", "2031-04-03": "5.00", "2031-04-09 23:59:59.9": "5.00",
+		"2031-04-10": "8.00",
 	} {
 		s.Expect(priceAt("1", at), want)
 	}
@@ -175,7 +177,8 @@ func TestRejectedRowsComeBackAsASheet(t *testing.T) {
 	s.Import(csv(t, "item_id,name", "3,Newer"))
 
 	rejects, err := os.ReadFile(result.Rejects)
-	if text := string(rejects); err != nil || !strings.Contains(text, `,'=1+1,4,`) || !strings.Contains(text, "row 3: REJECTED: column B (VK)") {
+	if text := string(rejects); err != nil || !strings.Contains(text, `,'=1+1,4,`) ||
+		!strings.Contains(text, "row 3: REJECTED: column B (VK)") {
 		t.Fatalf("the rejects are %s, %v", rejects, err)
 	}
 	mended := strings.NewReplacer("'=1+1", "2", ",viel,", ",9,").Replace(string(rejects))
@@ -232,7 +235,8 @@ func TestSheetsInABundle(t *testing.T) {
 
 func exportSheet(t *testing.T, s *storetest.Store, name string, typ dto.Type) (content []byte, warnings []string) {
 	var file bytes.Buffer
-	warnings, err := sheetexport.Write(t.Context(), s.Conn, &file, sheetexport.Request{Name: name, Type: typ, Locale: "en", Zone: storetest.Chicago})
+	warnings, err := sheetexport.Write(t.Context(), s.Conn, &file,
+		sheetexport.Request{Name: name, Type: typ, Locale: "en", Zone: storetest.Chicago})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -244,8 +248,10 @@ func TestAnUneditedExportIsNoChange(t *testing.T) {
 	s := storetest.New(t)
 	s.Import(storetest.Bundle(t, storetest.EveryField()))
 	s.Import(storetest.Bundle(t, together(
-		items(delta, stocked("0017", "1"), stocked("1.10", "1"), stocked("'7", "1"), stocked("=A1", "1"), stocked("Total", "1"), stocked("1E+5", "1"),
-			`<Item ID="x" PackItemWeightCount="1.234"><ShortName>space </ShortName><LongDescription>a&#10;_x0041_</LongDescription></Item>`),
+		items(delta, stocked("0017", "1"), stocked("1.10", "1"), stocked("'7", "1"), stocked("=A1", "1"), stocked("Total", "1"),
+			stocked("1E+5", "1"),
+			`<Item ID="x" PackItemWeightCount="1.234"><ShortName>space </ShortName><LongDescription>a&#10;_x0041_</LongDescription>`+
+				`</Item>`),
 		pricing(delta, `<PricePromotion ID="77" Type="PercentOff" StartDateTime="2031-11-02T01:30:00-06:00" Priority="3">
 			<DiscountPercent>5</DiscountPercent><Item ID="0017"><Price CurrencyCode="USD">0.95</Price></Item>
 			<Item ID="1.10" StartDateTime="2031-12-01T10:00:07"><Price>0.95</Price></Item></PricePromotion>`),
@@ -264,7 +270,8 @@ func TestAnUneditedExportIsNoChange(t *testing.T) {
 	// Of head office's promotion, a row can change its item's price and nothing else.
 	content, _ := exportSheet(t, s, "out.csv", dto.PricingType)
 	s.Import(csv(t, strings.Replace(string(content), "'0017,0.95,", "'0017,0.80,", 1)))
-	s.Expect("select item_id, price, priority from store.price_event_item join store.price_event using (event_id) where event_id = 77 order by 1",
+	s.Expect("select item_id, price, priority from "+
+		"store.price_event_item join store.price_event using (event_id) where event_id = 77 order by 1",
 		"0017|0.80|3", "1.10|0.95|3")
 	storetest.Says(t, s.Try(csv(t, strings.Replace(string(content), "2031-12-01 10", "2031-12-02 10", 1))), dimp.Partial, "only the price")
 }

@@ -120,5 +120,6 @@ func (a *attempt) applyToVerify(ctx, dbCtx context.Context, t *task) error {
 	if fault.Line == 0 {
 		return refuse("nothing was compared, since %s has a fault: %s", faulty.Name, fault.Text())
 	}
-	return refuse("nothing was compared, since %s has a fault in %s %d: %s", faulty.Name, sheet.LineWord(faulty.Name), fault.Line, fault.Text())
+	return refuse("nothing was compared, since %s has a fault in %s %d: %s", faulty.Name, sheet.LineWord(faulty.Name), fault.Line,
+		fault.Text())
 }

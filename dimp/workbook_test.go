@@ -69,7 +69,8 @@ func TestAWorkbooksNumbersAndDates(t *testing.T) {
 
 	s.Import(workbook(t, xlsxRow(1, "item_id", "price", "starts", "ends")+
 		xlsxRow(2, "1", numberCell("5", 0), numberCell("47941.75", asDate), numberCell("47942", asDate))))
-	for at, want := range map[string]string{"2031-04-03 17:59": "19.99", "2031-04-03 18:00": "5.00", "2031-04-04 23:59": "5.00", "2031-04-05": "19.99"} {
+	for at, want := range map[string]string{"2031-04-03 17:59": "19.99", "2031-04-03 18:00": "5.00", "2031-04-04 23:59": "5.00",
+		"2031-04-05": "19.99"} {
 		s.Expect(priceAt("1", at), want)
 	}
 }

@@ -9,12 +9,14 @@ alter table rtlog.transaction
     add server_void_sent boolean not null default false;
 comment on column rtlog.transaction.reader is 'The version of the code that made its content and its digest';
 comment on column rtlog.transaction.takings is 'The money that it adds to its day';
-comment on column rtlog.transaction.server_void_sent is 'Whether the server has sent a PVOID in its place, into the day of the sale that it takes back';
+comment on column rtlog.transaction.server_void_sent
+    is 'Whether the server has sent a PVOID in its place, into the day of the sale that it takes back';
 
 update rtlog.transaction
 set currency = coalesce(content ->> 'currency', ''),
     takings = coalesce((
-        select sum(case coalesce(content ->> 'kind', '') when '' then amount when 'PaidIn' then abs(amount) when 'PaidOut' then -abs(amount) end)
+        select sum(case coalesce(content ->> 'kind', '') when '' then amount when 'PaidIn' then abs(amount)
+            when 'PaidOut' then -abs(amount) end)
         from json_to_recordset(content -> 'tenders') t(amount numeric)), 0),
     server_void_sent = voids and file_id is not null;
 
@@ -51,7 +53,8 @@ left join lateral (
     limit 1
 ) voided on true
 where v.voids;
-comment on view rtlog.void is 'Each post-void or replacement, with the transaction that it takes back. voided_id is null until that has come';
+comment on view rtlog.void
+    is 'Each post-void or replacement, with the transaction that it takes back. voided_id is null until that has come';
 
 create function rtlog.money(amount numeric) returns text language sql immutable
 return round(coalesce(amount, 0), greatest(2, min_scale(amount)))::text;

@@ -23,7 +23,12 @@ import (
 )
 
 func (a *app) backupLocation(folder string) backup.Location {
-	return backup.Location{Folder: folder, Options: a.Serve.Transfer, Recipient: a.Database.BackupRecipient, Identity: a.Database.BackupIdentity}
+	return backup.Location{
+		Folder:    folder,
+		Options:   a.Serve.Transfer,
+		Recipient: a.Database.BackupRecipient,
+		Identity:  a.Database.BackupIdentity,
+	}
 }
 
 var errNoBackupFolder = cli.UsageError{Err: errors.New("there is no home folder to keep backups in; set --backup-to or --data-dir")}
@@ -130,7 +135,8 @@ name in backup_to. Your own views and grants stay, and tills keep reading.`,
 		},
 	}
 	command.Flags().BoolVar(&force, "force", false, "restore even though the database has imports")
-	command.Flags().BoolVar(&withLinks, "links", false, "restore the links' records too, although they then forget what they have sent since")
+	command.Flags().BoolVar(&withLinks, "links", false,
+		"restore the links' records too, although they then forget what they have sent since")
 	return command
 }
 

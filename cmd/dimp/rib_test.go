@@ -47,6 +47,7 @@ func TestEveryMessageTakesEffectOnceAndInOrder(t *testing.T) {
 	ship := func(version int) {
 		for object := range objects {
 			text := strings.NewReplacer(
+				"<bol_nbr>B-81", fmt.Sprint("<asn_nbr>", version, "</asn_nbr><bol_nbr>", object),
 				"B-81", fmt.Sprint(object),
 				"|1", fmt.Sprint("|", object, "|", version),
 				"qty>2", fmt.Sprint("qty>", version),

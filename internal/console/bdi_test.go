@@ -37,7 +37,7 @@ func TestTheCatalogueGoesToAnExternalApplication(t *testing.T) {
 	to.Expect("select item_id, name, barcode from bdi.catalogue_item join bdi.catalogue_barcode using (item_id) order by 1",
 		"1|Item 1|B1", "2|Item 2|B2", "3|Item 3|B3")
 
-	s.call("GET /batch/processes/executions/"+flow+"/1/activities/2", nil, http.StatusOK, "has 6 rows")
+	s.call("GET /batch/processes/executions/"+flow+"/1/activities/2", nil, http.StatusOK, "has 9 rows")
 	s.call("GET /batch/processes/executions/time/2020-01-01T00:00:00Z/2021-01-01T00:00:00Z", nil, http.StatusOK, "[]")
 	s.call("GET /batch/jobs/"+job+"/executions", nil, http.StatusOK, `"batch_status":"COMPLETED"`)
 	s.call("GET /batch/jobs/executions/2", nil, http.StatusOK, "Item_Fnd_ExtractorJob")

@@ -122,7 +122,7 @@ func (r *workbookRows) read(shape rowShape) (Row, error) {
 // spell returns a cell's text and kind, given the value as it is stored.
 func (r *workbookRows) spell(value string, cell cellShape) (string, Kind) {
 	switch {
-	case cell.hasFormula && value == "" && !(cell.kind == "str" && cell.hasValue):
+	case cell.hasFormula && value == "" && (cell.kind != "str" || !cell.hasValue):
 		return "", Uncomputed
 	case cell.kind == "b" && value != "":
 		return strconv.FormatBool(value == "1"), Text

@@ -116,8 +116,9 @@ var (
 		"sku", "item", "item no", "item number", "item code", "article", "article no", "article number", "product id", "product code")
 	name = inCaption("name", "Name", text).called("name",
 		"item name", "product name", "short name", "promotion name")
-	barcodeColumn = inBarcode("barcode", "POSItemID", barcode).called("barcode", "ean", "ean13", "upc", "upca", "gtin", "ean/upc", "upc/ean")
-	price         = inPrice("opening_price", "", amount).called("price",
+	barcodeColumn = inBarcode("barcode", "POSItemID", barcode).called("barcode", "ean", "ean13", "upc", "upca", "gtin", "ean/upc",
+		"upc/ean")
+	price = inPrice("opening_price", "", amount).called("price",
 		"opening_price", "retail price", "selling price", "unit price", "regular price", "new price")
 	store    = describe("store_item", storeIDElement, ofStore)("store_id", "", code).called("store", "store_id", "store no", "store number")
 	currency = inPrice("opening_price_currency", "CurrencyCode", text).called("opening_price_currency", "currency")

@@ -83,7 +83,8 @@ func (s *Stream) problemsOf(ofSchema []xsd.Problem, n note) (problems []xsd.Prob
 	for _, p := range ofSchema {
 		column := s.feed.columnOf(p)
 		_, rest, isAboutValue := strings.Cut(p.Message, " is ")
-		isSaid := slices.ContainsFunc(n.faults, func(fault string) bool { return column != nil && strings.HasPrefix(fault, s.feed.labelOf(column)) })
+		isAboutColumn := func(fault string) bool { return column != nil && strings.HasPrefix(fault, s.feed.labelOf(column)) }
+		isSaid := slices.ContainsFunc(n.faults, isAboutColumn)
 		switch {
 		case column != nil && isAboutValue && !isSaid:
 			p.Message = s.feed.labelOf(column) + " is " + rest

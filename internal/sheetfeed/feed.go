@@ -182,7 +182,8 @@ func (f *Feed) isOwn(headings map[int]string) bool {
 	}
 	fitsMapping := true
 	for _, heading := range headings {
-		fitsMapping = fitsMapping && slices.ContainsFunc(f.header.Headings, func(has string) bool { return sheet.SameHeading(has, heading) })
+		isIt := func(has string) bool { return sheet.SameHeading(has, heading) }
+		fitsMapping = fitsMapping && slices.ContainsFunc(f.header.Headings, isIt)
 	}
 	return hasOwnNames && (f.header.Has(origin.Name) || !fitsMapping)
 }
@@ -205,7 +206,8 @@ func (f *Feed) bind(headings, constants map[int]string) {
 			f.byElement[c.element] = append(f.byElement[c.element], len(f.columns))
 			f.columns = append(f.columns, binding{Column: c, cell: f.header.Index(c.Name), constant: constants[c.id]})
 		} else if heading := headings[c.id]; heading != "" {
-			f.warnings = append(f.warnings, fmt.Sprintf("the mapping takes %s from the column %q, which the sheet does not have", c.Name, heading))
+			f.warnings = append(f.warnings,
+				fmt.Sprintf("the mapping takes %s from the column %q, which the sheet does not have", c.Name, heading))
 		}
 	}
 	f.warnOfUnknownColumns(formatOf(columns))
@@ -223,10 +225,12 @@ func (f *Feed) warnOfUnknownColumns(known sheet.Format) {
 		switch {
 		case isRead || heading == "" || strings.HasPrefix(column, ignored):
 		case column == "":
-			f.warnings = append(f.warnings, fmt.Sprintf("%s is not known, and was skipped; did you mean %s? If not, a mapping can name or ignore it",
-				f.label(i), known.Nearest(heading)))
+			f.warnings = append(f.warnings,
+				fmt.Sprintf("%s is not known, and was skipped; did you mean %s? If not, a mapping can name or ignore it",
+					f.label(i), known.Nearest(heading)))
 		case f.Type == dto.PricingType:
-			f.warnings = append(f.warnings, f.label(i)+" was skipped: a sheet with starts or ends is a price sheet, which has no such column")
+			f.warnings = append(f.warnings,
+				f.label(i)+" was skipped: a sheet with starts or ends is a price sheet, which has no such column")
 		default:
 			f.warnings = append(f.warnings, f.label(i)+" was skipped: it is for a price sheet, which has the column starts")
 		}

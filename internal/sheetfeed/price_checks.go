@@ -62,11 +62,13 @@ func checkTerms(r *row) {
 	case !isDeletion(r) && !r.get(price).bad && r.get(price).sentValue() == "":
 		r.fail(price, "has no price; to take a price change or a promotion away, write %s in the column action", deleteRecord)
 	case !fits:
-		r.fail(event, "names an event of head office's, of which a row can change only the price; put back its start, end, name and store, "+
-			"or empty this cell to make an event of its own")
+		r.fail(event,
+			"names an event of head office's, of which a row can change only the price; put back its start, end, name and store, "+
+				"or empty this cell to make an event of its own")
 	case r.get(ends).isSent() && l.Ends.Before(l.Starts) && !r.get(event).isSent():
 		r.fail(ends, "is %s, which is before the start, %s", r.get(ends).value, SpellMoment(l.Starts, r.feed.zone, false))
 	case r.get(ends).isSent() && isDayStart(l.Ends, r.feed.zone) && !r.get(event).isSent():
-		r.warn(ends, "has the time "+l.Ends.Format(time.TimeOnly)+", so the promotion ends as that day begins; to include the day, leave the time out")
+		r.warn(ends, "has the time "+l.Ends.Format(time.TimeOnly)+", so the promotion ends as that day begins; to include the day, "+
+			"leave the time out")
 	}
 }

@@ -53,7 +53,8 @@ func start(t *testing.T, port, program string, args ...string) {
 func startServer(t *testing.T, settings ...string) string {
 	dir, port := filepath.Join(t.TempDir(), "data"), freePort(t)
 	programs := cluster.Find("postgres", 0).Dir
-	output, err := transfertest.Command(t, programs+"/initdb", "--auth=trust", "--username=dimp", "--encoding=UTF8", "--no-sync", dir).Output()
+	output, err := transfertest.Command(t, programs+"/initdb", "--auth=trust", "--username=dimp", "--encoding=UTF8", "--no-sync",
+		dir).Output()
 	if err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
@@ -123,7 +124,8 @@ log_disconnections = 0
 `, server, port, users)))
 	liveANight(t, urlOf(port, "session"))
 	for range 5 {
-		if _, err := dimp.Import(t.Context(), urlOf(port, "transaction"), firstNight, dimp.Options{}); !errors.Is(err, database.ErrSharedSessions) {
+		_, err := dimp.Import(t.Context(), urlOf(port, "transaction"), firstNight, dimp.Options{})
+		if !errors.Is(err, database.ErrSharedSessions) {
 			t.Fatal(err)
 		}
 	}
@@ -134,7 +136,8 @@ func TestASubscriberToAllTables(t *testing.T) {
 	publisher, subscriber := connect(t, urlOf(port, "postgres")), connect(t, urlOf(startServer(t), "postgres"))
 	run(t, publisher, "create publication everything for all tables")
 	run(t, subscriber, `do $$ begin
-		execute (select 'truncate ' || string_agg(format('%I.%I', schemaname, tablename), ', ') from pg_tables where schemaname !~ '^(pg_|inf)');
+		execute (select 'truncate ' || string_agg(format('%I.%I', schemaname, tablename), ', ') from pg_tables
+			where schemaname !~ '^(pg_|inf)');
 	end $$`)
 	run(t, subscriber, "create subscription everything connection '"+urlOf(port, "postgres")+"' publication everything")
 	isTrue := func(sql string, args ...any) (yes bool) {

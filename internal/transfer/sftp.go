@@ -60,7 +60,8 @@ func dialSSH(w *watchdog, u *url.URL, o Options) (*ssh.Client, error) {
 	// SSH gets the bare connection, since it keeps chatting while the SFTP server
 	// behind it hangs. Progress is measured inside the session instead.
 	secure, channels, requests, err := ssh.NewClientConn(c.Conn, server, config)
-	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok && slices.Contains(mismatch.RequestedAlgorithms, ssh.KeyAlgoRSA) {
+	mismatch, isMismatch := errors.AsType[*ssh.AlgorithmNegotiationError](err)
+	if isMismatch && slices.Contains(mismatch.RequestedAlgorithms, ssh.KeyAlgoRSA) {
 		return nil, errors.New("the server signs only with ssh-rsa, which uses SHA-1; have it upgraded, or set sftp_allow_ssh_rsa")
 	}
 	if err != nil {

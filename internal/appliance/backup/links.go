@@ -37,7 +37,8 @@ func (d *Database) hasNewerLinks(ctx context.Context, backup archive) (bool, err
 	}
 	entries = slices.DeleteFunc(entries, func(e entry) bool {
 		sequence, isSequence := strings.CutPrefix(e.what, "SEQUENCE SET ")
-		return e.what != "TABLE DATA dimp installation" && !(isSequence && isInLink(sequence))
+		isWanted := e.what == "TABLE DATA dimp installation" || isSequence && isInLink(sequence)
+		return !isWanted
 	})
 	var script strings.Builder
 	if err := backup.script(ctx, &script, entries); err != nil {

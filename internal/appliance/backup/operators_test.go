@@ -21,7 +21,8 @@ import (
 )
 
 func TestARestoreForgetsNothingThatALinkHasSent(t *testing.T) {
-	const send = "insert into rib.schedule (recv_no, kind, digest, asn_nbr) select count(*), 'po', '', nextval('rib.asn_number') from rib.schedule"
+	const send = "insert into rib.schedule (recv_no, kind, digest, asn_nbr) select count(*), 'po', '', nextval('rib.asn_number') from " +
+		"rib.schedule"
 	const sent = "select string_agg(asn_nbr, ' ' order by recv_no) from rib.schedule"
 	s := stocked(t)
 	run(t, s, send)

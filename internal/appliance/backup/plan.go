@@ -78,7 +78,8 @@ func (d *Database) plan(ctx context.Context, backup archive) (*plan, error) {
 		return nil, err
 	}
 	var mayCreateRoles bool
-	if err := d.Conn.QueryRow(ctx, "select rolsuper or rolcreaterole from pg_roles where rolname = current_user").Scan(&mayCreateRoles); err != nil {
+	err = d.Conn.QueryRow(ctx, "select rolsuper or rolcreaterole from pg_roles where rolname = current_user").Scan(&mayCreateRoles)
+	if err != nil {
 		return nil, err
 	}
 	if len(p.before) > 0 && !mayCreateRoles {

@@ -179,7 +179,8 @@ func (d *Database) load(ctx context.Context, backup archive, amendments ...strin
 	rest := bufio.NewReader(script)
 	preamble := readPreamble(rest)
 	input := io.MultiReader(
-		statements("set client_min_messages = error", "set client_encoding = 'UTF8'", database.DefaultsSQL(d.Conn.Config().RuntimeParams), "begin"),
+		statements("set client_min_messages = error", "set client_encoding = 'UTF8'",
+			database.DefaultsSQL(d.Conn.Config().RuntimeParams), "begin"),
 		statements(p.before...),
 		preamble,
 		rest,

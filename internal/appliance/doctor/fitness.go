@@ -28,7 +28,8 @@ func (r *Report) fitness(ctx context.Context, conn *pgx.Conn) error {
 				join pg_publication p using (pubname)
 				join pg_namespace n on nspname = schemaname
 				join pg_class c on (relnamespace, relname) = (n.oid, tablename)
-				where schemaname = any($1) and (pubupdate or pubdelete) and relreplident <> 'f' and pg_get_replica_identity_index(c.oid) is null
+				where schemaname = any($1) and (pubupdate or pubdelete) and relreplident <> 'f'
+					and pg_get_replica_identity_index(c.oid) is null
 				order by 1)`, migrations.Schemas()).Scan(&encoding, &readOnly, &mayCreate, &unidentified)
 	if err != nil {
 		return err
@@ -44,7 +45,8 @@ func (r *Report) fitness(ctx context.Context, conn *pgx.Conn) error {
 		r.Add(Failed, "rights", "this user may not create schemas or temporary tables", "grant create, temporary on the database to it")
 	}
 	if len(unidentified) > 0 {
-		r.Add(Failed, "replication", fmt.Sprintf("%d published tables have no replica identity, so their rows cannot change", len(unidentified)),
+		r.Add(Failed, "replication",
+			fmt.Sprintf("%d published tables have no replica identity, so their rows cannot change", len(unidentified)),
 			"run dimp status, which migrates dimp's own; for any other: alter table "+unidentified[0]+" replica identity full")
 	}
 	return nil

@@ -350,6 +350,11 @@ func TestPull(t *testing.T) {
 			s.drop(dir, "b.zip", whole)
 			s.drop(dir, "a.zip", bundle(items(delta, storetest.Items(1, 1, "2"))))
 			s.drop(dir, "cut.zip", whole[:50])
+			s.must(os.Chtimes(filepath.Join(dir, "cut.zip"), time.Time{}, time.Now().Add(-72*time.Hour)))
+			s.in.remoteWatcher.Settle = time.Second
+			s.run()
+			s.Expect(imports) // whatever their times say, they have not been seen to be still
+			time.Sleep(time.Second)
 			s.must(os.WriteFile(filepath.Join(dir, "fresh.zip"), whole, 0o644))
 			s.run()
 			s.Expect(imports, "b.zip|processed", "a.zip|processed")

@@ -44,7 +44,8 @@ func (s *Settings) declareDatabase(f *pflag.FlagSet) {
 	f.Var(value.Count(&c.BackupKeep, defaultBackupKeep), "backup-keep", "how many backups are kept")
 	f.Var(value.Schedule(&c.BackupSchedule, "30 3 * * *"), "backup-schedule", "when dimp serve makes a backup: cron, Quartz or @every 12h")
 	f.StringVar(&c.BackupRecipient, "backup-recipient", "", "age public `key` to encrypt backups to")
-	f.Var(value.Path(&c.BackupIdentity), "backup-identity", "`file` with the age private key that decrypts them; keep it away from the store")
+	f.Var(value.Path(&c.BackupIdentity), "backup-identity",
+		"`file` with the age private key that decrypts them; keep it away from the store")
 	value.Secret(f, "till-password")
 }
 

@@ -98,7 +98,8 @@ func (s *Service) Receive(w http.ResponseWriter, r *http.Request) (Upload, error
 	}
 	name = name[strings.LastIndexAny(name, `/\`)+1:] // some browsers send the whole path
 	if !isBundleName(name) {
-		return Upload{}, fail(ErrInvalid, "a bundle's name must end in .zip, .jar, .xml, .csv or .xlsx, and have at most 200 plain characters")
+		return Upload{},
+			fail(ErrInvalid, "a bundle's name must end in .zip, .jar, .xml, .csv or .xlsx, and have at most 200 plain characters")
 	}
 	if err := s.makeRoom(); err != nil {
 		return Upload{}, err

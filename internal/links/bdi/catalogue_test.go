@@ -49,7 +49,8 @@ func TestItemsGoOnToTheTills(t *testing.T) {
 	for _, sheets := range [][]string{
 		{
 			"item_id,name,barcode,price,for_sale\n1,'=Tea,111,2.00,\n2,Jam,222,3.00,\n2,Jam,223,3.00,\n3,Oil,333,4.00,no\n",
-			"item_id,store,price,starts,ends\n1,77,1.50,2041-04-03,2041-04-09\n1,CORP,2.20,2041-04-06,\n2,CORP,2.75,2020-01-01,2041-04-05\n",
+			"item_id,store,price,starts,ends\n1,77,1.50,2041-04-03,2041-04-09\n1,CORP,2.20,2041-04-06,\n" +
+				"2,CORP,2.75,2020-01-01,2041-04-05\n",
 		},
 		{
 			"item_id,barcode,action\n2,223,delete barcode\n3,,delete\n",

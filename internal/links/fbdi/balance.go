@@ -93,7 +93,8 @@ func (b *balancer) post(line int, values []string) error {
 func isNonZero(number string) bool { return strings.Trim(number, "-0.") != "" }
 
 func (b *balancer) hasLedgerAmount(values []string) bool {
-	return b.currency >= 0 && slices.ContainsFunc(b.pairs[1:], func(p sidePair) bool { return values[p.debit] != "" || values[p.credit] != "" })
+	isFilled := func(p sidePair) bool { return values[p.debit] != "" || values[p.credit] != "" }
+	return b.currency >= 0 && slices.ContainsFunc(b.pairs[1:], isFilled)
 }
 
 func (b *balancer) setKey(pairIndex int, values []string, withCurrency bool) {

@@ -74,7 +74,8 @@ func (l *Link) withSender(ctx context.Context, work func(context.Context, *sende
 	if canonical(l.Source) == canonical(l.Out) {
 		return report, errors.New("fbdi_source and fbdi_out are the same folder; give each its own")
 	}
-	s := &sender{Link: l, report: report, layout: layout, settings: l.digestSettings(layout), workDir: filepath.Join(l.DataDir, "fbdi-work")}
+	s := &sender{Link: l, report: report, layout: layout, workDir: filepath.Join(l.DataDir, "fbdi-work")}
+	s.settings = l.digestSettings(layout)
 	err = l.Alone(ctx, "fbdi", func(ctx context.Context) error {
 		defer s.closeFolders()
 		if err := s.openFolders(ctx); err != nil {

@@ -39,7 +39,8 @@ func drawDeal(t *rapid.T, number int) deal {
 		d.xml = retailXML(lineXML("Return", price.String(), taxXML), tenderXML("Cash", "Refund", total.String()))
 		d.debits = sums{"1010": total.Neg(), "4000": price, "2200": tax}
 	case "voucher sold":
-		voucher := fmt.Sprintf("<GiftCertificate><SerialNumber>V1</SerialNumber><FaceValueAmount>%s</FaceValueAmount></GiftCertificate>", price)
+		voucher := fmt.Sprintf("<GiftCertificate><SerialNumber>V1</SerialNumber><FaceValueAmount>%s</FaceValueAmount></GiftCertificate>",
+			price)
 		d.xml = retailXML(voucher, tenderXML("Cash", "Sale", price.String()))
 		d.debits = sums{"1010": price, "2400": price.Neg()}
 	case "voucher spent":

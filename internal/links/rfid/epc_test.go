@@ -36,7 +36,8 @@ func TestSGTINVectors(t *testing.T) {
 	for _, opaque := range []string{
 		"3574257BF7194E4000001A85", "307C257BF7194E4000001A85", "3074257BF7D0900000000001", "1111111111111111111111", "",
 		tagURI + "3.0037000.06542.773346595", tagURI + "8.0614141.812345.1",
-		tagURI + "3.0614141.812345.01", tagURI + "3.0614141.812345.274877906944", pureURI + "0614141.812345.a b", pureURI + "0614141.812345.",
+		tagURI + "3.0614141.812345.01", tagURI + "3.0614141.812345.274877906944", pureURI + "0614141.812345.a b", pureURI +
+			"0614141.812345.",
 	} {
 		if identity, _, ok := decode(opaque); ok {
 			t.Errorf("%s is taken for %s", opaque, identity)

@@ -137,7 +137,7 @@ type Adjustment struct {
 	LocationID   int64     `json:"location_id"`
 	LocationType int       `json:"location_type"`
 	Quantity     int       `json:"quantity"`
-	Sold         string    `json:"sold,omitempty" doc:"Units sold with no tag named since the last count; the sales have deducted them already"`
+	Sold         string    `json:"sold,omitempty" doc:"Units sold with no tag named since the last count"`
 }
 
 // Adjustments returns the adjustments after an ID, in order. They are those of one set, or of all if set is 0.

@@ -120,7 +120,8 @@ const streamName = "RIB"
 // ensureStream has the bus remember IDs for a week, so that a message which is
 // published again after a crash is stored once.
 func (l *Link) ensureStream(ctx context.Context, conn *bus.Conn, update bool) (jetstream.Stream, error) {
-	config := jetstream.StreamConfig{Name: streamName, Subjects: []string{"rib.>"}, MaxAge: l.Retention, Duplicates: duplicateWindow(l.Retention)}
+	remembered := duplicateWindow(l.Retention)
+	config := jetstream.StreamConfig{Name: streamName, Subjects: []string{"rib.>"}, MaxAge: l.Retention, Duplicates: remembered}
 	return conn.Ensure(ctx, config, update)
 }
 

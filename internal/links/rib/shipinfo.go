@@ -149,7 +149,8 @@ func (l *Link) linesOf(shipment *xsd.Element, r route) ([]DocumentLine, error) {
 					return nil, invalid("line %d of its payload: item_id is empty", item.Line)
 				}
 				if strings.HasPrefix(string(line.Quantity), "-") {
-					return nil, invalid("line %d of its payload: unit_qty is %s, and no shipment has less than nothing", item.Line, line.Quantity)
+					return nil,
+						invalid("line %d of its payload: unit_qty is %s, and no shipment has less than nothing", item.Line, line.Quantity)
 				}
 				lines = append(lines, line)
 			}

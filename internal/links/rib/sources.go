@@ -96,7 +96,8 @@ func (l *Link) consumeDelivered(ctx context.Context, delivered jetstream.Msg, re
 		return err
 	}
 	reached.sequence = max(reached.sequence, sequence)
-	_, err = l.Pool.Exec(ctx, "update rib.position set sequence = greatest(sequence, $1) where consumer = $2", sequence, reached.ownConsumer)
+	_, err = l.Pool.Exec(ctx, "update rib.position set sequence = greatest(sequence, $1) where consumer = $2", sequence,
+		reached.ownConsumer)
 	return err
 }
 

@@ -81,7 +81,8 @@ func (l *Link) Days(ctx context.Context, limit, offset int) ([]Day, error) {
 			lateral (
 				select array(
 					select distinct voided_id from rtlog.void
-					where business_date >= d.business_date and (voided_store, voided_date) = (d.store_id, d.business_date) and voided_id is not null
+					where business_date >= d.business_date and (voided_store, voided_date) = (d.store_id, d.business_date)
+						and voided_id is not null
 				) as ids
 				offset 0
 			) voided,

@@ -277,7 +277,8 @@ func (l *Link) CloseDaysUpTo(ctx context.Context, last time.Time) (Exported, err
 			from rtlog.day d
 			where business_date <= $1 and (
 				exists (select from rtlog.transaction where (store_id, business_date) = (d.store_id, d.business_date) and file_id is null)
-				or not (select closes_day from rtlog.file where (store_id, business_date) = (d.store_id, d.business_date) order by id desc limit 1))
+				or not (select closes_day from rtlog.file where (store_id, business_date) = (d.store_id, d.business_date)
+					order by id desc limit 1))
 			order by business_date, store_id`, last)
 		if err != nil {
 			return err

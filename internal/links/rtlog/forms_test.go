@@ -14,7 +14,8 @@ func withStatus(status, body string) string {
 }
 
 func linkTo(number int, day string) string {
-	return fmt.Sprintf("<TransactionLink><SequenceNumber>%d</SequenceNumber><BusinessDayDate>%s</BusinessDayDate></TransactionLink>", number, day)
+	return fmt.Sprintf("<TransactionLink><SequenceNumber>%d</SequenceNumber><BusinessDayDate>%s</BusinessDayDate></TransactionLink>",
+		number, day)
 }
 
 func TestTheFormsThatTillsWrite(t *testing.T) {
@@ -61,7 +62,8 @@ func TestTheFormsThatTillsWrite(t *testing.T) {
 }
 
 func TestFieldsThatTheRTLogHas(t *testing.T) {
-	override := `<RetailPriceModifier MethodCode="PriceOverride"><Amount Action="Subtract">1</Amount><ReasonCode>DENT</ReasonCode></RetailPriceModifier>`
+	override := `<RetailPriceModifier MethodCode="PriceOverride"><Amount Action="Subtract">1</Amount>` +
+		`<ReasonCode>DENT</ReasonCode></RetailPriceModifier>`
 	out, err := mapOne(poslog(numbered(1, retail("6",
 		sold("1", "7", "6", override, "<Associate><AssociateID>S9</AssociateID></Associate>"),
 		paidBy(`TenderType="Voucher"`, "2", "<Voucher><SerialNumber>V77</SerialNumber></Voucher>"),
@@ -85,7 +87,8 @@ func TestFieldsThatTheRTLogHas(t *testing.T) {
 func TestAPostVoidOfAnotherDayGoesIntoThatDay(t *testing.T) {
 	l, _ := newLink(t)
 	nextDay := strings.NewReplacer("2026-03-02", "2026-03-03", "SALE'S DAY", "2026-03-02").Replace
-	ingest(t, l, poslog(simple(1), nextDay(simple(1)), nextDay(numbered(2, withStatus("PostVoided", retail("0", linkTo(1, "SALE'S DAY")))))))
+	ingest(t, l,
+		poslog(simple(1), nextDay(simple(1)), nextDay(numbered(2, withStatus("PostVoided", retail("0", linkTo(1, "SALE'S DAY")))))))
 	e, err := l.Export(t.Context())
 	must(t, err)
 	has(t, fmt.Sprint(sound(t, e.Files...)), "1 SALE 1 SALE 2 OTHER PostVoid", " PVOID 2026-03-03")
@@ -94,7 +97,8 @@ func TestAPostVoidOfAnotherDayGoesIntoThatDay(t *testing.T) {
 
 func TestKeptXMLIsMaskedAndCanBeReadAgain(t *testing.T) {
 	l, s := newLink(t)
-	card := paidBy(`TenderType="CreditDebit"`, "7", "<CreditDebit><PrimaryAccountNumber>4111111111111111</PrimaryAccountNumber></CreditDebit>")
+	card := paidBy(`TenderType="CreditDebit"`, "7",
+		"<CreditDebit><PrimaryAccountNumber>4111111111111111</PrimaryAccountNumber></CreditDebit>")
 	ingest(t, l, poslog(numbered(1, retail("7", sold("1", "7", "7"), lineOf("<v:Note>4111 1111 1111 1111</v:Note>"), card))))
 	s.Expect("select xml ~ '4111', xml ~ '1111<', xml ~ 'Note' from rtlog.original", "f|t|t")
 

@@ -60,7 +60,9 @@ func (t *transaction) goods() []saleLine {
 
 // UnitsSold returns, by item, how many units a store sold after one moment and up to another, less those that came back.
 // It leaves out the lines that name a tag.
-func (l *Link) UnitsSold(ctx context.Context, store string, after, until time.Time, isTag func(string) bool) (map[string]decimal.Decimal, error) {
+func (l *Link) UnitsSold(
+	ctx context.Context, store string, after, until time.Time, isTag func(string) bool,
+) (map[string]decimal.Decimal, error) {
 	// A business day may run past midnight, or start before it.
 	days, err := l.queryDays(ctx, `
 		select store_id, business_date from rtlog.day

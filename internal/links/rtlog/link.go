@@ -64,7 +64,8 @@ func (l *Link) DeclareSettings(f *pflag.FlagSet) {
 	f.StringVar(&l.Recipient, "rtlog-recipient", "", "age public `key` to encrypt the files to")
 	f.Var(value.Duration(&l.ConsumeWithin, 4*time.Hour), "rtlog-consume-within",
 		"how long Sales Audit may leave a file before an alarm; 0 is for ever")
-	f.Var(value.Duration(&l.KeepXML, DefaultKeepXML), "rtlog-keep-xml", "how long a transaction's XML is kept for dimp rtlog reread; 0 is for ever")
+	f.Var(value.Duration(&l.KeepXML, DefaultKeepXML), "rtlog-keep-xml",
+		"how long a transaction's XML is kept for dimp rtlog reread; 0 is for ever")
 }
 
 // CompleteSettings checks the key that files are encrypted to.

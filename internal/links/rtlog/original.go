@@ -18,11 +18,13 @@ type original struct {
 
 var (
 	// secretElements lose all their content: what is on a card's stripe or chip, and a signature.
-	secretElements = regexp.MustCompile(`(?i)track[123_]?(data)?$|^(cvv|cvc|cid)2?$|verification(value|number|code)|securitycode|^pin|signature|emv|password`)
+	secretElements = regexp.MustCompile(`(?i)track[123_]?(data)?$|^(cvv|cvc|cid)2?$|` +
+		`verification(value|number|code)|securitycode|^pin|signature|emv|password`)
 	// numberElements have an account's number, whatever it looks like.
 	numberElements = []string{"PrimaryAccountNumber", "AccountNumber", "FullMICR", "PAN"}
 	// identifierElements may look like a card's number, and are none.
-	identifierElements = []string{"ItemID", "POSItemID", "SequenceNumber", "WorkstationID", "RetailStoreID", "UnitID", "PromotionID", "DiscountID"}
+	identifierElements = []string{"ItemID", "POSItemID", "SequenceNumber", "WorkstationID", "RetailStoreID", "UnitID", "PromotionID",
+		"DiscountID"}
 )
 
 // masker takes the secrets out of transactions. It remembers which names are secret, since few names come many times.

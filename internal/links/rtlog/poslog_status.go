@@ -34,12 +34,13 @@ func (t *transaction) readStatus(e, body element) (counts bool) {
 	isFlagged := func(names ...string) bool { return e.flag(names...) || body.flag(names...) }
 	isVoid := startsWithAny(status, "postvoid", "void")
 	link, reason := t.findLink(e)
+	linkSaysVoid := startsWithAny(reason, "postvoid") || isVoidReason(reason) && !body.child("LineItem").exists()
 	switch {
 	case isFlagged("TrainingModeFlag"):
 		t.Kind = kindTraining
 	case isFlagged("CancelFlag") || startsWithAny(status, "cancel", "fail", "abort", "abandon", "suspendeddeleted"):
 		t.Kind = kindCancelled
-	case link.exists() && (isVoid || startsWithAny(reason, "postvoid") || reason != "" && isVoidReason(reason) && !body.child("LineItem").exists()):
+	case link.exists() && (isVoid || linkSaysVoid):
 		t.Kind = kindPostVoid // any lines only restate those of the sale
 		t.readLink(link)
 	case link.exists() && status == "replaced":
@@ -81,7 +82,8 @@ func (t *transaction) findLink(e element) (found element, foundReason string) {
 func (t *transaction) isLinkToItself(link element) bool {
 	isOwn := func(name, own string) bool {
 		stated := link.child(name).unmaskedText()
-		return stated == "" || strings.HasPrefix(stated, own) && name == "BusinessDayDate" || withoutLeadingZeros(stated) == withoutLeadingZeros(own)
+		isSameDay := name == "BusinessDayDate" && strings.HasPrefix(stated, own)
+		return stated == "" || isSameDay || withoutLeadingZeros(stated) == withoutLeadingZeros(own)
 	}
 	return link.child("SequenceNumber").exists() &&
 		isOwn("SequenceNumber", t.Number) && isOwn("WorkstationID", t.Register) && isOwn("BusinessDayDate", t.Date)

@@ -82,7 +82,8 @@ func (l *Link) rereadBatch(ctx context.Context, batch []keptRow, result *Reread)
 		result.Changed++
 		if kept.Exported {
 			result.Exported++
-			result.add("", 0, "%s had gone out as it was first read; the next journal has the difference, but correct it in Sales Audit", kept.Content)
+			result.add("", 0, "%s had gone out as it was first read; the next journal has the difference, but correct it in Sales Audit",
+				kept.Content)
 		}
 		next.id = kept.ID
 		in.batch = append(in.batch, next)
@@ -130,7 +131,8 @@ func (in *ingester) replaceBatch(ctx context.Context) error {
 
 // rereadRejects takes the rejected transactions in again. One that is rejected again stays as it is.
 func (l *Link) rereadRejects(ctx context.Context, date time.Time, result *Reread) error {
-	rows, _ := l.Pool.Query(ctx, "select id from rtlog.reject where xml is not null and ($1 or business_date = $2) order by id", date.IsZero(), date)
+	rows, _ := l.Pool.Query(ctx, "select id from rtlog.reject where xml is not null and ($1 or business_date = $2) order by id",
+		date.IsZero(), date)
 	ids, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 	if err != nil {
 		return err

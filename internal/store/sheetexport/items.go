@@ -45,7 +45,8 @@ func (e *export) writeItems(ctx context.Context, tx pgx.Tx) error {
 	for _, c := range columns {
 		selected = append(selected, "coalesce("+valueOf(c)+", '')")
 	}
-	query := "select array[" + strings.Join(selected, ", ") + "]" + itemRows + " order by item.item_id, store_item.store_id, barcode.barcode"
+	query := "select array[" + strings.Join(selected, ", ") + "]" + itemRows +
+		" order by item.item_id, store_item.store_id, barcode.barcode"
 	return e.writeSheet(columns, func() error {
 		var values []string
 		rows, _ := tx.Query(ctx, query, e.Locale)

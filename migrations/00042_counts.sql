@@ -61,6 +61,7 @@ $$;
 -- +goose StatementEnd
 comment on function rfid.apply_sales is 'Marks tags as sold, or as present again. The sales themselves change the stock, so this does not';
 
-alter table rib.message add repeats_document bigint references rib.fiscal_document;
+-- It has no foreign key: a restore could not order two tables that refer to each other.
+alter table rib.message add repeats_document bigint;
 comment on column rib.message.repeats_document is 'The document that another message had already made of its shipment';
 create index fiscal_document_by_shipment on rib.fiscal_document (bol_nbr, asn_nbr);

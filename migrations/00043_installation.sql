@@ -17,8 +17,9 @@ create table rib.position (
 comment on table rib.position is 'The last message of the bus''s stream that has been stored';
 comment on column rib.position.doubtful_up_to is 'The messages up to this one were consumed by a database that has been lost';
 insert into rib.position (sequence)
-select coalesce((select substr(source, 13)::bigint from rib.message where source ~ '^bus message [0-9]{1,18}$'
-    order by id desc limit 1), 0);
+select coalesce((
+    select substr(source, 13)::bigint from rib.message where source ~ '^bus message [0-9]{1,18}$' order by id desc limit 1
+), 0);
 
 -- A published table that has no primary key refuses updates and deletes, unless its whole rows identify it.
 -- +goose StatementBegin

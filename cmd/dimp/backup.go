@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -130,6 +131,9 @@ name in backup_to. Your own views and grants stay, and tills keep reading.`,
 				if err := a.restore(ctx, db, file, erasures, force, withLinks); err != nil {
 					return err
 				}
+				if err := a.reviewLinks(ctx, db); err != nil {
+					a.warn("the links' problems may be missing from the list until dimp serve starts: " + err.Error())
+				}
 				return a.print(map[string]string{"restored": path}, func() { fmt.Fprintln(a.out, "Restored", cli.Plain(path)) })
 			})
 		},
@@ -181,6 +185,16 @@ func (a *app) restore(ctx context.Context, db database, file *os.File, erasures 
 		}
 		return cluster.GrantTills(ctx, d.Conn)
 	})
+}
+
+// reviewLinks works the links' problems out anew, since the restored list may be older than their records.
+func (a *app) reviewLinks(ctx context.Context, db database) error {
+	server, err := a.newServer(ctx, db, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	return links.ReviewProblems(ctx, a.Links...)
 }
 
 // warnIfBehind says at once what a restore has left the tills without.

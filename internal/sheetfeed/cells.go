@@ -101,8 +101,8 @@ func checkCode(typed string, kind sheet.Kind) error {
 	const exactDigits = 15 // of a spreadsheet's number
 	isDigits := sheet.IsDigits(typed)
 	switch {
-	case isDigits && kind == sheet.Number && len(typed) > exactDigits, !isDigits && strings.ContainsAny(typed, "eE") &&
-		sheet.Rounded(typed):
+	case isDigits && kind == sheet.Number && len(typed) > exactDigits,
+		!isDigits && strings.ContainsAny(typed, "eE") && sheet.Rounded(typed):
 		return errors.New("which a spreadsheet has rounded; " + retype)
 	case !isDigits && sheet.Reformatted(typed) && (kind != sheet.Text || strings.HasSuffix(typed, ".0")):
 		return errors.New("which looks like a spreadsheet's spelling of a number; " + retype)

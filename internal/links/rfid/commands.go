@@ -118,17 +118,18 @@ func (c commands) printWriteOffs(writeOffs []WriteOff) {
 
 func (c commands) adjustmentsCommand() *cobra.Command {
 	var countID, after int64
-	var asCSV bool
+	var asCSV, withSold bool
 	spec := cli.Spec{Use: "adjustments", Short: "List the inventory adjustments, the oldest first", Settings: []string{"time-zone"}}
 	command := c.LinkCommand(spec, func(ctx context.Context, _ []string) error {
 		if asCSV && !c.WantsJSON() {
-			return c.writeAdjustments(ctx, countID, after)
+			return c.writeAdjustments(ctx, countID, after, withSold)
 		}
 		return c.printAdjustments(ctx, countID, after)
 	})
 	command.Flags().Int64Var(&countID, "count", 0, "only those of the count with this `ID`")
 	command.Flags().Int64Var(&after, "after", 0, "only those after the adjustment with this `ID`")
 	command.Flags().BoolVar(&asCSV, "csv", false, "print CSV")
+	command.Flags().BoolVar(&withSold, "sold", false, "give the CSV a last column with the units sold since the last count")
 	return command
 }
 
@@ -148,10 +149,14 @@ func (c commands) printAdjustments(ctx context.Context, countID, after int64) er
 }
 
 // writeAdjustments prints CSV. It fetches a part at a time, since there may be millions.
-func (c commands) writeAdjustments(ctx context.Context, countID, after int64) error {
+func (c commands) writeAdjustments(ctx context.Context, countID, after int64, withSold bool) error {
 	const atOnce = 10_000
 	out := csv.NewWriter(c.Out)
-	rows := [][]string{{"id", "count", "made_at", "item_id", "location_id", "location_type", "quantity", "sold"}}
+	header := []string{"id", "count", "made_at", "item_id", "location_id", "location_type", "quantity"}
+	if withSold {
+		header = append(header, "sold")
+	}
+	rows := [][]string{header}
 	for {
 		adjustments, err := c.link.Adjustments(ctx, countID, after, atOnce, 0)
 		if err != nil {
@@ -159,7 +164,7 @@ func (c commands) writeAdjustments(ctx context.Context, countID, after int64) er
 		}
 		for _, adjustment := range adjustments {
 			adjustment.ItemID = sheet.AsText(cli.Plain(adjustment.ItemID))
-			rows = append(rows, c.cellsOf(adjustment))
+			rows = append(rows, c.cellsOf(adjustment)[:len(header)])
 			after = adjustment.ID
 		}
 		if err := out.WriteAll(rows); err != nil {

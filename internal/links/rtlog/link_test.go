@@ -246,8 +246,10 @@ func BenchmarkDay(b *testing.B) {
 		s.Exec("alter system set fsync = on")
 		s.Exec("alter system set full_page_writes = on")
 		s.Exec("select pg_reload_conf()")
+		began := time.Now()
 		_, err := file.Seek(0, io.SeekStart)
 		must(b, errors.Join(err, l.Ingest(b.Context(), "day.xml", file, new(Ingested))))
+		b.ReportMetric(time.Since(began).Seconds(), "s-to-take-in")
 		if e, err := l.Export(b.Context()); err != nil || e.Transactions != count {
 			b.Fatal(e, err)
 		}

@@ -12,8 +12,8 @@ select * from (
         null, null, null, null, null, null, null, null
     from withdrawn
     union all
-    select null, item_id, store_id, barcode, name, description, department_id, cost::text, taxable::text, tax_group_id::text,
-        for_sale::text,
+    select null, item_id, store_id, barcode, name, description, department_id,
+        cost::text, taxable::text, tax_group_id::text, for_sale::text,
         -- A price that a price change would hide goes in the price sheet.
         case when not exists (select from store.event_price(store_id, item_id, now(), null)) then price::text end
     from sent left join in_store using (item_id)

@@ -77,7 +77,9 @@ func (l *layout) convert(ctx context.Context, name string, from io.Reader, to io
 		}
 		return ctx.Err()
 	})
-	if c.format.Order != nil && c.lines == 0 {
+	fault, _ := errors.AsType[*sheet.Error](err)
+	isOfALine := fault != nil && fault.Line > 0
+	if c.format.Order != nil && c.lines == 0 && !isOfALine {
 		return nil, errNotLaidOut
 	}
 	if err != nil {

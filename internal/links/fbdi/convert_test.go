@@ -99,6 +99,8 @@ func TestAFileThatIsLaidOutAlready(t *testing.T) {
 	for _, text := range []string{laidOut, strings.ReplaceAll(laidOut, ",END\n", "\r\n"), strings.ReplaceAll(laidOut, ",,,END", ",END,,")} {
 		has(t, converted(t, Config{End: true, Mapping: examples + "payroll.yaml"}, text), want)
 	}
+	has(t, converted(t, Config{}, strings.Replace(laidOut, "Spreadsheet", "Spread\tsheet", 1)), "line 1: ", "control character")
+	has(t, converted(t, Config{End: true}, strings.NewReplacer(",", ";", ".", ",").Replace(laidOut)), "separator")
 	has(t, converted(t, Config{}, strings.Replace(laidOut, ",END", ",,END", 1)), "line 2: it has 94 cells, and the first line has 95")
 }
 

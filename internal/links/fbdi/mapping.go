@@ -50,7 +50,7 @@ func newLayout(v Config) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.laidOut.format = sheet.Format{Least: 2}
+	l.laidOut.format = sheet.Format{Least: min(l.Count, leastLaidOut)}
 	for _, c := range l.Columns {
 		l.laidOut.format.Order = append(l.laidOut.format.Order, c.Name)
 	}

@@ -194,7 +194,7 @@ func (in *Inbox) Put(name string, write func(io.Writer) error) error {
 	if err := files.Write(path, write); err != nil || in.Trigger == "" {
 		return err
 	}
-	return files.Write(path+in.Trigger, func(io.Writer) error { return nil })
+	return files.Write(path+"."+strings.TrimPrefix(in.Trigger, "."), func(io.Writer) error { return nil })
 }
 
 // Withdraw removes a file, and reports false if its import has begun.

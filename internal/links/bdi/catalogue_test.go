@@ -3,6 +3,7 @@ package bdi
 import (
 	"io"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,7 +16,7 @@ func (s *side) importFile(path string) {
 	s.t.Helper()
 	result, err := dimp.Import(s.t.Context(), s.URL, path, dimp.Options{TimeZone: s.link.Zone})
 	must(s.t, err)
-	if !result.Status.Done() {
+	if !result.Status.Done() || len(result.Warnings) > 0 && strings.Contains(result.Warnings[0].Message, "manifest") {
 		s.t.Fatalf("%s: %+v", path, result)
 	}
 }

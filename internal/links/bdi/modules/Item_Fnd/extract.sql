@@ -10,7 +10,7 @@ select store_id, barcode, item_id from store.barcode;
 
 -- What the tills charge now, and from each later moment at which one of the item's prices changes.
 with recursive place as (
-    select store_id, item_id from store.store_item
+    select store_id, item_id from store.store_item where item_id in (select item_id from store.price_event_item)
     union
     select store_id, item_id from store.price_event_item join store.item using (item_id)
 ), step as (
@@ -20,14 +20,21 @@ with recursive place as (
     from step s, lateral (
         select store.next_price_change(s.store_id, s.item_id, s.at, null,
             (select price from store.event_price(s.store_id, s.item_id, s.at, null)), null) as at
-        where exists (select from store.price_event_item where item_id = s.item_id)
+        offset 0 -- so that it is worked out once
     ) next
     where next.at is not null
+), moment as (
+    select item_id, array_agg(distinct at) as moments, array_agg(distinct store_id) as stores from step group by item_id
 )
 insert into item_price_out (store_id, item_id, has_own_row, for_sale, starts_at, price)
-select p.store_id, p.item_id, own.item_id is not null, i.authorized_for_sale, moment.at, case when b.basis <> 'none' then b.price end
-from place p
-join store.item i using (item_id)
-join (select distinct item_id, at from step) moment using (item_id)
-left join store.store_item own on (own.store_id, own.item_id) = (p.store_id, p.item_id)
-cross join lateral store.price_basis(p.store_id, p.item_id, moment.at) b;
+select s.store_id, m.item_id, exists (select from store.store_item where (store_id, item_id) = (s.store_id, m.item_id) offset 0),
+    (select authorized_for_sale from store.item where item_id = m.item_id), at, case when b.basis <> 'none' then b.price end
+from moment m, unnest(stores) s (store_id), unnest(moments) at, store.price_basis(s.store_id, m.item_id, at) b;
+
+-- Most items have only an opening price.
+insert into item_price_out (store_id, item_id, has_own_row, for_sale, starts_at, price)
+select store_id, item_id, true, authorized_for_sale, now(), case when withdrawn.item_id is null then opening_price end
+from store.store_item s
+join store.item using (item_id)
+left join store.withdrawn_opening_price withdrawn using (store_id, item_id)
+where not exists (select from store.price_event_item where item_id = s.item_id);

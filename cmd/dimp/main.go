@@ -41,7 +41,7 @@ func run() int {
 }
 
 func tuneRuntime() {
-	// Collecting a little sooner than Go would keeps an import under 128 MB.
+	// Collecting a little sooner than Go would keeps an import to about 128 MB.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(75)
 	}

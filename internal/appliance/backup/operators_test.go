@@ -124,7 +124,7 @@ func TestEveryTableCanBePublished(t *testing.T) {
 	storetest.New(t).Expect(`
 		select c.oid::regclass from pg_class c join pg_namespace n on n.oid = relnamespace
 		where nspname = any('{` + strings.Join(migrations.Schemas(), ",") + `}') and relkind = 'r'
-			and relreplident <> 'f' and pg_get_replica_identity_index(c.oid) is null`)
+			and relreplident <> 'f' and not exists (select from pg_index where indrelid = c.oid and indisprimary)`)
 }
 
 func TestADatabaseInLatin1CanBeMigrated(t *testing.T) {

@@ -29,7 +29,7 @@ func (r *Report) fitness(ctx context.Context, conn *pgx.Conn) error {
 				join pg_namespace n on nspname = schemaname
 				join pg_class c on (relnamespace, relname) = (n.oid, tablename)
 				where schemaname = any($1) and (pubupdate or pubdelete) and relreplident <> 'f'
-					and pg_get_replica_identity_index(c.oid) is null
+					and not exists (select from pg_index where indrelid = c.oid and (indisreplident or indisprimary and relreplident = 'd'))
 				order by 1)`, migrations.Schemas()).Scan(&encoding, &readOnly, &mayCreate, &unidentified)
 	if err != nil {
 		return err

@@ -213,6 +213,14 @@ func numbered(columns []*Column) []*Column {
 	return columns
 }
 
+// columnsOf returns all the columns of an item sheet or, for the type Pricing, a price sheet.
+func columnsOf(typ dto.Type) []*Column {
+	if typ == dto.PricingType {
+		return priceColumns
+	}
+	return itemColumns
+}
+
 // MainColumns returns the usual columns of an item sheet or, for the type Pricing, a price sheet.
 func MainColumns(typ dto.Type) []*Column {
 	if typ == dto.PricingType {

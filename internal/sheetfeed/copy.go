@@ -48,11 +48,7 @@ func (f *Feed) Copy(to io.Writer, name string, pick func(position, line int) (*C
 }
 
 func (f *Feed) copiedColumns() []*Column {
-	all := itemColumns
-	if f.Type == dto.PricingType {
-		all = priceColumns
-	}
-	return slices.DeleteFunc(slices.Clone(all), func(c *Column) bool {
+	return slices.DeleteFunc(slices.Clone(columnsOf(f.Type)), func(c *Column) bool {
 		_, bound := f.place(c)
 		isNeeded := c == store || c == starts || c == reason || c == origin || c == fill && f.Method != dto.DeltaIncremental
 		return !bound && !isNeeded

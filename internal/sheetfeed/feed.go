@@ -192,11 +192,10 @@ func (f *Feed) isOwn(headings map[int]string) bool {
 func (f *Feed) bind(headings, constants map[int]string) {
 	has := func(c *Column) bool { return f.header.Has(c.Name) || constants[c.id] != "" }
 	f.Type = dto.ItemType
-	columns := itemColumns
 	if has(starts) || has(ends) {
 		f.Type = dto.PricingType
-		columns = priceColumns
 	}
+	columns := columnsOf(f.Type)
 	f.IsRejects = has(origin)
 	f.byElement = map[string][]int{}
 	f.places = slices.Repeat([]int{-1}, len(allColumns))

@@ -14,10 +14,7 @@ func ExportedPriceColumns() []*Column { return []*Column{action, event} }
 
 // ColumnsNamed returns some columns of an item sheet or a price sheet. Each name must be one of dimp's own.
 func ColumnsNamed(typ dto.Type, names ...string) (columns []*Column) {
-	all := itemColumns
-	if typ == dto.PricingType {
-		all = priceColumns
-	}
+	all := columnsOf(typ)
 	for _, name := range names {
 		columns = append(columns, all[slices.IndexFunc(all, func(c *Column) bool { return c.Name == name })])
 	}
@@ -33,6 +30,15 @@ func (c *Column) IsKey() bool { return c == itemID || c == store || c == barcode
 // IsQuantity reports whether the column has numbers that are not money.
 func (c *Column) IsQuantity() bool { return c.kind == quantity }
 
+// Cells returns the row that has one value for each column.
+func Cells(columns []*Column, values []string) []sheet.Cell {
+	cells := make([]sheet.Cell, len(columns))
+	for i, c := range columns {
+		cells[i] = c.Cell(values[i])
+	}
+	return cells
+}
+
 // WriteRow writes a whole sheet of one row.
 func WriteRow(to io.Writer, name string, columns []*Column, values []string) error {
 	w, err := NewWriter(to, name, columns)
@@ -40,11 +46,7 @@ func WriteRow(to io.Writer, name string, columns []*Column, values []string) err
 		return err
 	}
 	defer w.Close()
-	cells := make([]sheet.Cell, len(columns))
-	for i, c := range columns {
-		cells[i] = c.Cell(values[i])
-	}
-	if err := w.Write(cells); err != nil {
+	if err := w.Write(Cells(columns, values)); err != nil {
 		return err
 	}
 	return w.Finish()

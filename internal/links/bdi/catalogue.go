@@ -11,7 +11,6 @@ import (
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"github.com/dimp/dimp/internal/dto"
-	"github.com/dimp/dimp/internal/sheet"
 	"github.com/dimp/dimp/internal/sheetfeed"
 	"github.com/dimp/dimp/manifests"
 )
@@ -111,11 +110,7 @@ func writeSheet(
 		if err != nil {
 			return err
 		}
-		cells := make([]sheet.Cell, len(columns))
-		for i, c := range columns {
-			cells[i] = c.Cell(values[i])
-		}
-		if err := w.Write(cells); err != nil {
+		if err := w.Write(sheetfeed.Cells(columns, values)); err != nil {
 			return err
 		}
 	}

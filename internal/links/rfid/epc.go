@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/dimp/dimp/internal/sheet"
 )
 
 // An SGTIN-96 is the usual EPC of an item's tag. It can be written in three forms:
@@ -150,7 +152,7 @@ func parseURI(epc string) (sgtin, bool) {
 	prefix, rest, _ := strings.Cut(fields, ".")
 	reference, serial, _ := strings.Cut(rest, ".")
 	const shortestPrefix = 6
-	if len(prefix) < shortestPrefix || !isDigits(prefix) || !isDigits(reference) {
+	if len(prefix) < shortestPrefix || !sheet.IsDigits(prefix) || !sheet.IsDigits(reference) {
 		return sgtin{}, false
 	}
 	if isSerial(serial) {
@@ -190,8 +192,4 @@ func cutPrefixFold(text, prefix string) (string, bool) {
 		return text[len(prefix):], true
 	}
 	return text, false
-}
-
-func isDigits(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
 }

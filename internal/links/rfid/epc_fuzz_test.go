@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/dimp/dimp/internal/sheet"
 )
 
 var identityForm = regexp.MustCompile(`^urn:epc:id:sgtin:([0-9]{6,12})\.([0-9]{1,7})\.(0|[1-9][0-9]*)$`)
@@ -85,7 +87,7 @@ func hasValidCheckDigit(gtin string) bool {
 			sum += 2 * int(digit-'0')
 		}
 	}
-	return isDigits(gtin) && sum%10 == 0
+	return sheet.IsDigits(gtin) && sum%10 == 0
 }
 
 // formsOf writes a tag in every form and with every filter. It shares no table with decode.

@@ -96,11 +96,11 @@ func (e *encoder) check(cells []string, isSGTIN bool) error {
 		return badCell(cells, atItem, "it must have 1 to 25 characters")
 	case isSpoilt(cells[atItem]):
 		return badCell(cells, atItem, spoilt)
-	case !isDigits(cells[atLocation]) || len(cells[atLocation]) > 10:
+	case !sheet.IsDigits(cells[atLocation]) || len(cells[atLocation]) > 10:
 		return badCell(cells, atLocation, "it must have 1 to 10 digits")
 	case cells[atLocationType] != "1" && cells[atLocationType] != "2":
 		return badCell(cells, atLocationType, "it must be 1 for a store or 2 for a warehouse")
-	case cells[atZone] != "" && (!isDigits(cells[atZone]) || len(cells[atZone]) > 15):
+	case cells[atZone] != "" && (!sheet.IsDigits(cells[atZone]) || len(cells[atZone]) > 15):
 		return badCell(cells, atZone, "it must be empty, or have up to 15 digits")
 	}
 	return nil

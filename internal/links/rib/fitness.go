@@ -50,7 +50,7 @@ func (l *Link) reportFaultsOf(ctx context.Context, conn *bus.Conn) error {
 	if err != nil {
 		return err
 	}
-	return problems.ReplaceAmong(ctx, l.Pool, unfitKind, "", faults)
+	return problems.Replace(ctx, l.Pool, unfitKind, faults)
 }
 
 // Examine is the link's part of dimp doctor.

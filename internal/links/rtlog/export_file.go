@@ -1,7 +1,6 @@
 package rtlog
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
@@ -48,15 +47,11 @@ func (x *exporter) stageFile(ctx context.Context, day storeDay, fill func(*fileW
 	var contentErr error
 	err = exportStaging.Stage(folder, name, func(file io.Writer) error {
 		contentErr = encryption.Write(file, x.link.Recipient, func(to io.Writer) error {
-			buffered := bufio.NewWriterSize(to, 256<<10)
-			w := &fileWriter{to: buffered, mapping: x.link.mapping, day: day, created: created}
+			w := &fileWriter{to: to, mapping: x.link.mapping, day: day, created: created}
 			if err := fill(w); err != nil {
 				return err
 			}
-			if err := w.finish(); err != nil {
-				return err
-			}
-			return buffered.Flush()
+			return w.finish()
 		})
 		return contentErr
 	})

@@ -20,6 +20,11 @@ set currency = coalesce(content ->> 'currency', ''),
         from json_to_recordset(content -> 'tenders') t(amount numeric)), 0),
     server_void_sent = voids and file_id is not null;
 
+-- PostgreSQL expects one row of a new day. For a lookup by key it would take this index as gladly as the
+-- primary key's, and read the whole day. The condition is always true, and keeps the index for queries that state it.
+drop index rtlog.transaction_in_order;
+create index transaction_in_order on rtlog.transaction (store_id, business_date, id) where id > 0;
+
 create index transaction_that_voids_by_day on rtlog.transaction (business_date) where voids;
 
 create view rtlog.void as

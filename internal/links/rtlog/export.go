@@ -151,7 +151,7 @@ type mappedTransaction struct {
 // mapWaiting yields a day's transactions that have not gone out, in order.
 func (x *exporter) mapWaiting(ctx context.Context, day storeDay, afterID int64) iter.Seq2[mappedTransaction, error] {
 	return func(yield func(mappedTransaction, error) bool) {
-		for batch, err := range x.link.batchesOf(ctx, day, "file_id is null", afterID) {
+		for batch, err := range oneAhead(x.link.batchesOf(ctx, day, "file_id is null", afterID)) {
 			if err != nil {
 				yield(mappedTransaction{}, err)
 				return

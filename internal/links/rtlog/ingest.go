@@ -206,7 +206,6 @@ type storedBatch struct {
 
 // flush starts to store the batch, and the rejects that have come with it. Meanwhile the next batch is read.
 func (in *ingester) flush(ctx context.Context) error {
-	in.link.findProblems(in.batch)
 	if err := in.awaitBatch(); err != nil || len(in.batch)+len(in.rejects) == 0 {
 		return err
 	}
@@ -221,6 +220,7 @@ func (in *ingester) flush(ctx context.Context) error {
 
 // store runs beside the reading, so it changes nothing in the ingester.
 func (in *ingester) store(ctx context.Context, batch []incoming, rejects []reject) storedBatch {
+	in.link.findProblems(batch)
 	result := storedBatch{batch: batch}
 	result.err = in.link.changeTransactions(ctx, batch, func(tx pgx.Tx) (err error) {
 		result.outcomes, err = in.storeBatch(ctx, tx, batch)

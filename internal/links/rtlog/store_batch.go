@@ -98,6 +98,7 @@ func (in *ingester) storeBatch(ctx context.Context, tx pgx.Tx, batch []incoming)
 	return outcomes, in.link.tellOfTags(ctx, tx, stored)
 }
 
+// replace overwrites a transaction that has not gone out. No export is recorded meanwhile, since rtlog.day is locked.
 func (in *ingester) replace(ctx context.Context, tx pgx.Tx, t incoming) error {
 	_, err := tx.Exec(ctx, `
 		with outdated as (
@@ -105,7 +106,7 @@ func (in *ingester) replace(ctx context.Context, tx pgx.Tx, t incoming) error {
 		)
 		update rtlog.transaction
 		set source = $5, content = $6, digest = $7, problem = $8, currency = $9, takings = $10, reader = $11
-		where (store_id, business_date, register, number) = ($1, $2, $3, $4) and file_id is null`,
+		where (store_id, business_date, register, number) = ($1, $2, $3, $4)`,
 		t.Store, t.day(), t.Register, t.Number,
 		in.file, string(t.content), t.digest[:digestBytes], t.problem, t.Currency, t.takings().String(), readerVersion)
 	return err

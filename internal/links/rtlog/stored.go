@@ -59,6 +59,7 @@ func (l *Link) batchesOf(ctx context.Context, day storeDay, condition string, af
 			voids and (select (voided_store, voided_date) <> (store_id, business_date) from rtlog.void where id = t.id)
 		from rtlog.transaction t
 		where store_id = $1 and business_date = $2 and id > $3 and ` + condition + `
+			and id > 0 -- lets PostgreSQL use the index transaction_in_order
 		order by id
 		limit $4`
 	return func(yield func([]storedTransaction, error) bool) {

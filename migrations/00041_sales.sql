@@ -25,41 +25,56 @@ set currency = coalesce(content ->> 'currency', ''),
 drop index rtlog.transaction_in_order;
 create index transaction_in_order on rtlog.transaction (store_id, business_date, id) where id > 0;
 
-create index transaction_that_voids_by_day on rtlog.transaction (business_date) where voids;
-
-create view rtlog.void as
-select v.id, v.store_id, v.business_date, v.received_at, v.server_void_sent, v.content ->> 'kind' is null as is_replacement,
-    voided.id as voided_id, link.store_id as voided_store, coalesce(voided.business_date, link.day, v.business_date) as voided_date
+create view rtlog.void_link as
+select v.id, v.store_id, v.business_date, v.received_at, v.content ->> 'kind' is null as is_replacement,
+    link.store_id as voided_store, coalesce(voided.business_date, link.day, v.business_date) as voided_date,
+    link.register as voided_register, link.number as voided_number, voided.id as voided_id,
+    link.day is null and voided.business_date < v.business_date as is_guess
 from rtlog.transaction v
 cross join lateral (
     select coalesce(content ->> 'voids_store', v.store_id) collate "C" as store_id, (content ->> 'voids_date')::date as day,
         coalesce(content ->> 'voids_register', v.register) collate "C" as register,
         regexp_replace(content ->> 'voids_number', '^0+(?=[0-9]+$)', '') collate "C" as number
+    offset 0 -- reads the JSON once
 ) link
 left join lateral (
     select t.id, t.business_date
     -- A link that names no day means its own, or else the nearest of the 35 before.
-    from generate_series(0, case when link.day is null then 35 else 0 end) days_back,
+    from generate_series(0, case when link.day is null then 35 else 0 end) with ordinality days (back, turn),
     lateral (
         select * from rtlog.transaction t
         where (t.store_id, t.business_date, t.register, t.number)
-            = (link.store_id, coalesce(link.day, v.business_date) - days_back, link.register, link.number) and t.id <> v.id
+            = (link.store_id, coalesce(link.day, v.business_date) - days.back, link.register, link.number) and t.id <> v.id
         offset 0
     ) t
-    -- But a register that counts from 1 each day has that number on every day.
-    where days_back = 0 or not exists (
-        select from rtlog.transaction later
-        where (later.store_id, later.business_date, later.register) = (link.store_id, v.business_date, link.register)
-            and ((length(later.number), later.number) <= (length(t.number), t.number) or exists (
-                select from rtlog.transaction same
-                where (same.store_id, same.business_date, same.register, same.number)
-                    = (t.store_id, t.business_date, t.register, later.number))))
-    order by days_back
+    where case
+        when link.day is not null then true
+        -- Nothing takes back a sale that its own register made later.
+        when days.back = 0 then not ((t.store_id, t.register) = (v.store_id, v.register)
+            and (length(t.number), t.number) > (length(v.number), v.number) and t.content ->> 'time' > v.content ->> 'time')
+        -- A register that counts from 1 each day has that number on every day.
+        else not exists (
+            select from rtlog.transaction later
+            where (later.store_id, later.business_date, later.register) = (link.store_id, v.business_date, link.register)
+                and ((length(later.number), later.number) <= (length(t.number), t.number) or exists (
+                    select from rtlog.transaction same
+                    where (same.store_id, same.business_date, same.register, same.number)
+                        = (t.store_id, t.business_date, t.register, later.number))))
+    end
+    order by days.turn
     limit 1
 ) voided on true
 where v.voids;
-comment on view rtlog.void
-    is 'Each post-void or replacement, with the transaction that it takes back. voided_id is null until that has come';
+comment on view rtlog.void_link is 'Searches for the transaction that each post-void or replacement takes back';
+
+create table rtlog.void as select * from rtlog.void_link;
+alter table rtlog.void add primary key (id);
+create index void_by_day on rtlog.void (business_date, store_id);
+create index void_by_day_of_sale on rtlog.void (voided_date, voided_store);
+create index void_by_link on rtlog.void (voided_number, voided_register, voided_store);
+create index void_by_sale on rtlog.void (voided_id);
+comment on table rtlog.void is 'What rtlog.void_link has found. voided_id is null until that transaction has come';
+comment on column rtlog.void.is_guess is 'Whether the link names no day, and has been taken to mean an earlier one';
 
 create function rtlog.money(amount numeric) returns text language sql immutable
 return round(coalesce(amount, 0), greatest(2, min_scale(amount)))::text;

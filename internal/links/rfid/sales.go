@@ -2,6 +2,7 @@ package rfid
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -12,21 +13,20 @@ import (
 )
 
 // noteSales is an rtlog.TagListener.
-func noteSales(ctx context.Context, tx pgx.Tx, transactionIDs []int64, sales []rtlog.TagSale) error {
+func noteSales(ctx context.Context, tx pgx.Tx, news rtlog.TagNews) error {
 	if err := links.Lock(ctx, tx, bdi.LockName(ModuleName, bdi.In)); err != nil {
 		return err
 	}
 	if err := respellOldTags(ctx, tx); err != nil {
 		return err
 	}
-	// A transaction that is read again may name other tags than it did.
-	rows, _ := tx.Query(ctx, "delete from rfid.sale where transaction_id = any($1) returning epc", transactionIDs)
+	rows, _ := tx.Query(ctx, "delete from rfid.sale where transaction_id = any($1) returning epc", news.Read)
 	epcs, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		return err
 	}
 	batch := &pgx.Batch{}
-	for _, sale := range sales {
+	for _, sale := range news.Sales {
 		epc, gtin := spell(sale.Tag)
 		epcs = append(epcs, epc)
 		// A serial number that is no SGTIN is a tag only if it has been counted as one.
@@ -37,10 +37,9 @@ func noteSales(ctx context.Context, tx pgx.Tx, transactionIDs []int64, sales []r
 	}
 	// A post-void may come before or after its sale.
 	batch.Queue(`
-		update rfid.sale set voided = true
-		where not voided and transaction_id in (
-			select voided_id from rtlog.void where business_date >= (select min(business_date) from rtlog.transaction where id = any($1)))
-		returning epc`, transactionIDs).Query(func(rows pgx.Rows) (err error) {
+		update rfid.sale set voided = not voided
+		where transaction_id = any($1) and voided <> exists (select from rtlog.void where voided_id = transaction_id)
+		returning epc`, slices.Concat(news.Read, news.Relinked)).Query(func(rows pgx.Rows) (err error) {
 		epcs, err = pgx.AppendRows(epcs, rows, pgx.RowTo[string])
 		return err
 	})

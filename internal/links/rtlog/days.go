@@ -46,8 +46,8 @@ const moneySQL = `
 	with part as (
 		select currency, takings as taken_in, case when file_id is not null then takings end as exported,
 			case when problem is not null then takings end as kept_back, null::numeric as rejected,
-			case when id = any(voided.ids) then takings end as post_voided, null::numeric as journalled
-		from rtlog.transaction where (store_id, business_date) = (d.store_id, d.business_date) and takings <> 0
+			case when exists (select from rtlog.void where voided_id = t.id) then takings end as post_voided, null::numeric as journalled
+		from rtlog.transaction t where (store_id, business_date) = (d.store_id, d.business_date) and takings <> 0
 		union all
 		select currency, null, null, null, takings, null, null
 		from rtlog.reject where (store_id, business_date) = (d.store_id, d.business_date) and takings <> 0
@@ -69,7 +69,8 @@ func (l *Link) Days(ctx context.Context, limit, offset int) ([]Day, error) {
 	rows, _ := l.Pool.Query(ctx, `
 		select business_date::text, store_id, transactions.*, files.*,
 			(select count(*) from rtlog.reject where (store_id, business_date) = (d.store_id, d.business_date) and not is_break),
-			cardinality(voided.ids), coalesce(journal.transactions, 0),
+			(select count(distinct voided_id) from rtlog.void where (voided_store, voided_date) = (d.store_id, d.business_date)),
+			coalesce(journal.transactions, 0),
 			(select count(*) from rtlog.void where (store_id, business_date) = (d.store_id, d.business_date) and voided_id is null),
 			(`+moneySQL+`)
 		from (select * from rtlog.day order by business_date desc, store_id limit $1 offset $2) d
@@ -78,14 +79,6 @@ func (l *Link) Days(ctx context.Context, limit, offset int) ([]Day, error) {
 				where (store_id, business_date) = (d.store_id, d.business_date)
 				order by at desc limit 1
 			) journal on true,
-			lateral (
-				select array(
-					select distinct voided_id from rtlog.void
-					where business_date >= d.business_date and (voided_store, voided_date) = (d.store_id, d.business_date)
-						and voided_id is not null
-				) as ids
-				offset 0
-			) voided,
 			lateral (
 				select count(*), count(file_id), count(problem)
 				from rtlog.transaction

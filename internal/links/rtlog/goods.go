@@ -19,15 +19,26 @@ type TagSale struct {
 	Returned      bool
 }
 
-// TagListener is told of stored transactions that name tags or take another back, within the database transaction that stores them.
-type TagListener func(ctx context.Context, tx pgx.Tx, transactionIDs []int64, sales []TagSale) error
+// TagNews is what some stored or changed transactions mean for tags.
+type TagNews struct {
+	// Sales are all that the transactions in Read name. One that is read again may name other tags than it did, or none.
+	Read  []int64
+	Sales []TagSale
+	// Relinked are the transactions that a post-void may now take back, or may no longer. The table rtlog.void says which.
+	Relinked []int64
+}
 
-func (l *Link) tellOfTags(ctx context.Context, tx pgx.Tx, stored []incoming) error {
-	var ids []int64
-	var sales []TagSale
+// TagListener is told the news within the database transaction that brings it.
+type TagListener func(ctx context.Context, tx pgx.Tx, news TagNews) error
+
+func (l *Link) tellOfTags(ctx context.Context, tx pgx.Tx, stored []incoming, relinked []int64) error {
+	if l.OnTags == nil {
+		return nil
+	}
+	news := TagNews{Relinked: relinked}
 	for _, t := range stored {
 		hasTags := slices.ContainsFunc(t.Items, func(it item) bool { return it.Tags != nil })
-		if l.OnTags == nil || !hasTags && t.VoidsNumber == "" {
+		if !hasTags && t.id == 0 {
 			continue
 		}
 		var id int64
@@ -36,24 +47,26 @@ func (l *Link) tellOfTags(ctx context.Context, tx pgx.Tx, stored []incoming) err
 		if err != nil {
 			return err
 		}
-		ids = append(ids, id)
+		news.Read = append(news.Read, id)
 		for _, line := range t.goods() {
 			for _, tag := range line.Tags {
-				sales = append(sales, TagSale{TransactionID: id, Tag: tag, At: t.moment(l.Zone), Returned: line.negative})
+				news.Sales = append(news.Sales, TagSale{TransactionID: id, Tag: tag, At: t.moment(l.Zone), Returned: line.negative})
 			}
 		}
 	}
-	if ids == nil {
+	if news.Read == nil && news.Relinked == nil {
 		return nil
 	}
-	return l.OnTags(ctx, tx, ids, sales)
+	return l.OnTags(ctx, tx, news)
 }
 
 // goods returns the lines whose goods have changed hands, whether or not the transaction balances.
 func (t *transaction) goods() []saleLine {
-	lines := t.saleLines(reading{})
+	var lines []saleLine
 	if settled, err := t.settle(); err == nil {
 		lines = settled.lines
+	} else {
+		lines = t.saleLines(reading{})
 	}
 	return slices.DeleteFunc(lines, func(l saleLine) bool { return !l.counts() || l.Voucher })
 }

@@ -46,7 +46,7 @@ type incoming struct {
 	digest   [sha256.Size]byte // of the JSON of all that the till said
 	problem  *string           // why it cannot be mapped, or nil
 	original original
-	id       int64 // set if it is stored, and is being read again
+	id       int64 // set if it takes the place of a stored one
 }
 
 // ingester is one call of Ingest.

@@ -125,7 +125,7 @@ func (in *ingester) replaceBatch(ctx context.Context) error {
 				return err
 			}
 		}
-		return in.link.tellOfTags(ctx, tx, in.batch)
+		return in.link.followUp(ctx, tx, in.batch)
 	})
 }
 

@@ -22,7 +22,7 @@ const (
 	outcomeConflict  = "conflict"
 )
 
-// judgeBatchSQL returns an outcome for each transaction, in order, and whether a row has its identity.
+// judgeBatchSQL returns an outcome for each transaction, in order, and the ID of the row that has its identity, or 0.
 // A transaction may replace only one that is kept back, since it may be the till's correction of that.
 // An earlier release's digests are of other JSON, so there the time and the total must do.
 const judgeBatchSQL = `
@@ -35,11 +35,11 @@ const judgeBatchSQL = `
 			when old.file_id is null and coalesce(old.content ->> 'grand', s.grand) = s.grand then 'renewed'
 			when coalesce(old.content ->> 'grand', '') = s.grand then 'duplicate'
 			else 'conflict'
-		end, old.digest is not null
+		end, coalesce(old.id, 0)
 	from unnest($1::text[], $2::text[]::date[], $3::text[], $4::text[], $5::bytea[], $6::text[], $7::text[])
 		with ordinality s(store_id, business_date, register, number, digest, time, grand, n)
 	left join lateral (
-		select digest, problem, reader, file_id, content
+		select id, digest, problem, reader, file_id, content
 		from rtlog.transaction t
 		where (t.store_id, t.business_date, t.register, t.number) = (s.store_id, s.business_date, s.register, s.number)
 		offset 0 -- makes PostgreSQL look each one up by its key, and never scan the table
@@ -48,7 +48,7 @@ const judgeBatchSQL = `
 
 type judged struct {
 	Outcome string
-	IsKnown bool
+	ID      int64
 }
 
 func judgeBatch(ctx context.Context, tx pgx.Tx, batch []incoming) ([]judged, error) {
@@ -82,8 +82,9 @@ func (in *ingester) storeBatch(ctx context.Context, tx pgx.Tx, batch []incoming)
 		if outcomes[i].Outcome != outcomeStored && outcomes[i].Outcome != outcomeRenewed {
 			continue
 		}
+		t.id = outcomes[i].ID
 		stored = append(stored, t)
-		if !outcomes[i].IsKnown {
+		if t.id == 0 {
 			added = append(added, t)
 		} else if err := in.replace(ctx, tx, t); err != nil {
 			return nil, err
@@ -95,7 +96,7 @@ func (in *ingester) storeBatch(ctx context.Context, tx pgx.Tx, batch []incoming)
 	if err := keepOriginals(ctx, tx, stored); err != nil {
 		return nil, err
 	}
-	return outcomes, in.link.tellOfTags(ctx, tx, stored)
+	return outcomes, in.link.followUp(ctx, tx, stored)
 }
 
 // replace overwrites a transaction that has not gone out. No export is recorded meanwhile, since rtlog.day is locked.
@@ -137,7 +138,7 @@ func keepOriginals(ctx context.Context, tx pgx.Tx, batch []incoming) error {
 	return err
 }
 
-// changeTransactions runs work that stores or changes some transactions, and notes which days' totals that may change.
+// changeTransactions runs work that stores or changes some transactions, and notes that their days' totals may change.
 func (l *Link) changeTransactions(ctx context.Context, batch []incoming, work func(pgx.Tx) error) error {
 	var stores, dates []string
 	for i, t := range batch {
@@ -146,16 +147,9 @@ func (l *Link) changeTransactions(ctx context.Context, batch []incoming, work fu
 			dates = append(dates, t.Date)
 		}
 	}
-	// The days are the batch's own, and those of the sales that their post-voids take back.
-	// A post-void that names no day may find another sale once the batch is in, so this runs before and after.
 	const reviseDays = `
-		with own as (select * from unnest($1::text[], $2::text[]::date[]) d(store_id, business_date))
 		insert into rtlog.day as d (store_id, business_date, revision)
-		select *, 1 from (
-			table own
-			union
-			select voided_store, voided_date from own join rtlog.void using (store_id, business_date) where voided_id is not null
-		) days
+		select distinct *, 1 from unnest($1::text[], $2::text[]::date[])
 		on conflict (business_date, store_id) do update set revision = d.revision + 1`
 	return pgx.BeginFunc(ctx, l.Pool, func(tx pgx.Tx) error {
 		// One batch at a time, so that each sees what the others have stored.
@@ -166,9 +160,6 @@ func (l *Link) changeTransactions(ctx context.Context, batch []incoming, work fu
 			return err
 		}
 		if err := work(tx); err != nil {
-			return err
-		}
-		if _, err := tx.Exec(ctx, reviseDays, stores, dates); err != nil {
 			return err
 		}
 		return keptBackCheck.Run(ctx, tx)

@@ -34,7 +34,7 @@ type storedTransaction struct {
 }
 
 // transactionsOf yields a day's transactions that meet an SQL condition, in the order of
-// their arrival, starting after an ID. In the condition, $1 is the store and $2 the date.
+// their arrival, starting after an ID. In the condition, t is the row.
 // It reads a batch at a time, and holds no connection while the caller works.
 func (l *Link) transactionsOf(ctx context.Context, day storeDay, condition string, afterID int64) iter.Seq2[storedTransaction, error] {
 	return func(yield func(storedTransaction, error) bool) {

@@ -44,9 +44,8 @@ func standing(at time.Time) string {
 	if !at.IsZero() {
 		limit = "'" + at.Format(time.RFC3339Nano) + "'"
 	}
-	return `received_at <= ` + limit + ` and id <> all(array(
-		select voided_id from rtlog.void
-		where business_date >= $2 and (voided_store, voided_date) = ($1, $2) and voided_id is not null and received_at <= ` + limit + `))`
+	return `received_at <= ` + limit + `
+		and not exists (select from rtlog.void where voided_id = t.id and received_at <= ` + limit + ` offset 0)`
 }
 
 // Totals sums a business day for each store. A sale that has been post-voided, on whichever day, is left out.

@@ -15,8 +15,11 @@ const (
 
 // sum adds up the amounts that amountOf gives for some things.
 func sum[T any](things []T, amountOf func(T) amount) amount {
-	var total amount
-	for _, thing := range things {
+	if len(things) == 0 {
+		return amount{}
+	}
+	total := amountOf(things[0])
+	for _, thing := range things[1:] {
 		total = total.Add(amountOf(thing))
 	}
 	return total
@@ -29,4 +32,12 @@ func orZero(a *amount) amount {
 	return *a
 }
 
-func equalToTheCent(a, b amount) bool { return a.Round(centPlaces).Equal(b.Round(centPlaces)) }
+// round rounds to some decimal places. Most amounts have no more than those, and Round is slow with them too.
+func round(a amount, places int32) amount {
+	if -a.Exponent() <= places {
+		return a
+	}
+	return a.Round(places)
+}
+
+func equalToTheCent(a, b amount) bool { return round(a, centPlaces).Equal(round(b, centPlaces)) }

@@ -30,15 +30,12 @@ func checkBalance(records []record, codes Codes) error {
 
 	// The records do not say whether the till rounded each item or only the sum,
 	// nor whether IGTAX is already in the prices. Any reading that balances will do.
-	exact, roundedByItem := sums.additions, sums.additions
-	for _, net := range sums.items {
-		exact = exact.Add(net)
-		roundedByItem = roundedByItem.Add(net.Round(centPlaces))
+	isPaid := func(due amount) bool {
+		return equalToTheCent(due, sums.tendered) || equalToTheCent(due.Add(sums.itemTax), sums.tendered)
 	}
-	for _, due := range []amount{exact, roundedByItem} {
-		if equalToTheCent(due, sums.tendered) || equalToTheCent(due.Add(sums.itemTax), sums.tendered) {
-			return nil
-		}
+	exact := sums.additions.Add(sum(sums.items, func(net amount) amount { return net }))
+	if isPaid(exact) || isPaid(sums.additions.Add(sum(sums.items, func(net amount) amount { return round(net, centPlaces) }))) {
+		return nil
 	}
 	return fmt.Errorf("it does not balance: its lines, tax and deposits come to %s, and its tenders to %s",
 		exact.StringFixed(centPlaces), sums.tendered.StringFixed(centPlaces))

@@ -92,11 +92,9 @@ func (x *exporter) exportNextFile(ctx context.Context, day storeDay, afterID int
 	if err != nil {
 		return nil, err
 	}
-	var ids []int64
-	name, err := x.stageFile(ctx, day, func(w *fileWriter) error {
-		var err error
-		ids, err = x.writeWaiting(ctx, w, progress, afterID)
-		return err
+	file := exportedFile{day: day}
+	file.name, err = x.stageFile(ctx, day, func(w *fileWriter) error {
+		return x.writeWaiting(ctx, w, progress, afterID, &file)
 	})
 	if errors.Is(err, errEmptyFile) {
 		return nil, nil
@@ -104,41 +102,37 @@ func (x *exporter) exportNextFile(ctx context.Context, day storeDay, afterID int
 	if err != nil {
 		return nil, err
 	}
-	if err := x.publish(ctx, exportedFile{name: name, day: day, transactionIDs: ids}); err != nil {
-		return nil, err
-	}
-	return ids, nil
+	return file.transactionIDs, x.publish(ctx, file)
 }
 
-// writeWaiting writes transactions until the file is full, and returns their IDs.
+// writeWaiting writes transactions until the file is full, and notes them in file.
 // If the day was closed before they came, a REOPEN goes first.
-func (x *exporter) writeWaiting(ctx context.Context, w *fileWriter, progress dayProgress, afterID int64) ([]int64, error) {
-	var ids []int64
+func (x *exporter) writeWaiting(ctx context.Context, w *fileWriter, progress dayProgress, afterID int64, file *exportedFile) error {
 	for next, err := range x.mapWaiting(ctx, w.day, afterID) {
 		if err != nil {
-			return nil, err
+			return err
 		}
-		stored, out, problem := next.storedTransaction, next.out, next.problem
-		if problem != nil {
-			if err := x.keepBack(ctx, stored, problem); err != nil {
-				return nil, err
+		if next.problem != nil {
+			if err := x.keepBack(ctx, next.storedTransaction, next.problem); err != nil {
+				return err
 			}
 			continue
 		}
-		if len(ids) == 0 {
+		if len(file.transactionIDs) == 0 {
 			if err := w.reopenIfClosed(progress); err != nil {
-				return nil, err
+				return err
 			}
 		}
-		if err := w.writeTransaction(&out.recordList); err != nil {
-			return nil, err
+		if err := w.writeTransaction(&next.out.recordList); err != nil {
+			return err
 		}
-		ids = append(ids, stored.ID)
-		if len(ids) >= x.link.MaxTransactions {
+		file.transactionIDs = append(file.transactionIDs, next.ID)
+		file.digests = append(file.digests, next.Digest)
+		if len(file.transactionIDs) >= x.link.MaxTransactions {
 			break
 		}
 	}
-	return ids, nil
+	return nil
 }
 
 // mappedTransaction has a transaction's records, or why it must be kept back.
@@ -179,7 +173,8 @@ func (x *exporter) keepBack(ctx context.Context, stored storedTransaction, probl
 	}
 	x.link.Log.Warn("transaction kept back", "transaction", stored.Content.String(), "cause", problem)
 	return pgx.BeginFunc(ctx, x.link.Pool, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, "update rtlog.transaction set problem = $2 where id = $1", stored.ID, cause); err != nil {
+		_, err := tx.Exec(ctx, "update rtlog.transaction set problem = $3 where id = $1 and digest = $2", stored.ID, stored.Digest, cause)
+		if err != nil {
 			return err
 		}
 		return keptBackCheck.Run(ctx, tx)

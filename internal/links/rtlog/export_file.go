@@ -2,6 +2,7 @@ package rtlog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -87,7 +88,8 @@ type exportedFile struct {
 	name           string
 	day            storeDay
 	transactionIDs []int64
-	voidIDs        []int64 // the transactions for which it has the server's PVOIDs
+	digests        [][]byte // of those transactions, as they were written
+	voidIDs        []int64  // the transactions for which it has the server's PVOIDs
 	closesDay      bool
 }
 
@@ -100,9 +102,11 @@ func (x *exporter) publish(ctx context.Context, f exportedFile) error {
 	return x.revealRecorded(ctx)
 }
 
+var errCorrected = errors.New("a till corrected a transaction while its file was being written; the next export writes that file anew")
+
 func (x *exporter) recordFile(ctx context.Context, f exportedFile) error {
 	return pgx.BeginFunc(ctx, x.link.Pool, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, `
+		recorded, err := tx.Exec(ctx, `
 			with day as (
 				insert into rtlog.day values ($3, $4) on conflict do nothing
 			), file as (
@@ -112,11 +116,14 @@ func (x *exporter) recordFile(ctx context.Context, f exportedFile) error {
 			)
 			update rtlog.transaction t
 			set file_id = file.id, problem = null
-			from file
-			where t.id = any($7)`,
-			f.name, x.dir, f.day.Store, f.day.Date, len(f.transactionIDs), f.closesDay, f.transactionIDs)
+			from file, unnest($7::bigint[], $8::bytea[]) written (id, digest)
+			where t.id = any($7) and (t.id, t.digest) = (written.id, written.digest)`,
+			f.name, x.dir, f.day.Store, f.day.Date, len(f.transactionIDs), f.closesDay, f.transactionIDs, f.digests)
 		if err != nil {
 			return err
+		}
+		if int(recorded.RowsAffected()) != len(f.transactionIDs) {
+			return errCorrected
 		}
 		if _, err := tx.Exec(ctx, "update rtlog.transaction set server_void_sent = true where id = any($1)", f.voidIDs); err != nil {
 			return err

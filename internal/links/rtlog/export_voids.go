@@ -40,7 +40,7 @@ func (x *exporter) exportOwedVoids(ctx context.Context, only *storeDay) error {
 
 func (x *exporter) exportVoidsOf(ctx context.Context, day storeDay) error {
 	rows, _ := x.link.Pool.Query(ctx, `
-		select id, content, '', false
+		select id, content, digest, '', false
 		from (`+owedVoidsSQL+`) owed join rtlog.transaction using (id)
 		where (voided_store, voided_date) = ($1, $2) and problem is null
 		order by id`, day.Store, day.Date)

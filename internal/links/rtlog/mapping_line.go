@@ -12,7 +12,7 @@ var maxDrift = decimal.RequireFromString("0.004")
 func (out *mapped) addLine(l saleLine) {
 	l.discounts = withoutOverrides(l.discounts)
 	net := l.net.Abs()
-	quantity := l.Quantity.Abs().Round(fieldPlaces)
+	quantity := round(l.Quantity.Abs(), fieldPlaces)
 	if quantity.IsZero() && !net.IsZero() {
 		quantity = one
 	}
@@ -26,7 +26,7 @@ func (out *mapped) addLine(l saleLine) {
 		out.addItem(l, others, othersPrice)
 		net = net.Sub(others.Mul(othersPrice))
 		quantity = one
-		price = net.Round(fieldPlaces)
+		price = round(net, fieldPlaces)
 	}
 	itemRecord := out.addItem(l, quantity, price)
 
@@ -50,11 +50,14 @@ func (out *mapped) addLine(l saleLine) {
 // unitPrice returns the till's own price if that gives the line's amount to the cent,
 // and keeps the transaction's sum right too. Otherwise it works a price out.
 func (out *mapped) unitPrice(l saleLine, quantity, gross amount) amount {
-	price := orZero(l.Regular).Abs().Round(fieldPlaces)
+	price := round(orZero(l.Regular).Abs(), fieldPlaces)
 	if quantity.IsZero() {
 		return price
 	}
 	extended := price.Mul(quantity)
+	if extended.Equal(gross) && out.drift.Abs().LessThanOrEqual(maxDrift) {
+		return price
+	}
 	drift := out.drift.Add(l.withSign(extended.Sub(gross)))
 	driftsTooFar := l.discounts == nil && drift.Abs().GreaterThan(maxDrift)
 	if driftsTooFar || !equalToTheCent(extended, gross) {
@@ -145,7 +148,7 @@ func (out *mapped) addDiscount(l saleLine, quantity amount, d discount) amount {
 	perUnit := d.Amount.Div(quantity).Truncate(fieldPlaces)
 	out.addDiscountRecord(l, d.Promotion, quantity, perUnit)
 	written := quantity.Mul(perUnit)
-	remainder := d.Amount.Sub(written).Round(fieldPlaces)
+	remainder := round(d.Amount.Sub(written), fieldPlaces)
 	if remainder.IsPositive() {
 		out.addDiscountRecord(l, d.Promotion, one, remainder)
 		written = written.Add(remainder)

@@ -28,6 +28,7 @@ func (l *Link) queryDays(ctx context.Context, sql string, args ...any) ([]storeD
 type storedTransaction struct {
 	ID      int64
 	Content *transaction
+	Digest  []byte
 	Problem string // why it was last kept back
 	// VoidsElsewhere is set if it takes back a sale of another day or store.
 	VoidsElsewhere bool
@@ -55,7 +56,7 @@ func (l *Link) transactionsOf(ctx context.Context, day storeDay, condition strin
 // batchesOf is transactionsOf, a batch at a time.
 func (l *Link) batchesOf(ctx context.Context, day storeDay, condition string, afterID int64) iter.Seq2[[]storedTransaction, error] {
 	sql := `
-		select id, content, coalesce(problem, ''),
+		select id, content, digest, coalesce(problem, ''),
 			voids and (select (voided_store, voided_date) <> (store_id, business_date) from rtlog.void where id = t.id)
 		from rtlog.transaction t
 		where store_id = $1 and business_date = $2 and id > $3 and ` + condition + `
@@ -78,7 +79,7 @@ func collectTransactions(rows pgx.Rows) ([]storedTransaction, error) {
 	var contents [][]byte
 	batch, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (s storedTransaction, err error) {
 		var content []byte
-		err = row.Scan(&s.ID, &content, &s.Problem, &s.VoidsElsewhere)
+		err = row.Scan(&s.ID, &content, &s.Digest, &s.Problem, &s.VoidsElsewhere)
 		contents = append(contents, content)
 		return s, err
 	})

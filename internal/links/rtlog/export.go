@@ -113,9 +113,7 @@ func (x *exporter) writeWaiting(ctx context.Context, w *fileWriter, progress day
 			return err
 		}
 		if next.problem != nil {
-			if err := x.keepBack(ctx, next.storedTransaction, next.problem); err != nil {
-				return err
-			}
+			x.result.add("", 0, "%s: %v", next.Content, next.problem)
 			continue
 		}
 		if len(file.transactionIDs) == 0 {
@@ -155,6 +153,10 @@ func (x *exporter) mapWaiting(ctx context.Context, day storeDay, afterID int64) 
 				out, problem := x.link.mapping.apply(batch[i].Content, batch[i].VoidsElsewhere)
 				results[i] = mappedTransaction{batch[i], out, problem}
 			})
+			if err := x.saveNewCauses(ctx, results); err != nil {
+				yield(mappedTransaction{}, err)
+				return
+			}
 			for _, result := range results {
 				if !yield(result, nil) {
 					return
@@ -164,17 +166,21 @@ func (x *exporter) mapWaiting(ctx context.Context, day storeDay, afterID int64) 
 	}
 }
 
-// keepBack reports a transaction that cannot be mapped. The cause is logged and saved only if it is new.
-func (x *exporter) keepBack(ctx context.Context, stored storedTransaction, problem error) error {
-	cause := problem.Error()
-	x.result.add("", 0, "%s: %s", stored.Content, cause)
-	if cause == stored.Problem {
+// saveNewCauses saves and logs why transactions are kept back, where that is not known yet.
+func (x *exporter) saveNewCauses(ctx context.Context, batch []mappedTransaction) error {
+	updates := &pgx.Batch{}
+	for _, t := range batch {
+		if t.problem == nil || t.problem.Error() == t.Problem {
+			continue
+		}
+		x.link.Log.Warn("transaction kept back", "transaction", t.Content.String(), "cause", t.problem)
+		updates.Queue("update rtlog.transaction set problem = $3 where id = $1 and digest = $2", t.ID, t.Digest, t.problem.Error())
+	}
+	if updates.Len() == 0 {
 		return nil
 	}
-	x.link.Log.Warn("transaction kept back", "transaction", stored.Content.String(), "cause", problem)
 	return pgx.BeginFunc(ctx, x.link.Pool, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, "update rtlog.transaction set problem = $3 where id = $1 and digest = $2", stored.ID, stored.Digest, cause)
-		if err != nil {
+		if err := tx.SendBatch(ctx, updates).Close(); err != nil {
 			return err
 		}
 		return keptBackCheck.Run(ctx, tx)

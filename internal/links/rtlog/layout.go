@@ -10,7 +10,7 @@
 //   - export.go writes the records into files, one store and business day to a file.
 //   - deliver.go takes the files to Sales Audit.
 //
-// check.go checks an RTLog from any source, and totals.go sums a day for the ledger.
+// voids.go ties each post-void to its sale, check.go checks an RTLog from any source, and totals.go sums a day for the ledger.
 package rtlog
 
 import (

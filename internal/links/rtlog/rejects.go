@@ -53,22 +53,27 @@ func newReject(t *transaction, kept original, line int, cause string) reject {
 
 // addRejectsSQL leaves out the rejects that are spoilt copies of stored transactions.
 const addRejectsSQL = `
+	with r as (
+		select * from jsonb_to_recordset($2) r(line integer, cause text, store_id text, business_date date, register text, number text,
+			ended_at text, is_break boolean, content jsonb, currency text, takings numeric, xml text, customers text[], staff text[])
+	), of_same_time as materialized ( -- reads each register's day once, however many rejects it has
+		select t.content::jsonb - 'number' as content
+		from (select store_id, business_date, register, array_agg(ended_at) as times from r where content is not null group by 1, 2, 3) d
+		join rtlog.transaction t using (store_id, business_date, register)
+		where t.content ->> 'time' = any(times)
+	)
 	insert into rtlog.reject (source, line, cause, store_id, business_date, register, number, ended_at, likeness, is_break,
 		currency, takings, xml, customers, staff)
 	select $1, line, cause, store_id, business_date, register, number, ended_at, md5((content - 'number')::text), is_break,
 		currency, takings, xml, customers, staff
-	from jsonb_to_recordset($2) r(line integer, cause text, store_id text, business_date date, register text, number text,
-		ended_at text, is_break boolean, content jsonb, currency text, takings numeric, xml text, customers text[], staff text[])
+	from r
 	where case
 		when is_break then true
 		when content is null then not exists (
 			select from rtlog.transaction t
 			where (t.store_id, t.business_date, t.register, t.number) = (r.store_id, r.business_date, r.register, r.number)
 				and (r.ended_at is null or r.ended_at = t.content ->> 'time'))
-		else not exists (
-			select from rtlog.transaction t
-			where (t.store_id, t.business_date, t.register) = (r.store_id, r.business_date, r.register)
-				and t.content ->> 'time' = r.ended_at and t.content::jsonb - 'number' = r.content - 'number')
+		else content - 'number' not in (select content from of_same_time)
 	end
 	on conflict do nothing`
 

@@ -131,7 +131,7 @@ var (
 	day    = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
 	amount = decimal.RequireFromString
 	totals = []rtlog.StoreTotals{{StoreID: "04241", ByCurrency: []rtlog.DayTotal{{
-		Currency: "USD", Sales: amount("100"), Tax: amount("8.27"), Rounding: amount("-0.02"), PaidOut: amount("5"),
+		Currency: "USD", Tax: amount("8.27"), Rounding: amount("-0.02"), PaidOut: amount("5"),
 		Tenders: map[string]decimal.Decimal{"CASH": amount("-6.75"), "CCARD": amount("110")},
 	}}}}
 )

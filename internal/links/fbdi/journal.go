@@ -69,7 +69,8 @@ func (l *Link) JournalLines(ctx context.Context, day time.Time, stores []rtlog.S
 }
 
 func noSalesError(day time.Time) error {
-	return fmt.Errorf("there are no sales of %s; take them in with dimp rtlog ingest", day.Format(time.DateOnly))
+	return fmt.Errorf("there are no sales of %s to journal: dimp rtlog ingest has taken none in, or all were voided",
+		day.Format(time.DateOnly))
 }
 
 // checkedInputs makes a CSV file for each of a journal's currencies, and puts it through the same checks as a source's.

@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/dimp/dimp/internal/encryption"
 )
 
 // These limit how much of a file Check holds in memory.
@@ -56,7 +58,7 @@ func Check(source io.Reader, wide bool) (*Report, error) {
 	scanner := bufio.NewScanner(transform.NewReader(source, unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(nil, maxLineBytes)
 	for scanner.Scan() {
-		if bytes.HasPrefix(scanner.Bytes(), []byte("age-encryption.org")) {
+		if encryption.IsEncrypted(bytes.NewReader(scanner.Bytes())) {
 			return nil, errors.New("the file is encrypted; run dimp rtlog decrypt first")
 		}
 		c.checkLine(scanner.Bytes())

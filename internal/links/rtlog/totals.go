@@ -11,12 +11,12 @@ import (
 	"github.com/shopspring/decimal"
 )
 
-// DayTotal is what one store took in one currency on a business day. The sum of Tenders
-// equals Sales + Tax + Deposits + Vouchers + PaidIn - PaidOut + Rounding + Over.
+// DayTotal is what one store took in one currency on a business day. Its sales, without tax, are what is
+// left of the Tenders: their sum - Tax - Deposits - Vouchers - PaidIn + PaidOut - Rounding - Over.
 type DayTotal struct {
 	Currency string
-	// Sales is without tax, whether or not the prices include it. Vouchers are those that were sold.
-	Sales, Tax, Deposits, Vouchers, PaidIn, PaidOut, Rounding decimal.Decimal
+	// Vouchers are those that were sold.
+	Tax, Deposits, Vouchers, PaidIn, PaidOut, Rounding decimal.Decimal
 	// Over is by how much the tills' counts were over. It is negative if they were short.
 	Over decimal.Decimal
 	// Tenders is by tender group, such as CASH. A tender that has no code is under the till's own name for it.
@@ -192,7 +192,6 @@ func (d *DayTotal) addSale(s *sale) {
 		}
 		return l.net.Add(l.withSign(sumDiscounts(l.discounts)))
 	})
-	d.Sales = d.Sales.Add(s.paid.Sub(s.tax).Sub(s.deposits).Sub(s.rounding).Sub(vouchers))
 	d.Vouchers = d.Vouchers.Add(vouchers)
 	d.Tax = d.Tax.Add(s.tax)
 	d.Deposits = d.Deposits.Add(s.deposits)

@@ -1,11 +1,7 @@
 package rtlog
 
 import (
-	"bufio"
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -221,38 +217,4 @@ func TestACrashAtEachStep(t *testing.T) {
 			}
 		})
 	}
-}
-
-// BenchmarkDay ingests and exports 100,000 transactions of five lines, with fsync on. Run it with
-// no tests, since the peak is the process's.
-func BenchmarkDay(b *testing.B) {
-	const count = 100_000
-	path := filepath.Join(b.TempDir(), "day.xml")
-	file, err := os.Create(path)
-	must(b, err)
-	text := bufio.NewWriter(file)
-	head, tail, _ := bytes.Cut([]byte(poslog()), []byte("\n"))
-	_, _ = text.Write(head)
-	for n := range count {
-		fmt.Fprintln(text, numbered(n, retail("30.00",
-			sold("2", "5", "10"), sold("1.25", "1.99", "2.49"), sold("1", "6", "5", off("1")),
-			sold("3", "1", "1"), sold("1", "9.31", "9.31"),
-			lineOf(levied("2.20")), cash("50.00"), cash("-20.00"))))
-	}
-	_, _ = text.Write(tail)
-	must(b, text.Flush())
-	for b.Loop() {
-		l, s := newLink(b)
-		s.Exec("alter system set fsync = on")
-		s.Exec("alter system set full_page_writes = on")
-		s.Exec("select pg_reload_conf()")
-		began := time.Now()
-		_, err := file.Seek(0, io.SeekStart)
-		must(b, errors.Join(err, l.Ingest(b.Context(), "day.xml", file, new(Ingested))))
-		b.ReportMetric(time.Since(began).Seconds(), "s-to-take-in")
-		if e, err := l.Export(b.Context()); err != nil || e.Transactions != count {
-			b.Fatal(e, err)
-		}
-	}
-	linktest.ReportPeak(b)
 }

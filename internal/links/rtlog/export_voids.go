@@ -17,7 +17,8 @@ const owedVoidsSQL = `
 	from rtlog.void v
 	where (v.is_replacement or (voided_store, voided_date) <> (store_id, business_date))
 		and exists (select from rtlog.transaction own where own.id = v.id and not own.server_void_sent)
-		and not (v.is_replacement and exists (select from rtlog.void other where other.voided_id = v.voided_id and not other.is_replacement))
+		and not (v.is_replacement and exists (
+			select from rtlog.void other where other.voided_id = v.voided_id and not other.is_replacement))
 		and exists (select from rtlog.transaction sale where sale.id = v.voided_id and sale.file_id is not null)`
 
 // exportOwedVoids writes the server's PVOIDs into the days of their sales. It waits until a sale itself has gone out.

@@ -10,7 +10,8 @@ import (
 
 // on moves a transaction of 2 March to another day and hour.
 func on(day, hour int, transaction string) string {
-	return strings.NewReplacer("03-02T09", fmt.Sprintf("03-%02dT%02d", day, hour), "03-02<", fmt.Sprintf("03-%02d<", day)).Replace(transaction)
+	date := fmt.Sprintf("03-%02d", day)
+	return strings.NewReplacer("03-02T09", fmt.Sprintf("%sT%02d", date, hour), "03-02<", date+"<").Replace(transaction)
 }
 
 // voidOf is a post-void whose link names no day.
@@ -53,7 +54,8 @@ func TestALinkWithNoDayFindsTheSameSaleInAnyOrder(t *testing.T) {
 func TestACorrectionTakesALinkAway(t *testing.T) {
 	l, s := newLink(t)
 	unknown := lineOf("<Raffle><Amount>1</Amount></Raffle>")
-	ingest(t, l, poslog(simple(1), numbered(2, withStatus("Replaced", retail("7", sold("1", "7", "7"), unknown, cash("7"), linkTo(1, ""))))))
+	keptBack := withStatus("Replaced", retail("7", sold("1", "7", "7"), unknown, cash("7"), linkTo(1, "")))
+	ingest(t, l, poslog(simple(1), numbered(2, keptBack)))
 	s.Expect(linkedSales, "2|2026-03-02|1")
 	ingest(t, l, poslog(simple(2)))
 	s.Expect(linkedSales)

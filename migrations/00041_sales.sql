@@ -73,6 +73,7 @@ create index void_by_day on rtlog.void (business_date, store_id);
 create index void_by_day_of_sale on rtlog.void (voided_date, voided_store);
 create index void_by_link on rtlog.void (voided_number, voided_register, voided_store);
 create index void_by_sale on rtlog.void (voided_id);
+drop index rtlog.transaction_that_voids; -- rtlog.void takes its place
 comment on table rtlog.void is 'What rtlog.void_link has found. voided_id is null until that transaction has come';
 comment on column rtlog.void.is_guess is 'Whether the link names no day, and has been taken to mean an earlier one';
 

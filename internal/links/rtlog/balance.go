@@ -34,7 +34,11 @@ func checkBalance(records []record, codes Codes) error {
 		return equalToTheCent(due, sums.tendered) || equalToTheCent(due.Add(sums.itemTax), sums.tendered)
 	}
 	exact := sums.additions.Add(sum(sums.items, func(net amount) amount { return net }))
-	if isPaid(exact) || isPaid(sums.additions.Add(sum(sums.items, func(net amount) amount { return round(net, centPlaces) }))) {
+	if isPaid(exact) {
+		return nil
+	}
+	roundedItems := sum(sums.items, func(net amount) amount { return round(net, centPlaces) })
+	if isPaid(sums.additions.Add(roundedItems)) {
 		return nil
 	}
 	return fmt.Errorf("it does not balance: its lines, tax and deposits come to %s, and its tenders to %s",

@@ -2,8 +2,6 @@ package rtlog
 
 import (
 	"context"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // A PVOID names a register and a number, and no day: Sales Audit looks for that sale in the day of the PVOID's file.
@@ -45,7 +43,7 @@ func (x *exporter) exportVoidsOf(ctx context.Context, day storeDay) error {
 		from (`+owedVoidsSQL+`) owed join rtlog.transaction using (id)
 		where (voided_store, voided_date) = ($1, $2) and problem is null
 		order by id`, day.Store, day.Date)
-	voids, err := pgx.CollectRows(rows, pgx.RowToStructByPos[storedTransaction])
+	voids, err := collectTransactions(rows)
 	if err != nil || len(voids) == 0 {
 		return err
 	}

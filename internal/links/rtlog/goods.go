@@ -41,9 +41,7 @@ func (l *Link) tellOfTags(ctx context.Context, tx pgx.Tx, stored []incoming, rel
 		if !hasTags && t.id == 0 {
 			continue
 		}
-		var id int64
-		err := tx.QueryRow(ctx, "select id from rtlog.transaction where (store_id, business_date, register, number) = ($1, $2, $3, $4)",
-			t.Store, t.day(), t.Register, t.Number).Scan(&id)
+		id, err := t.storedID(ctx, tx)
 		if err != nil {
 			return err
 		}
@@ -58,6 +56,16 @@ func (l *Link) tellOfTags(ctx context.Context, tx pgx.Tx, stored []incoming, rel
 		return nil
 	}
 	return l.OnTags(ctx, tx, news)
+}
+
+// storedID returns the ID of a transaction that has been stored. Only a new one's must be looked up.
+func (t incoming) storedID(ctx context.Context, tx pgx.Tx) (id int64, err error) {
+	if t.id != 0 {
+		return t.id, nil
+	}
+	err = tx.QueryRow(ctx, "select id from rtlog.transaction where (store_id, business_date, register, number) = ($1, $2, $3, $4)",
+		t.Store, t.day(), t.Register, t.Number).Scan(&id)
+	return id, err
 }
 
 // goods returns the lines whose goods have changed hands, whether or not the transaction balances.

@@ -56,7 +56,7 @@ func (out *mapped) unitPrice(l saleLine, quantity, gross amount) amount {
 	}
 	extended := price.Mul(quantity)
 	if extended.Equal(gross) && out.drift.Abs().LessThanOrEqual(maxDrift) {
-		return price
+		return price // as for most lines, which add no drift
 	}
 	drift := out.drift.Add(l.withSign(extended.Sub(gross)))
 	driftsTooFar := l.discounts == nil && drift.Abs().GreaterThan(maxDrift)

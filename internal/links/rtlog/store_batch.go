@@ -51,14 +51,23 @@ type judged struct {
 	ID      int64
 }
 
+// keys has what identifies each of some transactions, as arrays for SQL.
+type keys struct{ stores, dates, registers, numbers []string }
+
+func keysOf(batch []incoming) (k keys) {
+	for _, t := range batch {
+		k.stores = append(k.stores, t.Store)
+		k.dates = append(k.dates, t.Date)
+		k.registers = append(k.registers, t.Register)
+		k.numbers = append(k.numbers, t.Number)
+	}
+	return k
+}
+
 func judgeBatch(ctx context.Context, tx pgx.Tx, batch []incoming) ([]judged, error) {
-	var stores, dates, registers, numbers, times, totals []string
+	var times, totals []string
 	var digests [][]byte
 	for _, t := range batch {
-		stores = append(stores, t.Store)
-		dates = append(dates, t.Date)
-		registers = append(registers, t.Register)
-		numbers = append(numbers, t.Number)
 		digests = append(digests, t.digest[:digestBytes])
 		times = append(times, t.Time)
 		total := ""
@@ -67,7 +76,8 @@ func judgeBatch(ctx context.Context, tx pgx.Tx, batch []incoming) ([]judged, err
 		}
 		totals = append(totals, total)
 	}
-	rows, _ := tx.Query(ctx, judgeBatchSQL, stores, dates, registers, numbers, digests, times, totals, readerVersion)
+	k := keysOf(batch)
+	rows, _ := tx.Query(ctx, judgeBatchSQL, k.stores, k.dates, k.registers, k.numbers, digests, times, totals, readerVersion)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[judged])
 }
 
@@ -140,13 +150,7 @@ func keepOriginals(ctx context.Context, tx pgx.Tx, batch []incoming) error {
 
 // changeTransactions runs work that stores or changes some transactions, and notes that their days' totals may change.
 func (l *Link) changeTransactions(ctx context.Context, batch []incoming, work func(pgx.Tx) error) error {
-	var stores, dates []string
-	for i, t := range batch {
-		if i == 0 || t.Store != batch[i-1].Store || t.Date != batch[i-1].Date {
-			stores = append(stores, t.Store)
-			dates = append(dates, t.Date)
-		}
-	}
+	k := keysOf(batch)
 	const reviseDays = `
 		insert into rtlog.day as d (store_id, business_date, revision)
 		select distinct *, 1 from unnest($1::text[], $2::text[]::date[])
@@ -156,7 +160,7 @@ func (l *Link) changeTransactions(ctx context.Context, batch []incoming, work fu
 		if _, err := tx.Exec(ctx, "lock rtlog.day in exclusive mode"); err != nil {
 			return err
 		}
-		if _, err := tx.Exec(ctx, reviseDays, stores, dates); err != nil {
+		if _, err := tx.Exec(ctx, reviseDays, k.stores, k.dates); err != nil {
 			return err
 		}
 		if err := work(tx); err != nil {

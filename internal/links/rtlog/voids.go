@@ -37,16 +37,12 @@ const voidsToLinkSQL = `
 // linkVoids brings rtlog.void up to date with some transactions that have been stored or changed.
 // It returns the IDs of the sales that may have been taken back by that, or may no longer be.
 func linkVoids(ctx context.Context, tx pgx.Tx, changed []incoming) (saleIDs []int64, _ error) {
-	var stores, dates, registers, numbers []string
 	var mayVoid []bool
 	for _, t := range changed {
-		stores = append(stores, t.Store)
-		dates = append(dates, t.Date)
-		registers = append(registers, t.Register)
-		numbers = append(numbers, t.Number)
 		mayVoid = append(mayVoid, t.VoidsNumber != "" || t.id != 0)
 	}
-	rows, _ := tx.Query(ctx, voidsToLinkSQL, stores, dates, registers, numbers, mayVoid)
+	k := keysOf(changed)
+	rows, _ := tx.Query(ctx, voidsToLinkSQL, k.stores, k.dates, k.registers, k.numbers, mayVoid)
 	voidIDs, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 	if err != nil || len(voidIDs) == 0 {
 		return nil, err
